@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Compile Horovod (TensorFlow, Gloo) into a Python environment that already holds sparknlp-embed.
+# Usage: deploy/install_horovod.sh [PYTHON]     The default is the first python3 on the path.
+# Run it again after upgrading TensorFlow: the build is tied to one TensorFlow version.
+set -euo pipefail
+
+python=$("${1:-python3}" -c 'import sys; print(sys.executable)')
+export TF_CPP_MIN_LOG_LEVEL=3
+
+if "$python" -c 'import horovod.tensorflow as hvd; assert hvd.gloo_built()' 2>/dev/null; then
+  echo "Horovod is already built for this TensorFlow."
+  exit 0
+fi
+
+if ! command -v "${CXX:-c++}" >/dev/null || ! command -v make >/dev/null; then
+  echo "error: Horovod needs a C++ compiler and make. Install them with:" >&2
+  echo "  Debian, Ubuntu: sudo apt-get install g++ make" >&2
+  echo "  Fedora, RHEL:   sudo dnf install gcc-c++ make" >&2
+  exit 1
+fi
+
+# Horovod's own encoding of the version: 2.22.1 is 2022001000.
+tensorflow_version=$("$python" -c '
+import re, tensorflow
+major, minor, patch = map(int, re.findall(r"\d+", tensorflow.__version__)[:3])
+print(major * 10**9 + minor * 10**6 + patch * 10**3)')
+
+"$python" -m pip install --quiet \
+  'setuptools<80' wheel 'cmake<4' packaging cloudpickle psutil pyyaml cffi
+
+# Horovod 0.28.1's optional XLA operations include headers that TensorFlow no longer ships. They
+# are compiled only for a recent TENSORFLOW_VERSION, so the define hides the version from that one
+# file: only mpi_ops.cc, which needs the real number, defines EIGEN_USE_THREADS.
+version_define="-DTENSORFLOW_VERSION=(defined(EIGEN_USE_THREADS)*$tensorflow_version)"
+
+echo "Compiling Horovod; this takes a few minutes."
+PATH="$(dirname "$python"):$PATH" \
+  HOROVOD_WITH_TENSORFLOW=1 HOROVOD_WITHOUT_PYTORCH=1 HOROVOD_WITHOUT_MXNET=1 \
+  HOROVOD_WITH_GLOO=1 HOROVOD_WITHOUT_MPI=1 MAKEFLAGS="-j$(getconf _NPROCESSORS_ONLN)" \
+  CXXFLAGS="-w -gtoggle -UTENSORFLOW_VERSION '$version_define'" \
+  "$python" -m pip install --quiet --no-build-isolation --no-cache-dir --no-deps --force-reinstall \
+  horovod==0.28.1
+
+"$python" -c 'import horovod.tensorflow as hvd; assert hvd.gloo_built()'
+echo "Horovod is ready."

@@ -1,0 +1,32 @@
+"""Vocabularies, count tables and word vectors from large corpora."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sparknlp_embed.config.settings import Settings as Settings
+    from sparknlp_embed.stages.info import info as info
+    from sparknlp_embed.stages.pipeline import prepare as prepare
+    from sparknlp_embed.stages.pipeline import run as run
+    from sparknlp_embed.stages.pipeline import train as train
+    from sparknlp_embed.text.tokenizer import Tokenizer as Tokenizer
+    from sparknlp_embed.vectors.vectors import Vectors as Vectors
+
+# Loaded on first use, so that a query or `--help` does not pay for the pipeline's imports.
+_MODULES = {
+    "Settings": "config.settings",
+    "Tokenizer": "text.tokenizer",
+    "Vectors": "vectors.vectors",
+    "info": "stages.info",
+    "prepare": "stages.pipeline",
+    "run": "stages.pipeline",
+    "train": "stages.pipeline",
+}
+
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

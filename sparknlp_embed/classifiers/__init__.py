@@ -1,0 +1,1 @@
+"""Text classifiers on the store's tables and vectors."""

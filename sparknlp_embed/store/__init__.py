@@ -1,0 +1,1 @@
+"""The store: paths, table schemas, manifests and versions."""

@@ -1,0 +1,50 @@
+"""Committing a corpus: its new parts, its vocabulary, its manifest and its pointer."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+import pyarrow as pa
+
+from sparknlp_embed.store.layout import MANIFEST, Store, table_file
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import CorpusManifest, Pointer
+from sparknlp_embed.store.parts import PART_TABLES, part_file
+
+
+def corpus_tables(store: Store, number: int) -> dict[str, Location]:
+    """The folder of each table of a corpus."""
+    tables = {table: store.root / table for table in PART_TABLES}
+    return tables | {"vocabulary": store.corpus_folder(number) / "vocabulary"}
+
+
+def vocabulary_file(store: Store, number: int) -> Location:
+    return table_file(corpus_tables(store, number)["vocabulary"])
+
+
+def place_corpus(
+    store: Store,
+    number: int,
+    staged: Mapping[str, Location],
+    vocabulary: pa.Table,
+    staging: Location,
+) -> None:
+    """Move each new part from the folder of the task attempt that won, and add the vocabulary."""
+    moves = [
+        (part_file(attempt, table, name), part_file(store.root, table, name))
+        for name, attempt in staged.items()
+        for table in PART_TABLES
+    ]
+    table_file(staging).write_table(vocabulary)
+    moves.append((table_file(staging), vocabulary_file(store, number)))
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(Location.move_to, *zip(*moves, strict=True)))
+
+
+def commit_corpus(store: Store, manifest: CorpusManifest) -> None:
+    number = manifest.summary.number
+    location = store.corpus_folder(number) / MANIFEST
+    manifest.write(location)
+    tables = {name: store.relative(folder) for name, folder in corpus_tables(store, number).items()}
+    Pointer(version=number, manifest=store.relative(location), tables=tables).write(
+        store.corpus_pointer
+    )

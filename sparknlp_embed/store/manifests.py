@@ -1,0 +1,124 @@
+"""The store's JSON files: what each one records, and how it is read and written."""
+
+import json
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from sparknlp_embed.config.settings import (
+    InputSettings,
+    TextSettings,
+    TrainingSettings,
+    VocabularySettings,
+)
+from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.store.location import Location
+
+FORMAT_VERSION = 1
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Manifest(Record):
+    format_version: int = FORMAT_VERSION
+    written: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    @classmethod
+    def read(cls, location: Location) -> Self:
+        try:
+            content = json.loads(location.read_bytes())
+            found = content["format_version"]
+            if found <= FORMAT_VERSION:
+                return cls.model_validate(content)
+        except (ValueError, KeyError, TypeError) as error:
+            reason = str(error).splitlines()[0]
+            raise EmbedError(f"{location} is damaged, or not ours: {reason}") from None
+        raise InputError(
+            f"{location} has format version {found}, but this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade sparknlp-embed."
+        )
+
+    def write(self, location: Location) -> None:
+        location.write_text(self.model_dump_json(indent=1) + "\n")
+
+
+class Memory(Manifest):
+    """`store.json`: the inputs, each with the way it is read, and the settings that users chose."""
+
+    inputs: dict[str, InputSettings] = {}
+    settings: dict[str, dict[str, Any]] = {}
+
+
+class Pointer(Manifest):
+    """`current.json` and `corpus.json`. Paths are relative to the store, so that it can move."""
+
+    version: int
+    manifest: str
+    tables: dict[str, str]
+    files: dict[str, str] = {}
+
+
+class RowCounts(Record):
+    """What became of the rows of one file, or of many."""
+
+    documents: int = 0
+    tokens: int = 0
+    empty_documents: int = 0
+    blank_rows: int = 0
+    rejected: dict[str, int] = {}
+
+    def __add__(self, other: "RowCounts") -> "RowCounts":
+        sums = {name: count + getattr(other, name) for name, count in self if name != "rejected"}
+        return RowCounts(**sums, rejected=Counter(self.rejected) + Counter(other.rejected))
+
+
+class Fingerprint(Record):
+    """A file is read again when any of this changes."""
+
+    size: int
+    modified_ns: int | None
+    reading: dict[str, Any]
+
+
+class FileRecord(Record):
+    fingerprint: Fingerprint
+    rows: RowCounts
+
+
+class PartRecord(Record):
+    name: str
+    files: list[str]
+    row_group_tokens: list[int]
+
+
+class CorpusSummary(Record):
+    """A corpus in a few numbers. Each version keeps a copy for the corpus it was trained on."""
+
+    number: int
+    text: TextSettings
+    vocabulary: VocabularySettings
+    rows: RowCounts
+    distinct_words: int
+    frequent_words: int  # those that reach min_count, before max_size
+    vocabulary_size: int
+    vocabulary_tokens: int
+    seconds: float
+
+
+class CorpusManifest(Manifest):
+    summary: CorpusSummary
+    files: dict[str, FileRecord]
+    parts: list[PartRecord]
+
+
+class VersionManifest(Manifest):
+    version: int
+    corpus: CorpusSummary
+    training: TrainingSettings
+    learning_rate: float
+    losses: list[float]  # one for each epoch
+    seconds: float

@@ -1,0 +1,69 @@
+"""A version's files, and publishing them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sparknlp_embed.store import schemas
+from sparknlp_embed.store.layout import MANIFEST, Store, table_file
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import Pointer, VersionManifest
+
+TABLES = ("vocabulary", "vectors")
+MATRIX = "vectors.npy"
+TOKENIZER = "tokenizer.json"
+STATE = "state"
+
+_ROW_GROUP_NUMBERS = 1 << 23
+
+
+def write_model(
+    folder: Location,
+    vocabulary: pa.Table,
+    vectors: NDArray[np.float32],
+    state: Mapping[str, NDArray[np.float32]],
+) -> None:
+    """Write a trained model. Every array has a row for each row of `vocabulary`."""
+    table_file(folder / "vocabulary").write_table(vocabulary)
+    rows = max(1, _ROW_GROUP_NUMBERS // vectors.shape[1])
+    lists = [
+        pa.ListArray.from_arrays(np.arange(0, block.size + 1, block.shape[1]), block.ravel())
+        for block in np.split(vectors, range(rows, len(vectors), rows))
+    ]
+    columns = [vocabulary["id"], vocabulary["token"], pa.chunked_array(lists)]
+    table_file(folder / "vectors").write_table(pa.table(columns, schema=schemas.VECTORS), rows)
+    for name, array in {MATRIX: vectors, **{f"{STATE}/{k}.npy": state[k] for k in state}}.items():
+        with (folder / name).create() as file:
+            np.save(file, array, allow_pickle=False)
+
+
+def read_model(store: Store, version: int) -> tuple[list[str], NDArray[np.float32]]:
+    """A version's words, commonest first, and their vectors, memory-mapped where possible."""
+    folder = store.version_folder(version)
+    words = table_file(folder / "vocabulary").read_table(["token"])["token"].to_pylist()
+    if folder.is_local:
+        return words, np.load((folder / MATRIX).uri, mmap_mode="r")
+    with (folder / MATRIX).open() as file:
+        return words, np.load(file)
+
+
+def publish(store: Store, model: Location, manifest: VersionManifest) -> None:
+    """Move a staged model into place, and make it the current version."""
+    folder = store.version_folder(manifest.version)
+    for subfolder in (*TABLES, STATE):
+        for file in (model / subfolder).children():
+            file.move_to(folder / subfolder / file.name)
+    (model / MATRIX).move_to(folder / MATRIX)
+    (folder / TOKENIZER).write_text(manifest.corpus.text.model_dump_json(indent=1) + "\n")
+    manifest.write(folder / MANIFEST)
+    Pointer(
+        version=manifest.version,
+        manifest=store.relative(folder / MANIFEST),
+        tables={table: store.relative(folder / table) for table in TABLES},
+        files={
+            "matrix": store.relative(folder / MATRIX),
+            "tokenizer": store.relative(folder / TOKENIZER),
+        },
+    ).write(store.version_pointer)

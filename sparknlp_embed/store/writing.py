@@ -1,0 +1,105 @@
+"""Changing a store safely: one writer at a time, and nothing half-done left behind.
+
+Every change goes in one order: files into staging, winners into place, the manifest, the pointer,
+and deleting last. So a run that dies at any moment leaves only files that nothing refers to.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+from pyarrow import fs
+
+from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.store.layout import Store, numbers_in
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import Memory
+from sparknlp_embed.store.parts import PART_NAME, PART_TABLES
+
+_LOCK = "_lock"
+
+
+@contextmanager
+def writing(store: Store) -> Iterator[Location]:
+    """Hold the store, creating it if need be, and yield a staging folder for this run."""
+    _check_is_ours(store)
+    made = [folder for folder in _ancestry(store.root) if not folder.exists()]
+    try:
+        store.root.make_folder()
+    except OSError as error:
+        raise InputError(f"cannot create the store {store.root}: {error}") from None
+    with _locked(store):
+        new = not store.exists()
+        try:
+            if new:
+                Memory().write(store.memory_file)
+            sweep(store)
+            yield store.staging / uuid4().hex
+        finally:
+            sweep(store)
+            if new and not store.word_registry.exists():
+                _remove_unused(store, made)
+
+
+def sweep(store: Store) -> None:
+    """Delete what the product wrote and no pointer needs."""
+    store.staging.delete()
+    corpus = store.corpus()
+    parts = {part.name for part in corpus.parts} if corpus else set()
+    for table in PART_TABLES:
+        for file in (store.root / table).children():
+            name = file.name.removesuffix(".parquet")
+            if PART_NAME.fullmatch(name) and name not in parts:
+                file.delete()
+    # The corpus before the current one stays, for a reader that has just followed the old pointer.
+    kept = {corpus.summary.number - 1, corpus.summary.number} if corpus else set()
+    for number in set(numbers_in(store.corpora)) - kept:
+        store.corpus_folder(number).delete()
+    for version in set(numbers_in(store.versions)) - set(store.whole_versions()):
+        store.version_folder(version).delete()
+
+
+def _check_is_ours(store: Store) -> None:
+    if store.exists():
+        store.memory()  # refuses a newer format, and another program's store.json
+        return
+    if store.root.info().type == fs.FileType.File:
+        raise InputError(f"the output {store.root} is a file. Name a new or empty folder.")
+    others = [c.name for c in store.root.children() if not c.name.startswith((".", _LOCK))]
+    if others:
+        raise InputError(
+            f"the output {store.root} is not a store, and holds other files such as {others[0]}.\n"
+            "Name a new or empty folder."
+        )
+
+
+@contextmanager
+def _locked(store: Store) -> Iterator[None]:
+    """The operating system releases the lock when its holder dies. Object stores have none."""
+    if not store.root.is_local:
+        yield
+        return
+    lock = FileLock((store.root / _LOCK).uri, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise EmbedError(f"another run is writing to {store.root}. Wait for it to end.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _ancestry(root: Location) -> list[Location]:
+    return [root, *(Location(str(p)) for p in Path(root.uri).parents)] if root.is_local else []
+
+
+def _remove_unused(store: Store, made: list[Location]) -> None:
+    """Undo the creation of a store whose first run failed."""
+    store.memory_file.delete()
+    (store.root / _LOCK).delete()
+    for folder in made:
+        with suppress(OSError):  # something else has been put there since
+            Path(folder.uri).rmdir()

@@ -1,0 +1,47 @@
+"""Removing HTML from text that may or may not hold any."""
+
+import html
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_ELEMENTS = (
+    "a|abbr|address|article|aside|b|big|blockquote|body|br|button|caption|center|cite|code|dd|del|"
+    "details|div|dl|dt|em|figcaption|figure|font|footer|form|h[1-6]|head|header|hr|html|i|iframe|"
+    "img|input|ins|kbd|label|li|link|main|mark|meta|nav|noscript|ol|option|p|pre|q|s|script|"
+    "section|select|small|span|strike|strong|style|sub|summary|sup|table|tbody|td|tfoot|th|thead|"
+    "title|tr|tt|u|ul|wbr"
+)
+_NAME = r"[a-z][\w:-]*"
+_ATTRIBUTE = rf"""\s+{_NAME}\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)"""
+_BARE = rf"\s+{_NAME}"
+
+# A tag is a known element, a closing tag, or has an attribute with a value. So `a<b and c>d`,
+# `vector<int>` and `<unk>` keep their words.
+_MARKUP = "(?is)" + "|".join(
+    [
+        r"<!--.*?-->|<!doctype[^<>]*>|<\?xml[^<>]*>",
+        r"<script\b[^<>]*>.*?</script\s*>|<style\b[^<>]*>.*?</style\s*>",
+        rf"<(?:{_ELEMENTS})\s*>|</{_NAME}\s*>|<{_NAME}\s*/>",
+        rf"<{_NAME}(?:{_BARE})*{_ATTRIBUTE}(?:{_ATTRIBUTE}|{_BARE})*\s*/?>",
+    ]
+)
+# The semicolon is required: in a URL, `&copy=1` is not a copyright sign.
+_ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
+
+
+def strip_html(texts: pa.Array) -> pa.Array:
+    """Replace each tag by a space, and each entity by its character."""
+    tagged = pc.match_substring_regex(texts, "<")
+    if tagged.true_count:
+        stripped = pc.replace_substring_regex(texts.filter(tagged), _MARKUP, " ")
+        texts = pc.replace_with_mask(texts, tagged, stripped)
+    escaped = pc.match_substring_regex(texts, _ENTITY)
+    if escaped.true_count:
+        decoded = [
+            re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), text)
+            for text in texts.filter(escaped).to_pylist()
+        ]
+        texts = pc.replace_with_mask(texts, escaped, pa.array(decoded, texts.type))
+    return texts

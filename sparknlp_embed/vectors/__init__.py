@@ -1,0 +1,1 @@
+"""Using word vectors, with NumPy alone."""
