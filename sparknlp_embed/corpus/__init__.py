@@ -1,0 +1,1 @@
+"""Reading and counting a corpus on Spark."""

@@ -1,0 +1,109 @@
+"""Finding the files that the user's paths, folders and globs name."""
+
+import fnmatch
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from pyarrow import fs
+
+from sparknlp_embed.config.settings import FileFormat, InputSettings
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import Fingerprint
+
+_COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd"}
+_FORMATS: dict[str, FileFormat] = {
+    **dict.fromkeys(["txt", "text", "md", "rst", "log"], "text"),
+    **dict.fromkeys(["csv", "tsv", "tab"], "csv"),
+    **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
+    **dict.fromkeys(["parquet", "parq", "pq"], "parquet"),
+}
+_WILDCARD = re.compile(r"[*?[]")
+
+
+@dataclass(frozen=True)
+class InputFile:
+    location: Location
+    size: int
+    modified_ns: int | None
+    format: FileFormat
+    compression: str | None
+    settings: InputSettings
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        reading = self.settings.model_dump(
+            mode="json", exclude_defaults=True, exclude={"max_rejected_share"}
+        )
+        return Fingerprint(size=self.size, modified_ns=self.modified_ns, reading=reading)
+
+
+def list_files(inputs: Mapping[str, InputSettings], store: Location) -> list[InputFile]:
+    """The files of all inputs, once each, in order of path. The store's own files are left out."""
+    files = {}
+    for path, settings in inputs.items():
+        try:
+            found = list(_matches(Location(path), store))
+        except OSError as error:
+            raise InputError(f"cannot list the input {path}: {error}") from None
+        if not found:
+            raise NothingThereError(path)
+        for location, info in found:
+            files[location.real()] = _describe(location, info, settings)
+    return sorted(files.values(), key=lambda file: file.location)
+
+
+class NothingThereError(InputError):
+    """An input names no file."""
+
+    def __init__(self, path: str):
+        if Location(path).exists():
+            problem = "holds 0 files (names that start with _ or . and the store are skipped)"
+        else:
+            problem = "matches no file" if _WILDCARD.search(path) else "does not exist"
+        super().__init__(f"the input {path} {problem}.")
+        self.path = path
+
+
+def _matches(location: Location, store: Location) -> Iterator[tuple[Location, fs.FileInfo]]:
+    wildcard = _WILDCARD.search(location.uri)
+    if location.exists() or not wildcard:  # a real name may hold brackets
+        return _walk(location, location.info(), ["**"], store)
+    folder = Location(location.uri[: wildcard.start()]).parent
+    pattern = location.uri.removeprefix(folder.uri).strip("/").split("/")
+    return _walk(folder, folder.info(), [*pattern, "**"], store)
+
+
+def _walk(
+    location: Location, info: fs.FileInfo, pattern: list[str], store: Location
+) -> Iterator[tuple[Location, fs.FileInfo]]:
+    """The files at or below `location` that match what is left of a glob, which ends in `**`."""
+    if info.type == fs.FileType.File and set(pattern) == {"**"}:
+        yield location, info
+    if info.type != fs.FileType.Directory or location.real() == store.real():
+        return
+    first, *rest = pattern
+    if first == "**" and rest:
+        yield from _walk(location, info, rest, store)
+    for entry in location.entries():
+        name = entry.base_name
+        if fnmatch.fnmatchcase(name, first) and (name == first or not name.startswith(("_", "."))):
+            yield from _walk(location / name, entry, pattern if first == "**" else rest, store)
+
+
+def _describe(location: Location, info: fs.FileInfo, settings: InputSettings) -> InputFile:
+    _, *suffixes = location.name.lower().split(".")
+    compression = (
+        _COMPRESSIONS[suffixes.pop()] if suffixes and suffixes[-1] in _COMPRESSIONS else None
+    )
+    while suffixes and not suffixes[-1][:1].isalpha():  # as in reviews.csv.2024-01-31
+        suffixes.pop()
+    file_format = settings.format or _FORMATS.get(suffixes[-1] if suffixes else "txt")
+    if file_format is None:
+        raise InputError(
+            f"cannot tell the format of {location} from its name.\n"
+            "Name only text, CSV, JSON Lines and Parquet files (a glob helps), or choose a "
+            "format with --set input.format=text"
+        )
+    return InputFile(location, info.size, info.mtime_ns, file_format, compression, settings)

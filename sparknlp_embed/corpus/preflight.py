@@ -1,0 +1,37 @@
+"""A quick look at the input, so that most mistakes are reported before Spark starts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+from sparknlp_embed.corpus.listing import InputFile
+from sparknlp_embed.corpus.readers.files import check_rejected, read_blocks
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.text.tokenizer import Tokenizer
+
+_FILES = 200  # spread over the input; the tasks check the others
+_BLOCK_SIZE = 1 << 18
+_HOPELESS_SHARE = 0.5
+
+
+def check_readable(files: Sequence[InputFile]) -> None:
+    """Read the start of files: a missing column or a wrong encoding shows there."""
+    for file in files[:: len(files) // _FILES + 1]:
+        blocks = list(islice(read_blocks(file, _BLOCK_SIZE), 2))
+        documents = sum(len(block.documents) for block in blocks)
+        rejected = [row for block in blocks for row in block.rejected]
+        # A bad start says little about a long file, unless it is very bad.
+        if len(blocks) < 2 or len(rejected) > _HOPELESS_SHARE * (documents + len(rejected)):
+            check_rejected(file, documents, Counter(reason for _, reason in rejected), rejected)
+
+
+def check_has_words(files: Sequence[InputFile], tokenizer: Tokenizer) -> None:
+    """Read up to the first word."""
+    documents = 0
+    for file in files:
+        for block in read_blocks(file, _BLOCK_SIZE):
+            if len(tokenizer.encode(block.documents["text"].combine_chunks()).ids):
+                return
+            documents += len(block.documents)
+    where = files[0].location if len(files) == 1 else f"its {len(files):,} files"
+    raise InputError(f"the corpus is empty: {documents:,} documents and 0 words in {where}.")

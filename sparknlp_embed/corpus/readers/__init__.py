@@ -1,0 +1,1 @@
+"""Reading each input format into blocks of rows."""

@@ -1,0 +1,103 @@
+"""CSV and TSV."""
+
+import csv
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from operator import itemgetter
+
+from sparknlp_embed.corpus.listing import InputFile
+from sparknlp_embed.corpus.readers.header import Header, find_header
+from sparknlp_embed.corpus.readers.rows import (
+    MAX_ROW_CHARACTERS,
+    LazyRows,
+    Rows,
+    open_text,
+    read_lines,
+)
+
+_HEAD_CHARACTERS = 1 << 18
+
+# A row's first line, and its cells; None where its quotes make no sense.
+Record = tuple[int, list[str] | None]
+
+
+def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
+    csv.field_size_limit(MAX_ROW_CHARACTERS)
+    with open_text(file) as stream:
+        head = read_lines(stream, file, _HEAD_CHARACTERS)
+        if not "".join(head).strip():
+            return
+        header, positions = find_header(file, head)
+        rest = chain.from_iterable(iter(lambda: read_lines(stream, file, block_size), []))
+        records: list[Record] = []
+        size = 0
+        for number, cells, length in _records(chain(head[header.lines :], rest), header):
+            records.append((number, cells))
+            size += length
+            if size >= block_size:
+                yield partial(_rows, file, header, positions, records)
+                records, size = [], 0
+        if records:
+            yield partial(_rows, file, header, positions, records)
+
+
+def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str] | None, int]]:
+    """Each row with its length. A stray quote costs its own line, never the lines it swallowed."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(lines, ""):
+            taken.append(line)
+            yield line
+
+    number = header.lines + 1
+    while True:
+        try:
+            for cells in csv.reader(
+                feed(), delimiter=header.separator, skipinitialspace=True, strict=True
+            ):
+                yield number, cells, sum(map(len, taken))
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            yield number, _loose_cells(taken[0], header), len(taken[0])
+            number += 1
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _loose_cells(line: str, header: Header) -> list[str] | None:
+    """The cells of a line such as `7,"Jaws" is great`, whose writer gave quotes no meaning."""
+    if header.separator != "\t" and line.count('"') % 2:
+        return None  # more likely a quoted cell that was cut short; TSV often has no quoting
+    line = line.rstrip("\r\n")
+    lenient = next(csv.reader([line], delimiter=header.separator, skipinitialspace=True))
+    readings = (line.split(header.separator), lenient)
+    return next((cells for cells in readings if len(cells) == len(header.names)), None)
+
+
+def _rows(file: InputFile, header: Header, positions: list[int], records: list[Record]) -> Rows:
+    rows = Rows()
+    width, needed = len(header.names), max(positions) + 1
+    text_positions = positions[: len(file.settings.text_column)]
+    text_of = itemgetter(*text_positions)
+    for number, cells in records:
+        if cells is None:
+            rows.rejected.append((number, "a quote that is not closed"))
+        elif not any(map(str.strip, cells)) or (cells == header.names and width > 1):
+            rows.blank += 1  # joining files repeats their header
+        elif len(cells) > width and any(map(str.strip, cells[width:])):
+            rows.rejected.append((number, "more cells than the header"))
+        elif len(cells) < needed:
+            rows.rejected.append((number, "fewer cells than the header"))
+        else:
+            rows.numbers.append(number)
+            text = text_of(cells)
+            rows.texts.append(text if isinstance(text, str) else "\n".join(text))
+            if file.settings.id_column:
+                rows.ids.append(cells[positions[-1]].strip())
+    return rows

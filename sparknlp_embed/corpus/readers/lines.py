@@ -1,0 +1,102 @@
+"""Formats with one document on each line: plain text and JSON Lines."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from pydantic_core import from_json
+
+from sparknlp_embed.corpus.listing import InputFile
+from sparknlp_embed.corpus.readers.columns import column_positions, find_column
+from sparknlp_embed.corpus.readers.rows import (
+    LazyRows,
+    Rows,
+    cell_text,
+    encoding_fault,
+    open_text,
+    read_lines,
+)
+from sparknlp_embed.errors import InputError
+
+
+def read_text(file: InputFile, block_size: int) -> Iterator[LazyRows]:
+    return _blocks(file, block_size, _text_rows)
+
+
+def read_json_lines(file: InputFile, block_size: int) -> Iterator[LazyRows]:
+    return _blocks(file, block_size, partial(_json_rows, file))
+
+
+def _blocks(
+    file: InputFile, block_size: int, parse: Callable[[int, list[str]], Rows]
+) -> Iterator[LazyRows]:
+    with open_text(file) as stream:
+        first = 1
+        while lines := read_lines(stream, file, block_size):
+            yield partial(parse, first, lines)
+            first += len(lines)
+
+
+def _text_rows(first: int, lines: list[str]) -> Rows:
+    numbers = [number for number, line in enumerate(lines, first) if not line.isspace()]
+    texts = [lines[number - first] for number in numbers]
+    return Rows(numbers, texts, blank=len(lines) - len(texts))
+
+
+def _json_rows(file: InputFile, first: int, lines: list[str]) -> Rows:
+    filled = _text_rows(first, lines)
+    records = [_json_object(line) for line in filled.texts]
+    if first == 1:
+        _check_fields(file, filled.texts, records)
+    rows = Rows(blank=filled.blank)
+    text_keys, id_key = file.settings.text_column, file.settings.id_column
+    for number, line, record in zip(filled.numbers, filled.texts, records, strict=True):
+        if record is None:
+            rows.rejected.append((number, encoding_fault(line) or "not a JSON object"))
+            continue
+        try:
+            texts = [text for key in text_keys if (text := _field(record, key)) is not None]
+            name = _field(record, id_key) if id_key else None
+        except TypeError:
+            rows.rejected.append((number, "a JSON object where text should be"))
+            continue
+        if not texts:
+            rows.rejected.append((number, "no text field"))
+            continue
+        rows.numbers.append(number)
+        rows.texts.append("\n".join(texts))
+        if id_key:
+            rows.ids.append(name or "")
+    return rows
+
+
+def _json_object(line: str) -> dict[str, Any] | None:
+    try:
+        # Joining files that Windows saved leaves byte order marks in the middle.
+        value = from_json(line.lstrip("\ufeff"), cache_strings="keys")
+    except (ValueError, TypeError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _field(record: dict[str, Any], key: str) -> str | None:
+    """The text under `key`, or None if the record has no such key."""
+    if key in record:
+        return cell_text(record[key])
+    found = find_column(key, record)
+    return cell_text(list(record.values())[found[0]]) if found else None
+
+
+def _check_fields(file: InputFile, lines: list[str], records: list[dict[str, Any] | None]) -> None:
+    """Name the cause at once if the start of the file is not JSON Lines, or lacks a field."""
+    if records and records[0] is None:
+        start = lines[0].strip()
+        if start.startswith("[") or start == "{":
+            raise InputError(
+                f"{file.location} is one JSON document, not JSON Lines (an object on each line).\n"
+                "Convert an array with: jq -c '.[]'"
+            )
+    # Rows may spell one key in several ways, which `_field` accepts.
+    keys = {key.strip().casefold(): key for record in records if record for key in record}
+    if keys:
+        column_positions(file, list(keys.values()))

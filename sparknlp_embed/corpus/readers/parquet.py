@@ -1,0 +1,71 @@
+"""Parquet."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sparknlp_embed.corpus.listing import InputFile
+from sparknlp_embed.corpus.readers.columns import column_positions
+from sparknlp_embed.corpus.readers.rows import LazyRows, Rows, cell_text
+from sparknlp_embed.errors import InputError
+
+_BATCH_ROWS = 256
+
+
+def read_parquet(file: InputFile, block_size: int) -> Iterator[LazyRows]:
+    with _seekable(file) as source:
+        parquet = pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
+        names = parquet.schema_arrow.names
+        columns = [names[position] for position in column_positions(file, names)]
+        batches: list[pa.RecordBatch] = []
+        first, size = 1, 0
+        # A file's metadata gives encoded sizes only, so blocks are measured as they are read.
+        for batch in parquet.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False):
+            batches.append(batch)
+            size += batch.nbytes
+            if size >= block_size:
+                yield partial(table_rows, file, columns, first, batches)
+                first += sum(map(len, batches))
+                batches, size = [], 0
+        if batches:
+            yield partial(table_rows, file, columns, first, batches)
+
+
+def table_rows(
+    file: InputFile, columns: list[str], first: int, batches: list[pa.RecordBatch]
+) -> Rows:
+    """Rows from Arrow data. `columns` are the text columns, then the id column if there is one."""
+    table = pa.Table.from_batches(batches)
+    cells = [_cells(file, name, table[name]) for name in columns]
+    ids = cells.pop() if file.settings.id_column else []
+    texts = cells[0] if len(cells) == 1 else list(map("\n".join, zip(*cells, strict=True)))
+    return Rows(list(range(first, first + len(table))), texts, ids)
+
+
+def _cells(file: InputFile, name: str, column: pa.ChunkedArray) -> list[str]:
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        column = column.cast(pa.large_binary())  # Parquet does not check that strings are UTF-8
+    try:
+        return list(map(cell_text, column.to_pylist()))
+    except TypeError:
+        raise InputError(
+            f'the column "{name}" of {file.location} holds {column.type}, not text.'
+        ) from None
+
+
+@contextmanager
+def _seekable(file: InputFile) -> Iterator[IO[bytes]]:
+    with file.location.open() as source:
+        # pandas' users write x.parquet.gzip for a file that is compressed inside.
+        if file.compression is None or source.read_at(4, 0) == b"PAR1":
+            yield source
+            return
+        with tempfile.TemporaryFile() as unpacked:
+            shutil.copyfileobj(pa.input_stream(source, file.compression), unpacked)
+            yield unpacked

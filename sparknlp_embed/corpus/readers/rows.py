@@ -1,0 +1,115 @@
+"""What every reader produces, and the rules that all formats share."""
+
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import Any, TextIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparknlp_embed.corpus.listing import InputFile
+from sparknlp_embed.errors import InputError
+
+MAX_ROW_CHARACTERS = 500_000_000  # even at four bytes each, within Arrow's 32-bit offsets
+
+UNDECODABLE = "not in the input encoding"
+NUL_BYTES = "NUL bytes (UTF-16 or binary data)"
+ENCODING_REMEDY = "Name its encoding, such as --set input.encoding=cp1252 or input.encoding=utf-16"
+
+# Bytes that do not decode arrive as lone surrogates, so that one bad row spoils no other.
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+@dataclass
+class Rows:
+    """Rows as a reader finds them. Numbers count from 1, and are lines where a file has lines."""
+
+    numbers: list[int] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)  # empty without input.id_column
+    rejected: list[tuple[int, str]] = field(default_factory=list)
+    blank: int = 0
+
+
+# Parsing is put off, so that a task pays little for the blocks that other tasks handle.
+LazyRows = Callable[[], Rows]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Documents of one file that are fit to tokenize, and the rows around them that were not."""
+
+    file: str
+    documents: pa.Table  # row, document_id, text
+    rejected: list[tuple[int, str]]
+    blank: int
+
+
+def open_text(file: InputFile) -> TextIO:
+    stream = pa.input_stream(file.location.open(), file.compression, buffer_size=1 << 20)
+    encoding = "utf-8-sig" if file.settings.encoding == "utf-8" else file.settings.encoding
+    return io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
+
+
+def read_lines(stream: TextIO, file: InputFile, characters: int) -> list[str]:
+    """The next whole lines, about `characters` of them. Empty at the end of the file."""
+    text = stream.read(characters)
+    last = stream.readline(MAX_ROW_CHARACTERS)
+    if len(last) == MAX_ROW_CHARACTERS:
+        raise InputError(
+            f"{file.location} has a line of over {MAX_ROW_CHARACTERS:,} characters, which is the "
+            "limit for one document. Break it into lines."
+        )
+    return io.StringIO(text + last, newline="").readlines()
+
+
+def encoding_fault(text: str) -> str | None:
+    if "\0" in text:
+        return NUL_BYTES
+    return UNDECODABLE if _SURROGATES.search(text) else None
+
+
+def cell_text(value: Any) -> str:
+    """A JSON or Parquet value as text. A list holds tokens, and a null is an empty text."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, list):
+        return " ".join(map(cell_text, value))
+    if isinstance(value, dict):
+        raise TypeError("an object is not text")
+    return "" if value is None or value != value else str(value)
+
+
+def checked_block(file: InputFile, rows: Rows) -> Block:
+    """Reject the rows that are not text, and give every other its id."""
+    try:
+        texts, ids = pa.array(rows.texts, pa.large_string()), pa.array(rows.ids, pa.string())
+        sound = not pc.match_substring_regex(texts, r"\x00").true_count
+    except UnicodeEncodeError:
+        sound = False
+    if not sound:
+        return checked_block(file, _without_faults(rows))
+    numbers = pa.array(rows.numbers, pa.int64())
+    places = pc.binary_join_element_wise(file.location.uri, numbers.cast(pa.string()), ":")
+    ids = pc.if_else(pc.equal(ids, ""), places, ids) if rows.ids else places
+    documents = pa.table({"row": numbers, "document_id": ids, "text": texts})
+    return Block(file.location.uri, documents, sorted(rows.rejected), rows.blank)
+
+
+def _without_faults(rows: Rows) -> Rows:
+    ids = rows.ids or [""] * len(rows.texts)
+    faults = [encoding_fault(text + name) for text, name in zip(rows.texts, ids, strict=True)]
+    sound = [fault is None for fault in faults]
+    rejected = [(n, fault) for n, fault in zip(rows.numbers, faults, strict=True) if fault]
+    return Rows(
+        list(compress(rows.numbers, sound)),
+        list(compress(rows.texts, sound)),
+        list(compress(rows.ids, sound)),
+        rows.rejected + rejected,
+        rows.blank,
+    )
