@@ -1,0 +1,1 @@
+"""Training word vectors with Keras, on one worker or several."""
