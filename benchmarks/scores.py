@@ -1,0 +1,49 @@
+"""Scoring vectors on similarity and analogy sets, independently of the product."""
+
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+from gensim.models import KeyedVectors
+from scipy.stats import spearmanr
+
+ANALOGY_WORDS = 30_000
+TOLERANCE = 0.03
+
+
+def score(vectors: KeyedVectors, words: list[str], sets: list[Path]) -> dict[str, float]:
+    """Scores among `words`, commonest first. Questions with any other word are left out."""
+    unit = np.array([vectors.get_vector(word, norm=True) for word in words])
+    index = {word: row for row, word in enumerate(words)}
+    scores = {}
+    for path in sets:
+        lines = path.read_text(encoding="utf-8").lower().splitlines()
+        rows = [line.split() for line in lines if line.strip() and line[0] not in "#:"]
+        measure = _similarity if len(rows[0]) == 3 else _analogy
+        scores[path.stem] = measure(rows, index, unit)
+    return scores
+
+
+def is_equal_quality(ours: dict[str, float], peer: dict[str, float]) -> bool:
+    """The mean is at least the peer's, and no score is more than `TOLERANCE` below it."""
+    near = all(ours[name] >= peer[name] - TOLERANCE for name in peer)
+    return near and mean(ours.values()) >= mean(peer.values())
+
+
+def _similarity(rows: list[list[str]], index: dict[str, int], unit: np.ndarray) -> float:
+    known = [row for row in rows if row[0] in index and row[1] in index]
+    cosines = [unit[index[left]] @ unit[index[right]] for left, right, _ in known]
+    return float(spearmanr(cosines, [float(row[2]) for row in known]).statistic)
+
+
+def _analogy(rows: list[list[str]], index: dict[str, int], unit: np.ndarray) -> float:
+    known = [row for row in rows if all(index.get(w, ANALOGY_WORDS) < ANALOGY_WORDS for w in row)]
+    questions = np.array([[index[word] for word in row] for row in known])
+    right = 0
+    for start in range(0, len(questions), 1000):
+        asked = questions[start : start + 1000]
+        targets = np.einsum("k,qkd->qd", np.float32([-1, 1, 1]), unit[asked[:, :3]])
+        cosines = targets @ unit[:ANALOGY_WORDS].T
+        cosines[np.arange(len(asked))[:, None], asked[:, :3]] = -2
+        right += np.count_nonzero(cosines.argmax(axis=1) == asked[:, 3])
+    return right / len(questions)

@@ -1,0 +1,36 @@
+"""The `sparknlp-embed` program. Commands import what they need when they run, to start quickly."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from sparknlp_embed.cli import queries
+from sparknlp_embed.cli.pipeline import COMMANDS, pipeline_command
+from sparknlp_embed.errors import EmbedError
+
+app = typer.Typer(
+    help="Vocabularies, count tables and word vectors from large corpora.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for name, description in COMMANDS.items():
+    app.command(name, help=description)(pipeline_command(name))
+for query in (queries.info, queries.similar, queries.export):
+    app.command()(query)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command, and exit with its status."""
+    try:
+        app(arguments, prog_name="sparknlp-embed")
+    except (EmbedError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status if isinstance(error, EmbedError) else 1)
+
+
+def job(command: str) -> None:
+    """Run one command with this process's arguments, for `spark-submit`."""
+    main([*command.split(), *sys.argv[1:]])

@@ -1,0 +1,44 @@
+"""Results on standard output, for people or as JSON."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def print_summary(summary: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(summary, indent=2))
+        return
+    width = max(map(len, summary)) + 2
+    for name, value in summary.items():
+        if isinstance(value, Mapping):
+            lines = [f"{key}: {_plain(entry)}" for key, entry in value.items()]
+        elif isinstance(value, list) and value and isinstance(value[0], str):
+            lines = value
+        else:
+            lines = [_plain(value)]
+        print(name.replace("_", " ").ljust(width) + ("\n" + " " * width).join(lines or ["none"]))
+
+
+def print_scores(scores: Sequence[tuple[str, float]], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps([{"token": token, "score": score} for token, score in scores], indent=2))
+        return
+    for token, score in scores:
+        print(f"{score:6.3f}  {token}")
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:,.3f}"
+    if isinstance(value, list):
+        return " ".join(map(_plain, value)) or "none"
+    return "none" if value is None else str(value)

@@ -1,0 +1,52 @@
+"""The pipeline's entry points. Each brings what it depends on up to date, and skips the rest."""
+
+from typing import TYPE_CHECKING, Any
+
+from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.stages.info import info
+from sparknlp_embed.stages.prepare import find_changes, update_corpus
+from sparknlp_embed.stages.request import PathLike, Paths, make_request
+from sparknlp_embed.stages.spark import spark_cluster
+from sparknlp_embed.stages.train import check_can_train, update_vectors
+from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.writing import writing
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+class Pipeline:
+    """A pipeline command: `prepare`, and then whichever later stages it includes."""
+
+    def __init__(self, *, vectors: bool = False):
+        self._vectors = vectors
+
+    def __call__(
+        self,
+        output: PathLike,
+        inputs: Paths = (),
+        settings: Settings | None = None,
+        *,
+        remove_inputs: Paths = (),
+        spark: "SparkSession | None" = None,
+    ) -> dict[str, Any]:
+        """Update the store at `output`, and return its `info`."""
+        store = Store(Location.parse(output))
+        with writing(store) as staging:
+            request = make_request(store, inputs, remove_inputs, settings or Settings())
+            training = request.settings.training
+            changes = find_changes(request)
+            with spark_cluster(spark, training.workers) as cluster:
+                if self._vectors:
+                    check_can_train(training, cluster)
+                corpus = update_corpus(request, changes, cluster, staging)
+                if self._vectors:
+                    update_vectors(store, corpus, training, cluster, staging)
+            request.remember()
+            return info(store.root.uri)
+
+
+prepare = Pipeline()
+train = Pipeline(vectors=True)
+run = Pipeline(vectors=True)

@@ -1,0 +1,141 @@
+"""Getting a Spark application, only when there is work for one."""
+
+import logging
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.training.launch import is_local, usable_cores
+
+if TYPE_CHECKING:
+    from pyspark import SparkConf, SparkContext
+    from pyspark.sql import SparkSession
+
+log = logging.getLogger(__name__)
+
+_TASK_ERROR = re.compile(
+    r"^sparknlp_embed\.errors\.(\w+): (.*?)\s*^\tat ", re.DOTALL | re.MULTILINE
+)
+_PYTHON_ERROR = re.compile(r"^([\w.]+(?:Error|Exception)\b.*)\s*^\tat ", re.MULTILINE)
+
+
+def is_verbose() -> bool:
+    """Whether Spark's and TensorFlow's own messages were asked for."""
+    return log.isEnabledFor(logging.DEBUG)
+
+
+class Cluster:
+    """The caller's session; or that of `spark-submit`; or else a local one on loopback."""
+
+    def __init__(self, session: "SparkSession | None", workers: int):
+        self._session, self._workers = session, workers
+        self._started: SparkContext | None = None
+
+    @property
+    def is_given(self) -> bool:
+        """Whether someone else has chosen the master."""
+        return self._session is not None or _is_submitted() or _active_context() is not None
+
+    @cached_property
+    def context(self) -> "SparkContext":
+        context = self._session.sparkContext if self._session else _active_context()
+        if context is None:
+            context = self._started = _start(self._workers)
+        return context
+
+    def stop(self) -> None:
+        if self._started:
+            self._started.stop()
+
+
+@contextmanager
+def spark_cluster(session: "SparkSession | None", workers: int) -> Iterator[Cluster]:
+    """A cluster for one run. A task's error comes out as it was raised, without Java's trace."""
+    from py4j.protocol import Py4JJavaError
+
+    cluster = Cluster(session, workers)
+    try:
+        yield cluster
+    except Py4JJavaError as error:
+        raise _plain_error(str(error.java_exception.toString())) from error
+    finally:
+        cluster.stop()
+
+
+def _plain_error(trace: str) -> EmbedError:
+    if ours := _TASK_ERROR.search(trace):
+        return (InputError if ours[1] == InputError.__name__ else EmbedError)(ours[2])
+    cause = python[1] if (python := _PYTHON_ERROR.search(trace)) else trace.splitlines()[0]
+    return EmbedError(f"Spark failed: {cause}\nRun with --verbose to see Spark's log.")
+
+
+def _is_submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def _active_context() -> "SparkContext | None":
+    return (
+        sys.modules["pyspark"].SparkContext._active_spark_context
+        if "pyspark" in sys.modules
+        else None
+    )
+
+
+def _start(workers: int) -> "SparkContext":
+    from pyspark import SparkConf, SparkContext
+
+    if not _is_submitted():
+        _launch_java()
+    SparkContext._ensure_initialized()  # from here on a SparkConf holds what spark-submit was given
+    conf = SparkConf()
+    if not _is_submitted():
+        conf.setMaster(f"local[{max(usable_cores(), workers)}]").setAppName("sparknlp-embed")
+        conf.set("spark.ui.enabled", "false")
+    conf.set("spark.ui.showConsoleProgress", "false")
+    local = is_local(conf.get("spark.master"))
+    if local:
+        _stay_on_loopback(conf)
+    if not is_verbose() and not conf.contains("spark.log.level"):
+        conf.set("spark.log.level", "OFF" if local else "ERROR")
+    context = SparkContext(conf=conf)
+    if local:
+        context.pythonExec = sys.executable
+    return context
+
+
+def _stay_on_loopback(conf: "SparkConf") -> None:
+    conf.setIfMissing("spark.driver.host", "127.0.0.1")
+    conf.setIfMissing("spark.driver.bindAddress", "127.0.0.1")
+    conf.setIfMissing("spark.ui.enabled", "false")  # its server would listen on every interface
+
+
+def _launch_java() -> None:
+    from pyspark import SparkConf, SparkContext
+    from pyspark.errors import PySparkRuntimeError
+    from pyspark.java_gateway import launch_gateway
+
+    if SparkContext._gateway:
+        return
+    remedy = "Install it with: sudo apt-get install openjdk-17-jre-headless (or set JAVA_HOME)"
+    if not shutil.which("java") and "JAVA_HOME" not in os.environ:
+        raise EmbedError(f"Spark needs Java 17 or later, and there is none on the path.\n{remedy}")
+    # Java only schedules here, so its optimizing compiler costs more at the start than it saves.
+    conf = SparkConf(loadDefaults=False).set(
+        "spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1"
+    )
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    output = sys.__stderr__ if is_verbose() else subprocess.DEVNULL
+    try:
+        gateway = launch_gateway(conf, {"stdout": output, "stderr": output})
+    except PySparkRuntimeError:
+        raise EmbedError(
+            f"Spark did not start; --verbose shows why. It needs Java 17 or later.\n{remedy}"
+        ) from None
+    SparkContext._ensure_initialized(gateway=gateway)
