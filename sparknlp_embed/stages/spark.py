@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_TASK_ERROR = re.compile(
-    r"^sparknlp_embed\.errors\.(\w+): (.*?)\s*^\tat ", re.DOTALL | re.MULTILINE
-)
-_PYTHON_ERROR = re.compile(r"^([\w.]+(?:Error|Exception)\b.*)\s*^\tat ", re.MULTILINE)
+# A task's Python traceback ends where Java's begins, or with the text.
+_END = r"\s*(?:^\tat |\Z)"
+_TASK_ERROR = re.compile(rf"^sparknlp_embed\.errors\.(\w+): (.*?){_END}", re.DOTALL | re.MULTILINE)
+_PYTHON_ERROR = re.compile(rf"^([\w.]+(?:Error|Exception)\b.*){_END}", re.MULTILINE)
 
 
 def is_verbose() -> bool:
@@ -58,13 +58,14 @@ class Cluster:
 @contextmanager
 def spark_cluster(session: "SparkSession | None", workers: int) -> Iterator[Cluster]:
     """A cluster for one run. A task's error comes out as it was raised, without Java's trace."""
-    from py4j.protocol import Py4JJavaError
-
     cluster = Cluster(session, workers)
     try:
         yield cluster
-    except Py4JJavaError as error:
-        raise _plain_error(str(error.java_exception.toString())) from error
+    except Exception as error:
+        # Told by module, because importing their classes would load Spark for runs that need none.
+        if not type(error).__module__.startswith(("py4j.", "pyspark.")):
+            raise
+        raise _plain_error(str(error)) from error
     finally:
         cluster.stop()
 
@@ -72,7 +73,8 @@ def spark_cluster(session: "SparkSession | None", workers: int) -> Iterator[Clus
 def _plain_error(trace: str) -> EmbedError:
     if ours := _TASK_ERROR.search(trace):
         return (InputError if ours[1] == InputError.__name__ else EmbedError)(ours[2])
-    cause = python[1] if (python := _PYTHON_ERROR.search(trace)) else trace.splitlines()[0]
+    python = _PYTHON_ERROR.search(trace)
+    cause = python[1] if python else " ".join(trace.splitlines()[:2])
     return EmbedError(f"Spark failed: {cause}\nRun with --verbose to see Spark's log.")
 
 

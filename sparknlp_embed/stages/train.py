@@ -18,7 +18,7 @@ from sparknlp_embed.training.launch import (
     launch,
     usable_cores,
 )
-from sparknlp_embed.training.plan import Unit, make_plan
+from sparknlp_embed.training.plan import Plan, Unit, make_plan
 from sparknlp_embed.training.process import Assignment
 from sparknlp_embed.training.status import Status
 
@@ -43,22 +43,10 @@ def update_vectors(
     if current and current.corpus == corpus.summary and _same_model(current.training, settings):
         log.info(f"Version {current.version} is up to date.")
         return current
-    if corpus.summary.vocabulary_size < 2:
-        raise InputError(
-            "the vocabulary has 1 word, and training needs 2.\n"
-            "Add text, or lower vocabulary.min_count."
-        )
-    vocabulary = vocabulary_file(store, corpus.summary.number)
-    units = [
-        Unit(part.name, row_group, tokens)
-        for part in corpus.parts
-        for row_group, tokens in enumerate(part.row_group_tokens)
-    ]
-    counts = vocabulary.read_table(["count"])["count"].to_numpy()
-    plan = make_plan(settings, store.root, vocabulary, units, counts)
+    plan = plan_training(store, corpus, settings)
     log.info(
-        f"Training {plan.method}: {len(counts):,} words, {plan.dimensions} dimensions, "
-        f"{plan.epochs} epoch(s), {plan.workers} worker(s)."
+        f"Training {plan.method}: {corpus.summary.vocabulary_size:,} words, "
+        f"{plan.dimensions} dimensions, {plan.epochs} epoch(s), {plan.workers} worker(s)."
     )
     context = cluster.context if cluster.is_given or plan.workers > 1 else None
     model = staging / "model"
@@ -78,6 +66,22 @@ def update_vectors(
     publish(store, model, manifest)
     log.info(f"Published version {manifest.version}, trained in {status.seconds:.1f} s.")
     return manifest
+
+
+def plan_training(store: Store, corpus: CorpusManifest, settings: TrainingSettings) -> Plan:
+    if corpus.summary.vocabulary_size < 2:
+        raise InputError(
+            "the vocabulary has 1 word, and training needs 2.\n"
+            "Add text, or lower vocabulary.min_count."
+        )
+    vocabulary = vocabulary_file(store, corpus.summary.number)
+    units = [
+        Unit(part.name, row_group, tokens)
+        for part in corpus.parts
+        for row_group, tokens in enumerate(part.row_group_tokens)
+    ]
+    counts = vocabulary.read_table(["count"])["count"].to_numpy()
+    return make_plan(settings, store.root, vocabulary, units, counts)
 
 
 def _same_model(left: TrainingSettings, right: TrainingSettings) -> bool:

@@ -140,9 +140,11 @@ class Feed:
 
 
 def learning_rates(plan: Plan, epochs_done: NDArray[np.floating]) -> NDArray[np.float32]:
-    """The rate rises from zero, and then falls to zero in a straight line."""
+    """The rate rises from zero, and then falls to zero as the root of the share that is left."""
     warm_up = np.minimum(epochs_done / _WARM_UP_EPOCHS, 1)
-    return (plan.learning_rate * warm_up * (1 - epochs_done / plan.epochs)).astype(np.float32)
+    return (plan.learning_rate * warm_up * np.sqrt(1 - epochs_done / plan.epochs)).astype(
+        np.float32
+    )
 
 
 def prefetched(items: Iterator[Item], depth: int) -> Iterator[Item]:

@@ -17,6 +17,7 @@ from sparknlp_embed.training.objectives import Batch, Tensor
 from sparknlp_embed.training.plan import Plan
 
 _PREFETCHED_BLOCKS = 8
+_DIVERGED = 1.5  # times the loss of an untrained model, in the last epoch
 
 
 class Team(Protocol):
@@ -60,7 +61,7 @@ def fit(
             block = next(blocks, None)
             if block:
                 sums += train_block(block)
-                _check_finite(sums[0], plan, epoch)
+                _check_loss(sums[0], math.inf, plan, epoch)
                 report(epoch + block.done, losses)
             if not team.merge(model, block):
                 break
@@ -72,6 +73,8 @@ def fit(
             )
         losses.append(float(loss / examples))
         report(epoch + 1, losses)
+    untrained_loss = (1 + plan.negatives) * math.log(2)
+    _check_loss(losses[-1], _DIVERGED * untrained_loss, plan, plan.epochs - 1)
     return losses
 
 
@@ -93,9 +96,9 @@ def compile_block(model: WordModel) -> Callable[[Block], NDArray[np.float32]]:
     return train_block
 
 
-def _check_finite(loss: float, plan: Plan, epoch: int) -> None:
-    if not math.isfinite(loss):
+def _check_loss(loss: float, limit: float, plan: Plan, epoch: int) -> None:
+    if not loss < limit:  # true for NaN too
         raise EmbedError(
-            f"the loss became {loss} in epoch {epoch + 1}, so nothing was published.\n"
-            f"Lower training.learning_rate, which was {plan.learning_rate}."
+            f"training diverged: the loss became {loss:.3g} in epoch {epoch + 1}, so nothing was "
+            f"published.\nLower training.learning_rate, which was {plan.learning_rate:.3g}."
         )

@@ -78,6 +78,6 @@ class WordModel(keras.Model):
             tables, new_losses, new_examples = self.step(tables, batch, rates[index])
             return tables, losses + new_losses, examples + new_examples
 
-        zeros = ops.zeros(batches.words.shape[1:])
+        zeros = ops.zeros((*batches.words.shape[1:], 1))
         tables, losses, examples = ops.fori_loop(0, steps, body, (tables, zeros, zeros))
         return tables, ops.stack([ops.sum(losses), ops.sum(examples)])

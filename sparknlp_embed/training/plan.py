@@ -13,10 +13,12 @@ from sparknlp_embed.store.location import Location
 if TYPE_CHECKING:
     from sparknlp_embed.config.settings import TrainingSettings
 
-_LEARNING_RATES = {"skipgram": 0.6, "cbow": 0.8}
+_LEARNING_RATES = {"skipgram": 0.6, "cbow": 0.7}  # at 100 dimensions
 
 _BATCH_TOKENS = 4096
 _FEWEST_STEPS_AN_EPOCH = 100  # a small corpus gets smaller batches
+# All gradients of a row in one batch are taken at the same point, so too many overshoot.
+_MOST_REPEATS = 24
 _BLOCK_STEPS = 64
 _MERGES_AN_EPOCH = 18
 
@@ -64,16 +66,22 @@ def make_plan(
     units: Sequence[Unit],
     counts: NDArray[np.int64],
 ) -> Plan:
-    kept_tokens = float(counts @ keep_probabilities(counts, settings.sample).astype(np.float64))
-    worker_tokens = kept_tokens / settings.workers
+    kept = counts * keep_probabilities(counts, settings.sample).astype(np.float64)
+    worker_tokens = kept.sum() / settings.workers
     # Pairs that span two chunks are left out, so a chunk is several windows long.
     length = 16 * math.ceil(max(32, 4 * settings.window) / 16)
-    batch_tokens = min(_BATCH_TOKENS, worker_tokens / _FEWEST_STEPS_AN_EPOCH)
+    batch_tokens = min(
+        _BATCH_TOKENS,
+        worker_tokens / _FEWEST_STEPS_AN_EPOCH,
+        _MOST_REPEATS * kept.sum() / kept.max(),
+    )
     chunks = max(1, int(batch_tokens / length))
     block_steps = _BLOCK_STEPS
     if settings.workers > 1:
         steps = worker_tokens / (chunks * length)
         block_steps = min(block_steps, math.ceil(steps / _MERGES_AN_EPOCH))
+    # AdaGrad moves every number alike, so a longer vector needs a lower rate to move as far.
+    default_rate = _LEARNING_RATES[settings.method] * math.sqrt(100 / settings.dimensions)
     return Plan(
         store=store,
         vocabulary=vocabulary,
@@ -84,7 +92,7 @@ def make_plan(
         negatives=settings.negatives,
         sample=settings.sample,
         epochs=settings.epochs or default_epochs(int(counts.sum())),
-        learning_rate=settings.learning_rate or _LEARNING_RATES[settings.method],
+        learning_rate=settings.learning_rate or default_rate,
         seed=settings.seed,
         workers=settings.workers,
         chunk_length=length,

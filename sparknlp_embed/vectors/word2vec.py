@@ -18,6 +18,7 @@ def word2vec_text(words: Sequence[str], matrix: NDArray[np.float32]) -> Iterator
         block = slice(start, start + _BLOCK_ROWS)
         # Arrow prints the shortest text that reads back as the same 32-bit number.
         numbers = pa.array(matrix[block].ravel()).cast(pa.string())
-        joined = pc.binary_join(pa.FixedSizeListArray.from_arrays(numbers, dimensions), " ")
+        starts = np.arange(0, len(numbers) + 1, dimensions)
+        joined = pc.binary_join(pa.ListArray.from_arrays(starts, numbers), " ")
         lines = zip(words[block], joined.to_pylist(), strict=True)
         yield "".join(f"{word} {line}\n" for word, line in lines).encode()

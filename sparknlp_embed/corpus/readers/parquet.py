@@ -63,9 +63,10 @@ def _cells(file: InputFile, name: str, column: pa.ChunkedArray) -> list[str]:
 def _seekable(file: InputFile) -> Iterator[IO[bytes]]:
     with file.location.open() as source:
         # pandas' users write x.parquet.gzip for a file that is compressed inside.
-        if file.compression is None or source.read_at(4, 0) == b"PAR1":
+        if file.compression is None or source.read(4) == b"PAR1":
             yield source
             return
+        source.seek(0)
         with tempfile.TemporaryFile() as unpacked:
             shutil.copyfileobj(pa.input_stream(source, file.compression), unpacked)
             yield unpacked

@@ -1,0 +1,53 @@
+import os
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.corpora import clustered_lines, write_lines
+
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+os.environ["PYSPARK_PYTHON"] = sys.executable
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from pyspark.sql import SparkSession
+
+    # Two cores, and two attempts for each task.
+    builder = SparkSession.builder.master("local[2,2]").config(
+        map={
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.log.level": "OFF",
+            "spark.sql.shuffle.partitions": "2",
+        }
+    )
+    session = builder.getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def clustered_corpus(tmp_path_factory):
+    return write_lines(tmp_path_factory.mktemp("corpus") / "topics.txt", clustered_lines())
+
+
+@pytest.fixture(scope="session")
+def trained_store(spark, clustered_corpus, tmp_path_factory):
+    """A store with one version, trained with default settings. Tests must not change it."""
+    from sparknlp_embed import train
+
+    store = tmp_path_factory.mktemp("trained") / "store"
+    train(store, clustered_corpus, spark=spark)
+    return store

@@ -1,0 +1,71 @@
+"""Corpora with a known structure, and ways to look at what became of them."""
+
+import random
+from pathlib import Path
+
+import duckdb
+import numpy as np
+
+from sparknlp_embed.config.settings import InputSettings
+from sparknlp_embed.corpus.listing import list_files
+from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, read_blocks
+from sparknlp_embed.store.location import Location
+
+
+def clustered_lines(documents=6000, topics=10, words=30, length=25):
+    """Each document draws its words from one topic. A word's name begins with its topic."""
+    generator = random.Random(1)
+    return [
+        " ".join(f"t{topic}w{generator.randrange(words)}" for _ in range(length))
+        for topic in sorted(generator.randrange(topics) for _ in range(documents))
+    ]
+
+
+def cluster_purity(words, matrix, neighbours=10):
+    """The share of words' nearest neighbours that are of their own topic."""
+    unit = matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
+    nearest = np.argsort(-unit @ unit.T, axis=1)[:, 1 : neighbours + 1]
+    topics = np.array([word.split("w")[0] for word in words])
+    return np.mean(topics[nearest] == topics[:, None])
+
+
+def write_lines(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def input_files(path, **settings):
+    return list_files({str(path): InputSettings(**settings)}, Location("/no/store"))
+
+
+def read_file(path, block_size=BLOCK_SIZE, **settings):
+    """A file's documents, and its rejected rows."""
+    (file,) = input_files(path, **settings)
+    blocks = list(read_blocks(file, block_size))
+    documents = [row for block in blocks for row in block.documents.to_pylist()]
+    return documents, [row for block in blocks for row in block.rejected]
+
+
+def query(summary, sql):
+    """Run SQL on a store's tables as another system would: by their folders, without the package."""
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        for name, folder in summary["tables"].items():
+            connection.read_parquet(f"{folder}/*.parquet").create_view(name)
+        return connection.sql(sql).fetchall()
+
+
+def stored_documents(summary):
+    """Each stored document's words, by document id."""
+    rows = query(
+        summary,
+        """select document_id, list(token order by piece, position) from (
+               select part, document_id, piece, unnest(token_ids) as id,
+                      generate_subscripts(token_ids, 1) as position from documents)
+           join dictionary using (part, id) group by document_id""",
+    )
+    return dict(rows)
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}

@@ -1,0 +1,53 @@
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sparknlp_embed.corpus.encoding import count_words
+from sparknlp_embed.corpus.shuffle import sum_by_key
+from sparknlp_embed.corpus.splits import plan_splits
+from tests.corpora import input_files
+
+
+@given(st.lists(st.lists(st.integers(0, 9), max_size=12), max_size=8))
+def test_counts_equal_a_plain_count(documents):
+    ids = np.array([word for document in documents for word in document], np.int32)
+    found = count_words(ids, np.array([len(document) for document in documents], np.int64))
+    counts = Counter(ids.tolist())
+    expected = [
+        [w, counts[w], sum(w in document for document in documents)] for w in sorted(counts)
+    ]
+    assert found.T.tolist() == expected
+
+
+@pytest.mark.parametrize("partitions", [1, 16])
+def test_sums_are_exact_past_32_bits_for_any_partitioning(spark, partitions):
+    tables = [
+        pa.table({"token": ["é", f"w{n % 7}", "é"], "count": [2**31, 1, 1]}) for n in range(21)
+    ]
+    tables.append(tables[0][:0])
+    summed = sum_by_key(spark.sparkContext.parallelize(tables, partitions), "token", partitions)
+    rows = [tuple(row.values()) for table in summed.collect() for row in table.to_pylist()]
+    assert sorted(rows) == [*((f"w{n}", 3) for n in range(7)), ("é", 21 * (2**31 + 1))]
+
+
+def sized_files(folder, sizes):
+    for name, size in sizes.items():
+        with (folder / name).open("wb") as file:
+            file.truncate(size)
+    return input_files(folder)
+
+
+@pytest.mark.parametrize("cores", [1, 2, 16])
+def test_one_large_gzip_file_gets_a_task_for_every_core(tmp_path, cores):
+    splits = plan_splits(sized_files(tmp_path, {"a.txt.gz": 10**8}), cores)
+    assert [(split.share, split.shares) for split in splits] == [(n, cores) for n in range(cores)]
+
+
+def test_small_files_share_a_task_whatever_the_cores(tmp_path):
+    files = sized_files(tmp_path, {f"{n:02}.txt": 1 << 20 for n in range(20)})
+    for cores in (1, 64):
+        assert [len(split.files) for split in plan_splits(files, cores)] == [8, 8, 4]

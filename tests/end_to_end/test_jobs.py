@@ -1,0 +1,115 @@
+"""The product as users run it: real processes, real spark-submit, real Horovod."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from sparknlp_embed import Vectors, info
+from tests.corpora import cluster_purity
+
+ROOT = Path(__file__).parents[2]
+BIN = Path(sys.executable).parent
+ENVIRONMENT = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+
+
+def run(*command, cwd=None, status=0):
+    done = subprocess.run(
+        list(map(str, command)),
+        capture_output=True,
+        text=True,
+        env=ENVIRONMENT,
+        cwd=cwd,
+        timeout=600,
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def submit(job, *arguments, **options):
+    return run("spark-submit", "--master", "local[2]", ROOT / "jobs" / job, *arguments, **options)
+
+
+def test_spark_submit_trains_with_two_horovod_workers(clustered_corpus, tmp_path):
+    store = tmp_path / "store"
+    settings = ["--set", "training.workers=2", "--set", "training.epochs=8"]
+    done = submit("train_embeddings.py", "--input", clustered_corpus, "--output", store, *settings)
+    vectors = Vectors.load(store)
+    assert cluster_purity(vectors.words, vectors.matrix) > 0.98
+    output = done.stdout + done.stderr
+    assert "2 worker(s)" in output and "Epoch 8 of 8" in output
+    assert not re.search("INFO|tensorflow|Traceback", output), output
+
+
+def test_the_prepare_job_and_then_the_run_job(clustered_corpus, trained_store, tmp_path):
+    submit("prepare_corpus.py", "--input", clustered_corpus, "--output", tmp_path)
+    assert (info(tmp_path)["tokens"], info(tmp_path)["version"]) == (150_000, None)
+    assert "corpus is up to date" in submit("run_pipeline.py", "--output", tmp_path).stdout
+    assert np.array_equal(Vectors.load(tmp_path).matrix, Vectors.load(trained_store).matrix)
+
+
+def test_spark_submit_passes_exit_status_2_on(tmp_path):
+    done = submit("run_pipeline.py", "--input", "nope", "--output", "s", cwd=tmp_path, status=2)
+    assert "nope does not exist" in done.stdout and "Traceback" not in done.stdout + done.stderr
+
+
+def test_the_wheel_runs_the_main_job_outside_the_checkout(clustered_corpus, tmp_path):
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    python = tmp_path / "env" / "bin" / "python"
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    run(*pip, "install", "--no-index", "--no-deps", *tmp_path.glob("*.whl"))
+    # Borrow the dependencies, but not Horovod, and not the link to the checkout.
+    (packages,) = (tmp_path / "env").glob("lib/*/site-packages")
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if not re.search("horovod|sparknlp|__pycache__", entry.name):
+            (packages / entry.name).symlink_to(entry)
+    command = [python.with_name("sparknlp-embed"), "run", "--input", clustered_corpus]
+    command += ["--output", "store", "--json", "--set", "training.epochs=2"]
+
+    done = run(*command, cwd=tmp_path)
+    assert json.loads(done.stdout)["version"] == 1
+    assert "words a second" in done.stderr
+    ours = r"\d\d:\d\d:\d\d (Prepar|Training|Epoch|Published).*"
+    assert [line for line in done.stderr.splitlines() if not re.fullmatch(ours, line)] == []
+
+    refusal = run(*command, "--set", "training.workers=2", cwd=tmp_path, status=2).stderr
+    assert Path(re.search(r"bash (\S+install_horovod\.sh)", refusal)[1]).is_file()
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_killed_driver_leaves_no_process_and_no_lock(clustered_corpus, tmp_path, workers):
+    command = [BIN / "sparknlp-embed", "train", "--input", clustered_corpus, "--output", tmp_path]
+    settings = ["--set", "training.epochs=10000", "--set", f"training.workers={workers}"]
+    with subprocess.Popen([*command, *settings], stderr=subprocess.PIPE, text=True) as driver:
+        assert any("Epoch 1 of" in line for line in driver.stderr)
+        children = psutil.Process(driver.pid).children(recursive=True)
+        addresses = {
+            c.laddr.ip for p in children for c in p.net_connections() if c.status == "LISTEN"
+        }
+        driver.kill()
+    deadline = time.monotonic() + 60
+    while (
+        alive := [child for child in children if is_alive(child)]
+    ) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    for child in alive:
+        child.kill()
+    assert alive == []
+    assert {address.removeprefix("::ffff:") for address in addresses} == {"127.0.0.1"}
+    assert "up to date" in run(BIN / "sparknlp-embed", "prepare", "--output", tmp_path).stderr
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

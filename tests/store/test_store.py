@@ -1,0 +1,80 @@
+import json
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sparknlp_embed import Tokenizer
+from sparknlp_embed.corpus import encoding
+from sparknlp_embed.corpus.readers.files import read_blocks
+from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.store import parts
+from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.registry import assign_ids
+from sparknlp_embed.store.writing import writing
+from tests.corpora import input_files, snapshot, write_lines
+
+
+@given(st.lists(st.lists(st.sampled_from("abcde"), max_size=12), min_size=1, max_size=8))
+def test_a_part_reads_back_in_bounded_pieces(tmp_path, monkeypatch, documents):
+    monkeypatch.setattr(encoding, "PIECE_TOKENS", 3)
+    monkeypatch.setattr(parts, "ROW_GROUP_TOKENS", 7)
+    lines = [" ".join([*document, "."]) for document in documents]
+    (file,) = input_files(write_lines(tmp_path / "a.txt", lines))
+    tables, _ = encoding.encode_part("p", list(read_blocks(file)), Tokenizer())
+    root = Location(str(tmp_path))
+    sizes = parts.write_part(root, "p", tables)
+    id_map = parts.read_id_map(root, "p", pa.array(list("abcde")))
+    groups = [parts.read_tokens(root, "p", group)[0] for group in range(len(sizes))]
+    assert [len(group) for group in groups] == sizes
+    assert max(sizes) < 7 + 3
+    assert ["abcde"[id_map[i]] for group in groups for i in group] == sum(documents, [])  # noqa: RUF017
+    assert tables.documents["piece"].to_pylist().count(0) == len(documents)
+
+
+def test_an_id_never_changes_its_word(tmp_path):
+    root = Location(str(tmp_path))
+
+    def ids(*tokens):
+        return assign_ids(root / "registry", pa.chunked_array([tokens]), root).to_pylist()
+
+    assert ids("b", "a") == [2, 3]
+    assert ids("c", "a") == [4, 3]
+    assert ids("d", "b", "c") == [5, 2, 4]
+
+
+def test_a_second_writer_is_turned_away(tmp_path):
+    store = Store(Location(str(tmp_path / "store")))
+    with writing(store) as staging:
+        (staging / "work").write_text("in progress")
+        with pytest.raises(EmbedError, match="another run"), writing(store):
+            pass
+        assert (staging / "work").exists()
+
+
+def test_a_folder_with_other_files_is_left_alone(tmp_path):
+    write_lines(tmp_path / "documents" / "notes.txt", ["mine"])
+    before = snapshot(tmp_path)
+    with pytest.raises(InputError, match="not a store"), writing(Store(Location(str(tmp_path)))):
+        pass
+    assert snapshot(tmp_path) == before
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "store.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match="format version 99"):
+        Store(Location(str(tmp_path))).memory()
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    def blocks():
+        yield b"half"
+        raise OSError("disk full")
+
+    target = Location(str(tmp_path / "current.json"))
+    target.write_text("old")
+    with pytest.raises(OSError, match="disk full"):
+        target.write_blocks(blocks())
+    assert snapshot(tmp_path) == {tmp_path / "current.json": b"old"}
