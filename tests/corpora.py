@@ -48,7 +48,7 @@ def read_file(path, block_size=BLOCK_SIZE, **settings):
 
 
 def query(summary, sql):
-    """Run SQL on a store's tables as another system would: by their folders, without the package."""
+    """Run SQL on a store's tables as another system would, without the package."""
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
         for name, folder in summary["tables"].items():
             connection.read_parquet(f"{folder}/*.parquet").create_view(name)

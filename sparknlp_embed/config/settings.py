@@ -43,7 +43,7 @@ class InputSettings(Section):
     encoding: Annotated[str, AfterValidator(_text_encoding)] = "utf-8"
     """The encoding of text, CSV and JSON Lines files."""
     format: FileFormat | None = None
-    """Read every file as this format, whatever its name ends in."""
+    """Read every file as `text`, `csv`, `jsonl` or `parquet`, whatever its name ends in."""
     max_rejected_share: float = Field(default=0.01, ge=0, le=1)
     """The run fails if more than this share of any one file's rows cannot be read."""
 
@@ -70,7 +70,7 @@ class TrainingSettings(Section):
     """How word vectors are trained."""
 
     method: Literal["skipgram", "cbow"] = "skipgram"
-    """The objective."""
+    """The objective: `skipgram` or `cbow`."""
     dimensions: int = Field(default=100, ge=1, le=4096)
     """The length of a vector."""
     window: int = Field(default=5, ge=1, le=100)
@@ -82,7 +82,7 @@ class TrainingSettings(Section):
     epochs: int | None = Field(default=None, ge=1, le=10_000)
     """Passes over the corpus. By default 3, and more for a small corpus."""
     learning_rate: float | None = Field(default=None, gt=0)
-    """The peak of AdaGrad's learning rate. By default it follows from the method."""
+    """AdaGrad's learning rate. By default it follows from method and dimensions."""
     workers: int = Field(default=1, ge=1, le=4096)
     """Training processes. More than one needs Horovod and as many Spark task slots."""
     seed: int = Field(default=0, ge=0, lt=2**63)

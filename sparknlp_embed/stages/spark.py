@@ -105,11 +105,22 @@ def _start(workers: int) -> "SparkContext":
     if local:
         _stay_on_loopback(conf)
     if not is_verbose() and not conf.contains("spark.log.level"):
-        conf.set("spark.log.level", "OFF" if local else "ERROR")
+        _quieten("OFF" if local else "ERROR")
     context = SparkContext(conf=conf)
     if local:
         context.pythonExec = sys.executable
     return context
+
+
+def _quieten(level: str) -> None:
+    """Unlike `spark.log.level`, this also covers the lines of a starting context."""
+    from pyspark import SparkContext
+
+    assert SparkContext._jvm
+    packages = SparkContext._jvm.org.apache
+    utilities = getattr(getattr(packages.spark.util, "Utils$"), "MODULE$")
+    utilities.initializeLogIfNecessary(False, True)  # which would otherwise reset the level later
+    utilities.setLogLevel(packages.logging.log4j.Level.toLevel(level))
 
 
 def _stay_on_loopback(conf: "SparkConf") -> None:

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from sparknlp_embed import Settings
 from sparknlp_embed.config.loading import load_settings
+from sparknlp_embed.config.manual import settings_table
 from sparknlp_embed.errors import InputError
 
 ROOT = Path(__file__).parents[2]
@@ -75,6 +75,5 @@ def test_the_example_files_are_valid(config):
     assert load_settings(config).chosen()
 
 
-def test_the_manual_lists_every_setting():
-    manual = (ROOT / "docs" / "settings.md").read_text()
-    assert [name for name in Settings().flat() if f"`{name}`" not in manual] == []
+def test_the_manual_is_up_to_date():
+    assert settings_table() in (ROOT / "docs" / "settings.md").read_text()

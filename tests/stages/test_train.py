@@ -44,7 +44,7 @@ def test_a_changed_setting_makes_a_new_version_and_keeps_the_old(spark, store):
     assert Vectors.load(f"{store}@1").matrix.shape == (300, 100)
     assert info(f"{store}@1")["version"] == 1
     assert train(store, spark=spark)["version"] == 2
-    with pytest.raises(InputError, match="no version 3. Its versions are: 1, 2"):
+    with pytest.raises(InputError, match=r"no version 3\. Its versions are: 1, 2"):
         info(f"{store}@3")
 
 
