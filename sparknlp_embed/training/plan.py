@@ -13,7 +13,7 @@ from sparknlp_embed.store.location import Location
 if TYPE_CHECKING:
     from sparknlp_embed.config.settings import TrainingSettings
 
-_LEARNING_RATES = {"skipgram": 0.6, "cbow": 0.7}  # at 100 dimensions
+_LEARNING_RATES = {"skipgram": 0.4, "cbow": 0.7}  # at 100 dimensions
 
 _BATCH_TOKENS = 4096
 _FEWEST_STEPS_AN_EPOCH = 100  # a small corpus gets smaller batches
