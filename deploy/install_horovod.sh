@@ -21,10 +21,17 @@ fi
 
 # Horovod's own encoding of the version: 2.22.1 is 2022001000.
 tensorflow_version=$("$python" -c '
-import re, tensorflow
+import os, re
+errors = os.dup(2)
+os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # TensorFlow is noisy as it loads
+try:
+    import tensorflow
+finally:
+    os.dup2(errors, 2)
 major, minor, patch = map(int, re.findall(r"\d+", tensorflow.__version__)[:3])
 print(major * 10**9 + minor * 10**6 + patch * 10**3)')
 
+"$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >/dev/null
 "$python" -m pip install --quiet \
   'setuptools<80' wheel 'cmake<4' packaging cloudpickle psutil pyyaml cffi
 

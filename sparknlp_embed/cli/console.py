@@ -63,9 +63,13 @@ def logging_to_console(verbose: bool) -> Iterator[None]:
     logger.setLevel(logging.DEBUG if verbose else logging.INFO)
     logger.propagate = False
     logger.addHandler(handler)
+    silence = logging.NullHandler()  # Py4J reports an interrupt to the root logger, with a trace
+    if not verbose:
+        logging.root.addHandler(silence)
     try:
         yield
     finally:
+        logging.root.removeHandler(silence)
         logger.removeHandler(handler)
         logger.setLevel(logging.NOTSET)
         logger.propagate = True

@@ -44,6 +44,11 @@ class InputSettings(Section):
     """The encoding of text, CSV and JSON Lines files."""
     format: FileFormat | None = None
     """Read every file as `text`, `csv`, `jsonl` or `parquet`, whatever its name ends in."""
+    header_line: int | None = Field(default=None, ge=1, le=1000)
+    """The line of a CSV file's header. By default it is found."""
+    quoting: Literal["double", "backslash", "none"] | None = None
+    """How a quote is written inside a quoted CSV cell: `double`, `backslash` (Spark's default), or
+    `none` if quotes mean nothing. By default `double`, allowing for stray quotes."""
     max_rejected_share: float = Field(default=0.01, ge=0, le=1)
     """The run fails if more than this share of any one file's rows cannot be read."""
 

@@ -81,11 +81,16 @@ def _walk(
     """The files at or below `location` that match what is left of a glob, which ends in `**`."""
     if info.type == fs.FileType.File and set(pattern) == {"**"}:
         yield location, info
+    if info.type == fs.FileType.Unknown:
+        raise InputError(f"{location} is a pipe or a device. Tasks can read only files.")
     if info.type != fs.FileType.Directory or location.real() == store.real():
         return
     first, *rest = pattern
     if first == "**" and rest:
         yield from _walk(location, info, rest, store)
+    for link in location.broken_links():
+        if fnmatch.fnmatchcase(link.name, first) and not link.name.startswith(("_", ".")):
+            raise InputError(f"{link} is a link to {link.real()}, which does not exist.")
     for entry in location.entries():
         name = entry.base_name
         if fnmatch.fnmatchcase(name, first) and (name == first or not name.startswith(("_", "."))):

@@ -40,7 +40,7 @@ class Pipeline:
             with spark_cluster(spark, training.workers) as cluster:
                 if self._vectors:
                     check_can_train(training, cluster)
-                corpus = update_corpus(request, changes, cluster, staging)
+                corpus = update_corpus(request, changes, cluster, staging, training=self._vectors)
                 if self._vectors:
                     update_vectors(store, corpus, training, cluster, staging)
             request.remember()

@@ -15,6 +15,7 @@ from sparknlp_embed.corpus.vocabulary import WordCounts, count_vocabulary
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.request import Request
 from sparknlp_embed.stages.spark import Cluster
+from sparknlp_embed.stages.train import one_word_message
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.corpora import commit_corpus, place_corpus
 from sparknlp_embed.store.location import Location
@@ -66,7 +67,7 @@ def find_changes(request: Request) -> Changes:
 
 
 def update_corpus(
-    request: Request, changes: Changes, cluster: Cluster, staging: Location
+    request: Request, changes: Changes, cluster: Cluster, staging: Location, *, training: bool
 ) -> CorpusManifest:
     store, settings, stored = request.store, request.settings, changes.stored
     same_files = stored and not changes.to_read and len(changes.kept) == len(stored.files)
@@ -89,7 +90,7 @@ def update_corpus(
 
     places = [(attempts.get(part.name, store.root), part.name) for part in parts]
     counts = count_vocabulary(context, places, settings.vocabulary)
-    _check_any_frequent(counts, rows, settings.vocabulary)
+    _check_any_frequent(counts, rows, settings.vocabulary, training)
     ids = assign_ids(store.word_registry, counts.commonest["token"].cast(pa.string()), staging)
     vocabulary = pa.table([ids, *counts.commonest.columns], schema=schemas.VOCABULARY)
     place_corpus(store, number, attempts, vocabulary, staging)
@@ -106,9 +107,9 @@ def update_corpus(
     )
     manifest = CorpusManifest(summary=summary, files=files, parts=parts)
     # Memory first: a crash in between must not leave a corpus whose inputs are forgotten.
-    request.remember()
+    request.remember("input", "text", "vocabulary")
     commit_corpus(store, manifest)
-    _log_summary(manifest)
+    _log_summary(manifest, stored)
     return manifest
 
 
@@ -124,17 +125,26 @@ def _sort_parts(changes: Changes) -> tuple[list[PartRecord], list[tuple[PartReco
     return whole, mixed
 
 
-def _check_any_frequent(counts: WordCounts, rows: RowCounts, settings: VocabularySettings) -> None:
+def _check_any_frequent(
+    counts: WordCounts, rows: RowCounts, settings: VocabularySettings, training: bool
+) -> None:
     if not counts.frequent:
         raise InputError(
             f"no word reaches vocabulary.min_count={settings.min_count}: in {rows.documents:,} "
             f"documents and {rows.tokens:,} tokens, the commonest of {counts.distinct:,} words has "
             f"count {counts.highest_count}.\nAdd text, or use --set vocabulary.min_count=1"
         )
+    if training and len(counts.commonest) < 2:
+        raise InputError(one_word_message(settings))
 
 
-def _log_summary(manifest: CorpusManifest) -> None:
+def _log_summary(manifest: CorpusManifest, before: CorpusManifest | None) -> None:
     summary, rows = manifest.summary, manifest.summary.rows
+    if before and (gone := sorted(before.files.keys() - manifest.files.keys())):
+        lost = sum(before.files[path].rows.documents for path in gone)
+        log.warning(
+            f"{len(gone):,} file(s) and {lost:,} documents left the corpus, first {gone[0]}"
+        )
     log.info(
         f"Prepared {rows.documents:,} documents ({rows.empty_documents:,} empty), {rows.tokens:,} "
         f"tokens and a vocabulary of {summary.vocabulary_size:,} in {summary.seconds:.1f} s."

@@ -26,14 +26,14 @@ def follow_training(plan: Plan, staging: Location) -> Iterator[None]:
         while not last:
             last = finished.wait(_POLL_SECONDS)
             status = Status.read(staging)
-            if not status or not status.epochs_done:
+            if not status or not status.epochs_a_second:
                 continue
             for epoch, loss in enumerate(status.losses[epochs_told:], epochs_told + 1):
                 log.info(f"Epoch {epoch} of {plan.epochs}: mean loss {loss:.4f}")
             epochs_told = len(status.losses)
             done = status.epochs_done / plan.epochs
-            speed = status.epochs_done * tokens / status.seconds
-            left = timedelta(seconds=round(status.seconds * (1 - done) / done))
+            speed = status.epochs_a_second * tokens
+            left = timedelta(seconds=round(plan.epochs * (1 - done) / status.epochs_a_second))
             message = f"Training: {done:.0%}, {speed:,.0f} words a second, {left} left"
             log.info(message, extra={"share_done": done})
 

@@ -1,5 +1,6 @@
 """What a run is asked to do: the command line laid over what the store remembers."""
 
+import json
 import logging
 import os
 from collections.abc import Sequence
@@ -23,12 +24,13 @@ class Request:
     inputs: dict[str, InputSettings]
     settings: Settings
 
-    def remember(self) -> None:
-        before = self.store.memory()
-        if (before.inputs, before.settings) != (self.inputs, self.settings.chosen()):
-            Memory(inputs=self.inputs, settings=self.settings.chosen()).write(
-                self.store.memory_file
-            )
+    def remember(self, *sections: str) -> None:
+        """Store the inputs, and the settings of `sections` or of all. Call it once they worked."""
+        before, chosen = self.store.memory(), self.settings.chosen()
+        settings = before.settings | {s: chosen[s] for s in chosen if s in (sections or chosen)}
+        # Compared as JSON, in which one document (1) differs from all of them (1.0).
+        if before.inputs != self.inputs or json.dumps(before.settings) != json.dumps(settings):
+            Memory(inputs=self.inputs, settings=settings).write(self.store.memory_file)
 
 
 def make_request(store: Store, added: Paths, removed: Paths, given: Settings) -> Request:

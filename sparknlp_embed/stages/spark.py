@@ -4,8 +4,10 @@ import logging
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -47,7 +49,8 @@ class Cluster:
     def context(self) -> "SparkContext":
         context = self._session.sparkContext if self._session else _active_context()
         if context is None:
-            context = self._started = _start(self._workers)
+            with _interrupt_put_off():
+                context = self._started = _start(self._workers)
         return context
 
     def stop(self) -> None:
@@ -76,6 +79,22 @@ def _plain_error(trace: str) -> EmbedError:
     python = _PYTHON_ERROR.search(trace)
     cause = python[1] if python else " ".join(trace.splitlines()[:2])
     return EmbedError(f"Spark failed: {cause}\nRun with --verbose to see Spark's log.")
+
+
+@contextmanager
+def _interrupt_put_off() -> Iterator[None]:
+    """Ctrl-C would orphan a starting JVM. This also undoes PySpark's handler, which is unsafe."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    received = []
+    previous = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if received:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _is_submitted() -> bool:

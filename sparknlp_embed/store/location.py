@@ -71,7 +71,17 @@ class Location:
         """What this folder holds, in order of name; nothing if it does not exist."""
         filesystem, path = self.resolve()
         entries = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
-        return sorted(entries, key=lambda entry: entry.base_name)
+        try:
+            return sorted(entries, key=lambda entry: entry.base_name)
+        except UnicodeDecodeError as error:
+            raise InputError(f"the name {error.object!r} in {self} is not UTF-8.") from None
+
+    def broken_links(self) -> list["Location"]:
+        """The links in this folder that lead nowhere, which `entries` leaves out."""
+        if not self.is_local:
+            return []
+        with os.scandir(self.uri) as entries:
+            return [self / e.name for e in entries if e.is_symlink() and not Path(e).exists()]
 
     def children(self) -> list["Location"]:
         return [self / entry.base_name for entry in self.entries()]
@@ -98,12 +108,16 @@ class Location:
 
     def write_blocks(self, blocks: Iterable[bytes]) -> None:
         """Create or replace the file in one step: a reader sees the old content or the new."""
-        partial = self.parent / f".{uuid4().hex}-{self.name}"
+        if self.info().type == fs.FileType.Unknown:  # a pipe or a device must not be replaced
+            with Path(self.uri).open("wb") as stream:
+                stream.writelines(blocks)
+            return
+        partial = self.real().parent / f".{uuid4().hex}-{self.name}"
         try:
             with partial.create(compression="detect") as file:
                 for block in blocks:
                     file.write(block)
-            partial.move_to(self)
+            partial.move_to(self.real())
         finally:
             partial.delete()
 

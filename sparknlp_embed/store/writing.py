@@ -67,7 +67,9 @@ def _check_is_ours(store: Store) -> None:
         return
     if store.root.info().type == fs.FileType.File:
         raise InputError(f"the output {store.root} is a file. Name a new or empty folder.")
-    others = [c.name for c in store.root.children() if not c.name.startswith((".", _LOCK))]
+    others = [
+        c.name for c in store.root.children() if not c.name.startswith((".", _LOCK, "lost+found"))
+    ]
     if others:
         raise InputError(
             f"the output {store.root} is not a store, and holds other files such as {others[0]}.\n"

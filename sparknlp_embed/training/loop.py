@@ -69,7 +69,7 @@ def fit(
         if not examples:
             raise InputError(
                 "nothing to learn from: no document kept two vocabulary words after subsampling.\n"
-                "A document is a line or a row. For a tiny corpus, try --set training.sample=0"
+                "A document is a line or a row, and needs several words."
             )
         losses.append(float(loss / examples))
         report(epoch + 1, losses)

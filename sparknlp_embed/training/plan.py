@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _LEARNING_RATES = {"skipgram": 0.4, "cbow": 0.7}  # at 100 dimensions
 
+_LOWEST_THRESHOLD = 10  # in a tiny corpus, every word is above the share that is subsampled
+
 _BATCH_TOKENS = 4096
 _FEWEST_STEPS_AN_EPOCH = 100  # a small corpus gets smaller batches
 # All gradients of a row in one batch are taken at the same point, so too many overshoot.
@@ -111,5 +113,5 @@ def keep_probabilities(counts: NDArray[np.int64], sample: float) -> NDArray[np.f
     """The chance that an occurrence of each word survives subsampling, by word2vec's formula."""
     if not sample:
         return np.ones(len(counts), np.float32)
-    ratio = sample * counts.sum() / counts
+    ratio = max(sample * counts.sum(), _LOWEST_THRESHOLD) / counts
     return np.minimum(np.sqrt(ratio) + ratio, 1).astype(np.float32)

@@ -9,6 +9,7 @@ from sparknlp_embed.store.location import Location
 @dataclass(frozen=True)
 class Status:
     epochs_done: float
+    epochs_a_second: float
     losses: list[float]
     seconds: float  # since training began, imports apart
 

@@ -23,15 +23,19 @@ def work(plan: Plan, staging: Location, threads: int) -> None:
     tf.config.threading.set_intra_op_parallelism_threads(threads)
     merge = import_module("sparknlp_embed.training.merge") if plan.workers > 1 else None
     start, reported = time.perf_counter(), -math.inf
+    first: tuple[float, float] | None = None  # speed is taken from here on, compiling apart
     vocabulary = plan.vocabulary.read_table()
     model = WordModel(len(vocabulary), plan)
     team: Team = merge.HorovodTeam(model) if merge else Alone()
 
     def report(epochs_done: float, losses: list[float]) -> None:
-        nonlocal reported
-        if team.rank == 0 and time.perf_counter() > reported + _REPORT_SECONDS:
-            reported = time.perf_counter()
-            Status(epochs_done, losses, reported - start).write(staging)
+        nonlocal first, reported
+        now = time.perf_counter()
+        if first is None:
+            first, reported = (now, epochs_done), now
+        elif team.rank == 0 and now > reported + _REPORT_SECONDS:
+            reported, speed = now, (epochs_done - first[1]) / (now - first[0])
+            Status(epochs_done, speed, losses, now - start).write(staging)
 
     losses = fit(model, plan, vocabulary, team, report)
     if team.rank == 0:
@@ -39,4 +43,5 @@ def work(plan: Plan, staging: Location, threads: int) -> None:
         if not np.isfinite(vectors).all():
             raise EmbedError("the vectors are not finite. Lower training.learning_rate.")
         write_model(staging, vocabulary, vectors, model.state())
-        Status(plan.epochs, losses, time.perf_counter() - start).write(staging)
+        seconds = time.perf_counter() - start
+        Status(plan.epochs, plan.epochs / seconds, losses, seconds).write(staging)

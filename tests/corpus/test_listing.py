@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from sparknlp_embed.config.settings import InputSettings
@@ -65,3 +67,17 @@ def test_an_unknown_format_is_never_guessed(folder):
     with pytest.raises(InputError, match=r"format of .*page\.xml"):
         input_files(folder)
     assert "page.xml" in names(input_files(folder, format="text"))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda folder: (folder / "x.txt").symlink_to(folder / "unmounted"), "is a link to"),
+        (lambda folder: os.mkfifo(folder / "x.txt"), "is a pipe"),
+        (lambda folder: (folder / os.fsdecode(b"caf\xe9.txt")).touch(), "is not UTF-8"),
+    ],
+)
+def test_an_entry_that_cannot_be_read_is_never_passed_over(folder, make, message):
+    make(folder)
+    with pytest.raises(InputError, match=message):
+        input_files(folder)

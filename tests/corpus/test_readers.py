@@ -52,6 +52,9 @@ def parquet_bytes(**columns):
         ("a.tsv", b'text\tid\n"one two\t1\nnull\t2\n'),
         ("a.tsv", b'text\tid\n"one" two\t1\n"null"\t2\n'),
         ("a.jsonl", b'{"text": "one two"}\n\n{"Text": "null", "score": NaN}'),
+        ("a.tsv", b'id\ttext\n1\t"one two\n2\tnull"\n'),
+        ("a.csv", b"Reviews,March\nid,text\n1,one two\n2,null\n"),
+        ("a.jsonl", b'{"text": "one two \\ud83d"}\n{"text": "\\ud83d\\ude42 null"}'),
         ("a.jsonl", b'{"text": ["one", "two"]}\r\n{"text": "null"}\r\n'),
         ("a.parquet", parquet_bytes(TEXT=["one two", "null"])),
         ("a.parquet", parquet_bytes(text=pa.array(["one two", "null"]).dictionary_encode())),
@@ -78,7 +81,7 @@ def test_csv_reads_back_what_the_csv_module_wrote(tmp_path, texts, separator, bl
     content = io.StringIO()
     csv.writer(content, delimiter=separator).writerows([("id", "text"), *enumerate(texts)])
     path = save(tmp_path, "a.csv", content.getvalue())
-    documents, rejected = read_file(path, block_size, id_column="id")
+    documents, rejected = read_file(path, block_size, id_column="id", quoting="double")
     found = [(row["document_id"], row["text"].lstrip(" ")) for row in documents]
     assert (found, rejected) == ([(str(n), text.lstrip(" ")) for n, text in enumerate(texts)], [])
 
@@ -101,6 +104,19 @@ def test_tasks_that_share_a_file_read_each_line_once(tmp_path, count, block_size
         for row in block.documents.to_pylist()
     ]
     assert sorted(found) == [(number, f"line{number}") for number in range(1, count + 1)]
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "text"),
+    [
+        ('id,text\n1,"say \\"a, b\\""\n', {"quoting": "backslash"}, 'say "a, b"'),
+        ('id,text\n1,"open\n', {"quoting": "none"}, '"open'),
+        ("type,body\ntext,note\nmine,x\n", {"header_line": 2}, "mine"),
+    ],
+)
+def test_settings_settle_what_a_file_leaves_open(tmp_path, content, settings, text):
+    documents, rejected = read_file(save(tmp_path, "a.csv", content), **settings)
+    assert ([document["text"] for document in documents], rejected) == ([text], [])
 
 
 def test_columns_are_joined_and_ids_stay_text(tmp_path):
@@ -146,6 +162,9 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path, name, encoding)
     [
         ("a.csv", b"id,review\n1,x\n", 'no column "text". Its columns are: id, review'),
         ("a.csv", b"Title\nid;review\n1;x\n2;y\n", "input.text_column=review"),
+        ("a.csv", b"id,type,body\n1,image,a\n2,text,b\n3,link,c\n", "columns are: id, type, body"),
+        ("a.csv", b"type,body\ntext,a\nlink,b\n", "(?s)columns are: type, body.*header_line=2"),
+        ("a.csv", b'id,text\n1,"a\n2,b\n3,c\n4,d\n5,e"\n', "input.quoting=none"),
         ("a.csv", b"text,text\na,b\n", '2 columns "text"'),
         ("a.jsonl", b'{"id": 1, "body": "x"}\n', "Its columns are: id, body"),
         ("a.json", b'[\n{"text": "x"}\n]', "not JSON Lines"),

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -87,25 +88,48 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout(clustered_corpus, tmp_
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_killed_driver_leaves_no_process_and_no_lock(clustered_corpus, tmp_path, workers):
-    command = [BIN / "sparknlp-embed", "train", "--input", clustered_corpus, "--output", tmp_path]
-    settings = ["--set", "training.epochs=10000", "--set", f"training.workers={workers}"]
-    with subprocess.Popen([*command, *settings], stderr=subprocess.PIPE, text=True) as driver:
+    with endless_training(clustered_corpus, tmp_path, workers) as driver:
         assert any("Epoch 1 of" in line for line in driver.stderr)
         children = psutil.Process(driver.pid).children(recursive=True)
         addresses = {
             c.laddr.ip for p in children for c in p.net_connections() if c.status == "LISTEN"
         }
         driver.kill()
-    deadline = time.monotonic() + 60
-    while (
-        alive := [child for child in children if is_alive(child)]
-    ) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    for child in alive:
-        child.kill()
-    assert alive == []
+    assert survivors(children) == []
     assert {address.removeprefix("::ffff:") for address in addresses} == {"127.0.0.1"}
     assert "up to date" in run(BIN / "sparknlp-embed", "prepare", "--output", tmp_path).stderr
+
+
+@pytest.mark.parametrize(("line", "workers"), [("Preparing", 1), ("Epoch 1 of", 2)])
+def test_ctrl_c_ends_a_run_quietly(clustered_corpus, tmp_path, line, workers):
+    with endless_training(clustered_corpus, tmp_path, workers) as driver:
+        assert any(line in logged for logged in driver.stderr)
+        time.sleep(0.7)
+        children = psutil.Process(driver.pid).children(recursive=True)
+        driver.send_signal(signal.SIGINT)
+        assert "Traceback" not in driver.stderr.read()
+    assert (driver.returncode, survivors(children)) == (130, [])
+
+
+def endless_training(corpus, store, workers):
+    command = [BIN / "sparknlp-embed", "train", "--input", corpus, "--output", store]
+    settings = ["--set", "training.epochs=10000", "--set", f"training.workers={workers}"]
+    return subprocess.Popen(
+        [*command, *settings],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+    )
+
+
+def survivors(processes):
+    """Those of `processes` that do not end by themselves; they are then killed."""
+    deadline = time.monotonic() + 60
+    while (alive := list(filter(is_alive, processes))) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    for process in alive:
+        process.kill()
+    return alive
 
 
 def is_alive(process):

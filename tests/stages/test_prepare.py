@@ -75,13 +75,14 @@ def test_a_new_input_adds_and_a_rare_word_can_enter_later(spark, tmp_path):
     assert counts(prepare(store, remove_inputs=[tmp_path / "2.txt"], spark=spark)) == {"old": 5}
 
 
-def test_changed_and_deleted_files_leave_no_trace(spark, tmp_path):
+def test_changed_and_deleted_files_leave_no_trace(spark, tmp_path, caplog):
     for name in ("kept", "changed", "deleted"):
         write_lines(tmp_path / "in" / f"{name}.txt", [f"both {name}"])
     prepare(tmp_path / "store", tmp_path / "in", ALL_WORDS, spark=spark)
     write_lines(tmp_path / "in" / "changed.txt", ["both is new"])
     (tmp_path / "in" / "deleted.txt").unlink()
     summary = prepare(tmp_path / "store", spark=spark)
+    assert "1 file(s) and 1 documents left the corpus" in caplog.text
     assert counts(summary) == {"both": 2, "kept": 1, "is": 1, "new": 1}
     assert sorted(stored_documents(summary).values()) == [["both", "is", "new"], ["both", "kept"]]
     assert {token for (token,) in query(summary, "select token from dictionary")} == {

@@ -55,6 +55,13 @@ def test_failed_training_publishes_nothing(spark, store):
     assert snapshot(store) == before
 
 
+def test_a_vocabulary_of_one_word_leaves_the_store_as_it_was(spark, store):
+    before = snapshot(store)
+    with pytest.raises(InputError, match="max_size=1, and training needs 2"):
+        train(store, settings=Settings(vocabulary={"max_size": 1}), spark=spark)
+    assert snapshot(store) == before
+
+
 def test_two_workers_are_repeatable_and_one_may_have_no_batches(spark, tmp_path):
     corpus = write_lines(tmp_path / "a.txt", clustered_lines(1000, topics=4))  # a single unit
     settings = Settings(training={"workers": 2, "epochs": 3, "sample": 0})

@@ -59,6 +59,11 @@ def test_a_diverging_loss_stops_training(planned, rate, loss):
         learn(*planned(clustered_lines(), learning_rate=rate, epochs=2))
 
 
+def test_two_lines_are_enough_to_train_on(planned):
+    _, losses = learn(*planned(["the cat sat down", "the dog sat up"]))
+    assert losses[-1] < losses[0] / 1.2
+
+
 def test_a_corpus_without_pairs_is_an_error(planned):
     with pytest.raises(InputError, match="nothing to learn"):
         learn(*planned(["one", "two"] * 100))

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
@@ -36,3 +38,14 @@ def test_queries_pass_through_the_tokenizer():
     assert len(vectors.most_similar("nan", 99)) == 4
     with pytest.raises(UnknownWordError, match="Near spellings: école"):
         vectors["écoles"]
+
+
+def test_an_export_writes_through_a_link_and_into_a_pipe(tmp_path):
+    vectors = Vectors(["a"], np.float32([[0.5]]), Tokenizer())
+    (tmp_path / "link").symlink_to(tmp_path / "target")
+    vectors.export(tmp_path / "link")
+    assert (tmp_path / "target").read_text() == "1 1\na 0.5\n"
+    os.mkfifo(tmp_path / "pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        vectors.export(tmp_path / "pipe")
+        assert reader.read() == "1 1\na 0.5\n"

@@ -3,6 +3,7 @@
 import csv
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from operator import itemgetter
@@ -16,8 +17,10 @@ from sparknlp_embed.corpus.readers.rows import (
     open_text,
     read_lines,
 )
+from sparknlp_embed.errors import InputError
 
 _HEAD_CHARACTERS = 1 << 18
+_SUSPECT_LINES = 5
 
 # A row's first line, and its cells; None where its quotes make no sense.
 Record = tuple[int, list[str] | None]
@@ -33,7 +36,7 @@ def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
         rest = chain.from_iterable(iter(lambda: read_lines(stream, file, block_size), []))
         records: list[Record] = []
         size = 0
-        for number, cells, length in _records(chain(head[header.lines :], rest), header):
+        for number, cells, length in _records(file, chain(head[header.lines :], rest), header):
             records.append((number, cells))
             size += length
             if size >= block_size:
@@ -43,8 +46,11 @@ def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
             yield partial(_rows, file, header, positions, records)
 
 
-def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str] | None, int]]:
+def _records(
+    file: InputFile, lines: Iterator[str], header: Header
+) -> Iterator[tuple[int, list[str] | None, int]]:
     """Each row with its length. A stray quote costs its own line, never the lines it swallowed."""
+    quoting = file.settings.quoting
     again: deque[str] = deque()
     taken: list[str] = []
 
@@ -55,19 +61,40 @@ def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[s
 
     number = header.lines + 1
     while True:
-        try:
+        with suppress(csv.Error):
             for cells in csv.reader(
-                feed(), delimiter=header.separator, skipinitialspace=True, strict=True
+                feed(),
+                delimiter=header.separator,
+                quoting=csv.QUOTE_NONE if quoting == "none" else csv.QUOTE_MINIMAL,
+                escapechar="\\" if quoting == "backslash" else None,
+                skipinitialspace=True,
+                strict=True,
             ):
+                if len(taken) > 1 and not quoting and _swallowed_rows(file, number, taken, header):
+                    break
                 yield number, cells, sum(map(len, taken))
                 number += len(taken)
                 taken.clear()
-            return
-        except csv.Error:
-            yield number, _loose_cells(taken[0], header), len(taken[0])
-            number += 1
-            again.extendleft(reversed(taken[1:]))
-            taken.clear()
+            else:
+                return
+        yield number, None if quoting else _loose_cells(taken[0], header), len(taken[0])
+        number += 1
+        again.extendleft(reversed(taken[1:]))
+        taken.clear()
+
+
+def _swallowed_rows(file: InputFile, number: int, lines: list[str], header: Header) -> bool:
+    """Whether a quoted cell of several lines is rather two stray quotes, with rows between."""
+    separators = len(header.names) - 1
+    if not separators or any(x.count(header.separator) != separators for x in lines if x.strip()):
+        return False
+    if header.separator != "\t" and len(lines) >= _SUSPECT_LINES:
+        raise InputError(
+            f"{file.location}: the quote on line {number} closes {len(lines) - 1} lines later, but "
+            "every line between looks like a row.\nUse --set input.quoting=none if they are rows, "
+            "or input.quoting=double if they are one cell."
+        )
+    return header.separator == "\t"  # text seldom holds tabs, but often commas
 
 
 def _loose_cells(line: str, header: Header) -> list[str] | None:
@@ -87,7 +114,7 @@ def _rows(file: InputFile, header: Header, positions: list[int], records: list[R
     text_of = itemgetter(*text_positions)
     for number, cells in records:
         if cells is None:
-            rows.rejected.append((number, "a quote that is not closed"))
+            rows.rejected.append((number, "quotes that do not pair up (see input.quoting)"))
         elif not any(map(str.strip, cells)) or (cells == header.names and width > 1):
             rows.blank += 1  # joining files repeats their header
         elif len(cells) > width and any(map(str.strip, cells[width:])):

@@ -1,7 +1,10 @@
 """Finding a CSV file's separator and header row."""
 
 import csv
-from dataclasses import dataclass
+import logging
+import re
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 
 from sparknlp_embed.corpus.listing import InputFile
@@ -9,6 +12,9 @@ from sparknlp_embed.corpus.readers.columns import column_positions, find_column,
 from sparknlp_embed.corpus.readers.rows import ENCODING_REMEDY, encoding_fault
 from sparknlp_embed.errors import InputError
 
+log = logging.getLogger(__name__)
+
+_NUMBER = re.compile(r"\s*-?[0-9][0-9.,]*\s*")
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"  # in a file of one column, commas are part of the text
 _HEADER_ROWS = 30  # how many titles and notes may stand above the header
@@ -20,36 +26,77 @@ class Header:
     separator: str
     lines: int  # lines up to the end of the header
     names: list[str]
-    fitting: float  # the share of the next rows that have as many cells
+    above: list[list[str]]  # the rows before it that are not blank
+    below: list[list[str]]  # and the next few
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it has several columns, and most of the next rows have as many."""
+        fits = [len(row) == len(self.names) for row in self.below]
+        return len(self.names) > 1 and 2 * sum(fits) >= len(fits) > 0
+
+    @property
+    def may_be_data(self) -> bool:
+        """Whether a row above may be the header, and this one merely has the column's name."""
+        peers = [row for row in self.above if len(row) == len(self.names) and _filled(row) > 1]
+        if not peers or _numbers(self.names):
+            return bool(peers)
+        heads_numbers = self.below and set.intersection(*map(_numbers, self.below))
+        return not heads_numbers and _filled(peers[-1]) >= _filled(self.names)
 
 
 def find_header(file: InputFile, lines: list[str]) -> tuple[Header, list[int]]:
     """The header among a file's first lines, and the position in it of each wanted column."""
-    candidates = [header for separator in _SEPARATORS for header in _candidates(lines, separator)]
-    wanted = wanted_columns(file)
+    wanted, chosen_line = wanted_columns(file), file.settings.header_line
+    candidates = [
+        h for separator in _SEPARATORS for h in _candidates(lines, separator, chosen_line)
+    ]
 
-    def rank(header: Header) -> tuple[int, bool, bool, int, int]:
-        found = sum(bool(find_column(name, header.names)) for name in wanted)
-        is_table = len(header.names) > 1 and header.fitting >= 0.5
-        is_full = sum(bool(name.strip()) for name in header.names) > 1
-        # A title may be the column's name, and so may a cell below the header.
-        return found, is_table, is_table and is_full, -header.lines, len(header.names)
+    def found(header: Header) -> int:
+        return sum(bool(find_column(name, header.names)) for name in wanted)
 
-    header = max(candidates, key=rank)
-    if not rank(header)[0] and (fault := encoding_fault("".join(lines[: header.lines]))):
+    def shape(header: Header) -> tuple[bool, bool, int, int]:
+        is_full = header.is_table and _filled(header.names) > 1
+        return header.is_table, is_full, -header.lines, len(header.names)
+
+    header = max(candidates, key=lambda header: (found(header), shape(header)))
+    if not found(header) and (fault := encoding_fault("".join(lines[: header.lines]))):
         raise InputError(f"cannot read the header of {file.location}: {fault}.\n{ENCODING_REMEDY}")
+    if header.may_be_data:
+        doubtful, header = header, max(candidates, key=shape)
+        try:
+            column_positions(file, header.names)
+        except InputError as error:
+            remedy = f"Or, if its header is line {doubtful.lines}, --set input.header_line="
+            raise InputError(f"{error}\n{remedy}{doubtful.lines}") from None
     positions = column_positions(file, header.names)
-    if len(header.names) == 1:
-        header = Header(_NO_SEPARATOR, header.lines, header.names, 1.0)
-    return header, positions
+    if header.above:
+        _tell_skipped(file.location.uri, header.lines)
+    return replace(header, separator=_NO_SEPARATOR) if len(header.names) == 1 else header, positions
 
 
-def _candidates(lines: list[str], separator: str) -> list[Header]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    filled = ((reader.line_num, row) for row in reader if "".join(row).strip())
-    rows = list(islice(filled, _HEADER_ROWS + _SAMPLE_ROWS))
-    headers = []
-    for index, (line, names) in enumerate(rows[:_HEADER_ROWS]):
-        fits = [len(row) == len(names) for _, row in rows[index + 1 :]]
-        headers.append(Header(separator, line, names, sum(fits) / len(fits) if fits else 0.0))
-    return headers or [Header(separator, len(lines), [], 0.0)]
+def _candidates(lines: list[str], separator: str, chosen_line: int | None) -> list[Header]:
+    skipped = (chosen_line or 1) - 1
+    reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True)
+    filled = ((skipped + reader.line_num, row) for row in reader if _filled(row))
+    numbered = list(islice(filled, _HEADER_ROWS + _SAMPLE_ROWS))
+    rows = [row for _, row in numbered]
+    headers = [
+        Header(separator, line, names, rows[:index], rows[index + 1 :])
+        for index, (line, names) in enumerate(numbered[: 1 if chosen_line else _HEADER_ROWS])
+    ]
+    return headers or [Header(separator, len(lines), [], [], [])]
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _numbers(row: list[str]) -> set[int]:
+    """The positions of the cells that hold a number."""
+    return {position for position, cell in enumerate(row) if _NUMBER.fullmatch(cell)}
+
+
+@cache  # once, although the start of a file is read several times
+def _tell_skipped(path: str, line: int) -> None:
+    log.info(f"The header of {path} is on line {line}; the rows above it are skipped.")

@@ -1,5 +1,6 @@
 """Formats with one document on each line: plain text and JSON Lines."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -17,6 +18,9 @@ from sparknlp_embed.corpus.readers.rows import (
     read_lines,
 )
 from sparknlp_embed.errors import InputError
+
+# Text that was cut to a length may end in half an emoji, which JSON can hold but Unicode cannot.
+_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 
 
 def read_text(file: InputFile, block_size: int) -> Iterator[LazyRows]:
@@ -73,7 +77,10 @@ def _json_rows(file: InputFile, first: int, lines: list[str]) -> Rows:
 def _json_object(line: str) -> dict[str, Any] | None:
     try:
         # Joining files that Windows saved leaves byte order marks in the middle.
-        value = from_json(line.lstrip("\ufeff"), cache_strings="keys")
+        line = line.lstrip("\ufeff")
+        if "\\ud" in line or "\\uD" in line:
+            line = _ESCAPES.sub(lambda escape: escape[1] or " ", line)
+        value = from_json(line, cache_strings="keys")
     except (ValueError, TypeError):
         return None
     return value if isinstance(value, dict) else None
