@@ -65,12 +65,20 @@ def spark_cluster(session: "SparkSession | None", workers: int) -> Iterator[Clus
     try:
         yield cluster
     except Exception as error:
+        if _follows_interrupt(error):  # Py4J may trip while it cleans up after one
+            raise KeyboardInterrupt from None
         # Told by module, because importing their classes would load Spark for runs that need none.
         if not type(error).__module__.startswith(("py4j.", "pyspark.")):
             raise
         raise _plain_error(str(error)) from error
     finally:
         cluster.stop()
+
+
+def _follows_interrupt(error: BaseException | None) -> bool:
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or _follows_interrupt(error.__context__)
+    )
 
 
 def _plain_error(trace: str) -> EmbedError:

@@ -20,7 +20,7 @@ Item = TypeVar("Item")
 
 _OPEN_PARTS = 32  # parts whose units are mixed with each other
 _BUFFER_UNITS = 32  # units whose chunks are mixed with each other: about 2 million tokens
-_WARM_UP_EPOCHS = 0.3
+_WARM_UP_EPOCHS, _WARM_UP_SHARE = 0.3, 0.1  # whichever is longer
 _NOISE_POWER = 0.75
 
 
@@ -141,7 +141,7 @@ class Feed:
 
 def learning_rates(plan: Plan, epochs_done: NDArray[np.floating]) -> NDArray[np.float32]:
     """The rate rises from zero, and then falls to zero as the root of the share that is left."""
-    warm_up = np.minimum(epochs_done / _WARM_UP_EPOCHS, 1)
+    warm_up = np.minimum(epochs_done / max(_WARM_UP_EPOCHS, _WARM_UP_SHARE * plan.epochs), 1)
     return (plan.learning_rate * warm_up * np.sqrt(1 - epochs_done / plan.epochs)).astype(
         np.float32
     )

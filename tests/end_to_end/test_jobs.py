@@ -107,7 +107,7 @@ def test_ctrl_c_ends_a_run_quietly(clustered_corpus, tmp_path, line, workers):
         time.sleep(0.7)
         children = psutil.Process(driver.pid).children(recursive=True)
         driver.send_signal(signal.SIGINT)
-        assert "Traceback" not in driver.stderr.read()
+        assert not re.search("Traceback|error", rest := driver.stderr.read()), rest
     assert (driver.returncode, survivors(children)) == (130, [])
 
 
