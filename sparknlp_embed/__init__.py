@@ -5,22 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sparknlp_embed.config.settings import Settings as Settings
+    from sparknlp_embed.corpus.sequences import Encoder as Encoder
+    from sparknlp_embed.corpus.tfidf.stored import Tfidf as Tfidf
     from sparknlp_embed.stages.info import info as info
+    from sparknlp_embed.stages.pipeline import features as features
     from sparknlp_embed.stages.pipeline import prepare as prepare
     from sparknlp_embed.stages.pipeline import run as run
     from sparknlp_embed.stages.pipeline import train as train
+    from sparknlp_embed.stages.transform import transform as transform
     from sparknlp_embed.text.tokenizer import Tokenizer as Tokenizer
     from sparknlp_embed.vectors.vectors import Vectors as Vectors
 
 # Loaded on first use, so that a query or `--help` does not pay for the pipeline's imports.
 _MODULES = {
+    "Encoder": "corpus.sequences",
     "Settings": "config.settings",
+    "Tfidf": "corpus.tfidf.stored",
     "Tokenizer": "text.tokenizer",
     "Vectors": "vectors.vectors",
+    "features": "stages.pipeline",
     "info": "stages.info",
     "prepare": "stages.pipeline",
     "run": "stages.pipeline",
     "train": "stages.pipeline",
+    "transform": "stages.transform",
 }
 
 __all__ = list(_MODULES)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import typer
 
 from sparknlp_embed.cli import queries
-from sparknlp_embed.cli.pipeline import COMMANDS, pipeline_command
+from sparknlp_embed.cli.pipeline import COMMANDS, pipeline_command, transform
 from sparknlp_embed.errors import EmbedError
 
 app = typer.Typer(
@@ -18,8 +18,8 @@ app = typer.Typer(
 )
 for name, description in COMMANDS.items():
     app.command(name, help=description)(pipeline_command(name))
-for query in (queries.info, queries.similar, queries.export):
-    app.command()(query)
+for command in (transform, queries.info, queries.similar, queries.documents, queries.export):
+    app.command()(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

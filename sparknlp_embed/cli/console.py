@@ -7,9 +7,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
-
 _LINE_SECONDS = 10
 
 
@@ -36,6 +33,9 @@ class BarHandler(logging.Handler):
     """Keeps a progress bar below the lines."""
 
     def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TextColumn
+
         super().__init__()
         columns = BarColumn(bar_width=20), TextColumn("{task.description}")
         self._bar = Progress(*columns, console=Console(stderr=True), transient=True)

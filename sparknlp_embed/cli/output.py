@@ -24,9 +24,9 @@ def print_summary(summary: Mapping[str, Any], as_json: bool) -> None:
         print(name.replace("_", " ").ljust(width) + ("\n" + " " * width).join(lines or ["none"]))
 
 
-def print_scores(scores: Sequence[tuple[str, float]], as_json: bool) -> None:
+def print_scores(scores: Sequence[tuple[str, float]], as_json: bool, key: str = "token") -> None:
     if as_json:
-        print(json.dumps([{"token": token, "score": score} for token, score in scores], indent=2))
+        print(json.dumps([{key: token, "score": score} for token, score in scores], indent=2))
         return
     for token, score in scores:
         print(f"{score:6.3f}  {token}")

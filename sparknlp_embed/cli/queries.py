@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import sparknlp_embed
+from sparknlp_embed.cli.console import logging_to_console
 from sparknlp_embed.cli.output import AsJson, print_scores, print_summary
 
 Source = Annotated[str, Argument(metavar="STORE", help="A store, or STORE@VERSION.")]
@@ -23,6 +24,21 @@ def similar(
 ) -> None:
     """Show the words nearest to a word, by cosine similarity."""
     print_scores(sparknlp_embed.Vectors.load(source).most_similar(word, top), as_json)
+
+
+def documents(
+    store: Annotated[str, Argument(metavar="STORE")],
+    text: Annotated[str | None, Argument(metavar="[TEXT]")] = None,
+    document_id: Annotated[str | None, Option("--id", help="A stored document's id.")] = None,
+    top: Annotated[int, Option(min=1, help="How many documents to show.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Show the stored documents nearest to a text or to a document, by TF-IDF cosine."""
+    with logging_to_console(verbose=False):
+        nearest = sparknlp_embed.Tfidf.load(store).most_similar(
+            text, document_id=document_id, top=top
+        )
+    print_scores(nearest, as_json, key="document_id")
 
 
 def export(

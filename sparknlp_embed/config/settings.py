@@ -1,29 +1,20 @@
 """Every setting, with its default and its meaning."""
 
-import codecs
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
+from sparknlp_embed.config.values import (
+    AS_LIST,
+    CountOrShare,
+    Encoding,
+    Language,
+    Names,
+    Patterns,
+    StopWords,
+)
+from sparknlp_embed.errors import InputError
 
-def _as_list(value: Any) -> Any:
-    """Accept one name, or `[a,b]` as it arrives when a shell has eaten the quotes."""
-    if not isinstance(value, str):
-        return value
-    if value.startswith("[") and value.endswith("]"):
-        return [name.strip() for name in value[1:-1].split(",") if name.strip()]
-    return [value]
-
-
-def _text_encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise ValueError("use an encoding that Python knows, such as cp1252 or utf-16") from None
-    return codecs.lookup(name).name
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 FileFormat = Literal["text", "csv", "jsonl", "parquet"]
 
 
@@ -31,6 +22,9 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+    def check(self) -> None:
+        """Refuse values that contradict each other. Run once remembered choices are filled in."""
 
 
 class InputSettings(Section):
@@ -40,7 +34,7 @@ class InputSettings(Section):
     """The column that holds the text, or a list of columns that are joined."""
     id_column: str | None = None
     """The column that holds each document's id. Without it the id is `FILE:ROW`."""
-    encoding: Annotated[str, AfterValidator(_text_encoding)] = "utf-8"
+    encoding: Encoding = "utf-8"
     """The encoding of text, CSV and JSON Lines files."""
     format: FileFormat | None = None
     """Read every file as `text`, `csv`, `jsonl` or `parquet`, whatever its name ends in."""
@@ -51,6 +45,10 @@ class InputSettings(Section):
     `none` if quotes mean nothing. By default `double`, allowing for stray quotes."""
     max_rejected_share: float = Field(default=0.01, ge=0, le=1)
     """The run fails if more than this share of any one file's rows cannot be read."""
+    file_is_document: bool = False
+    """Read a text file as one document, rather than one on each line."""
+    deduplicate: bool = False
+    """Keep only one of the documents whose text is exactly the same, across all inputs."""
 
 
 class TextSettings(Section):
@@ -60,6 +58,36 @@ class TextSettings(Section):
     """Lower-case the text."""
     strip_html: bool = True
     """Remove HTML tags and decode entities such as `&amp;`."""
+    normalization: Literal["nfkc", "nfc"] = "nfkc"
+    """The Unicode form: `nfkc` also folds ligatures and wide letters, `nfc` keeps them."""
+    strip_accents: bool = False
+    """Remove accents from Latin, Greek and Cyrillic letters."""
+    punctuation: Literal["drop", "keep"] = "drop"
+    """`drop` punctuation and symbols, or `keep` each as a token."""
+    pretokenized: bool = False
+    """The text is split already: cut it at white space only, and leave HTML alone."""
+    mask: Annotated[tuple[Literal["urls", "emails", "numbers"], ...], AS_LIST] = ()
+    """Any of `urls`, `emails` and `numbers`, to become `<url>`, `<email>` and `<number>`."""
+    mask_patterns: Patterns = ()
+    """Regular expressions (RE2, ignoring case) whose matches become `<masked>`."""
+    language: Language = "en"
+    """The language of stop words, stems and lemmas, by code or English name."""
+    stop_words: StopWords = False
+    """Words to drop: `true` for those of `text.language`, a language, a file, or a list."""
+    stemming: bool = False
+    """Cut each word to its Snowball stem."""
+    lemmatization: bool = False
+    """Replace each word by its dictionary form."""
+    phrases: bool = False
+    """Join pairs of words that belong together, as in `new_york`."""
+    phrase_min_count: int = Field(default=5, ge=1, lt=2**63)
+    """How often a pair must occur to be a phrase."""
+    phrase_threshold: float = Field(default=0.5, gt=0, le=1)
+    """The normalized pointwise mutual information that a phrase must reach."""
+
+    def check(self) -> None:
+        if self.stemming and self.lemmatization:
+            raise InputError("text.stemming and text.lemmatization are both on. Turn one off.")
 
 
 class VocabularySettings(Section):
@@ -69,6 +97,71 @@ class VocabularySettings(Section):
     """Leave out words seen fewer times than this."""
     max_size: int = Field(default=2_000_000, ge=1, le=100_000_000)
     """Keep at most this many words, the commonest."""
+
+
+class TfidfSettings(Section):
+    """The terms and their weights. The defaults give scikit-learn's values."""
+
+    ngrams: int = Field(default=1, ge=1, le=10)
+    """The longest n-gram."""
+    shortest_ngram: int = Field(default=1, ge=1, le=10)
+    """The shortest n-gram."""
+    min_documents: CountOrShare = 1
+    """Leave out terms in fewer documents than this number, or this share of them."""
+    max_documents: CountOrShare = 1.0
+    """Leave out terms in more documents than this number, or this share of them."""
+    max_terms: int | None = Field(default=None, ge=1, lt=2**31)
+    """Keep at most this many terms, the commonest."""
+    binary: bool = False
+    """Count a term once in a document, however often it occurs."""
+    sublinear_tf: bool = False
+    """Weigh by `1 + ln(count)` rather than by the count."""
+    idf: bool = True
+    """Multiply by the inverse document frequency."""
+    smooth_idf: bool = True
+    """Add one document that has every term."""
+    norm: Literal["l2", "l1", "none"] = "l2"
+    """Scale each document's weights to length 1 (`l2`), to sum 1 (`l1`), or not (`none`)."""
+    hash_buckets: int | None = Field(default=None, ge=1, le=2**30)
+    """Hash terms into this many ids, rather than listing them."""
+
+    def check(self) -> None:
+        if self.shortest_ngram > self.ngrams:
+            raise InputError(
+                f"tfidf.shortest_ngram={self.shortest_ngram} is above tfidf.ngrams={self.ngrams}."
+            )
+        limits = f"{self.min_documents} {self.max_documents} {self.max_terms}"
+        if self.hash_buckets and limits != "1 1.0 None":
+            raise InputError(
+                "tfidf.hash_buckets keeps every term, so it cannot be used with "
+                "tfidf.min_documents, max_documents or max_terms."
+            )
+
+
+class SequenceSettings(Section):
+    """Documents as integers, for neural models: 0 is padding, and 1 an unknown word."""
+
+    enabled: bool | None = None
+    """Build the `sequences` table. By default it is built if any setting below is changed."""
+    length: int | None = Field(default=None, ge=1, le=100_000)
+    """Pad or truncate every sequence to this length."""
+    padding: Literal["pre", "post"] = "post"
+    """Pad at the start (`pre`) or at the end (`post`)."""
+    truncating: Literal["pre", "post"] = "post"
+    """Cut off the start (`pre`) or the end (`post`)."""
+    max_words: int | None = Field(default=None, ge=1, lt=2**31)
+    """Treat all but this many of the commonest words as unknown."""
+    hash_buckets: int | None = Field(default=None, ge=1, le=2**30)
+    """Hash words into this many ids, rather than using the vocabulary."""
+
+    @property
+    def wanted(self) -> bool:
+        changed = bool(self.model_dump(exclude_defaults=True))
+        return changed if self.enabled is None else self.enabled
+
+    def check(self) -> None:
+        if self.hash_buckets and self.max_words:
+            raise InputError("choose one of sequences.hash_buckets and sequences.max_words.")
 
 
 class TrainingSettings(Section):
@@ -102,7 +195,13 @@ class Settings(Section):
     input: InputSettings = InputSettings()
     text: TextSettings = TextSettings()
     vocabulary: VocabularySettings = VocabularySettings()
+    tfidf: TfidfSettings = TfidfSettings()
+    sequences: SequenceSettings = SequenceSettings()
     training: TrainingSettings = TrainingSettings()
+
+    def check(self) -> None:
+        for _, section in self:
+            section.check()
 
     def chosen(self) -> dict[str, dict[str, Any]]:
         """The values that were given explicitly, by section."""

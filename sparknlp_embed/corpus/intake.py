@@ -1,97 +1,79 @@
-"""The Spark job that reads, tokenizes and stores a batch of input files."""
+"""The Spark jobs that read and tokenize input into staged parts."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
-from uuid import uuid4
 
-from sparknlp_embed.corpus.encoding import encode_part
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparknlp_embed.corpus.frames import stage_frame
 from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, check_rejected, read_blocks
 from sparknlp_embed.corpus.readers.rows import Block
 from sparknlp_embed.corpus.splits import Split, plan_splits
+from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import FileRecord, PartRecord, RowCounts
-from sparknlp_embed.store.parts import part_name, read_part, write_part
-from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.store.manifests import PartRecord
+from sparknlp_embed.store.parts import part_file, part_name, read_documents
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
-
-
-@dataclass(frozen=True)
-class StagedPart:
-    """A part that a task attempt wrote. Spark hands the driver those of one attempt only."""
-
-    attempt: Location
-    record: PartRecord
-    rows: dict[str, RowCounts] = field(default_factory=dict)
-    first_rejected: list[tuple[str, int, str]] = field(default_factory=list)
+    from pyspark.sql import DataFrame
 
 
 def take_in(
     context: "SparkContext",
-    files: Sequence[InputFile],
-    tokenizer: Tokenizer,
-    batch: int,
-    staging: Location,
-) -> tuple[list[StagedPart], dict[str, FileRecord]]:
-    """Stage the parts of `files`, and say what became of each file's rows."""
-    if not files:
-        return [], {}
-    splits = plan_splits(files, context.defaultParallelism)
-    tasks = context.parallelize(splits, len(splits))
-    staged = tasks.flatMap(lambda split: stage_split(split, tokenizer, batch, staging)).collect()
+    sources: Sequence[InputFile],
+    frames: Mapping[str, "DataFrame"],
+    batch: Batch,
+) -> list[StagedPart]:
+    """Stage the parts of `sources`, which are files unless `frames` has their name."""
+    files = [source for source in sources if source.location.uri not in frames]
+    staged: list[StagedPart] = []
+    if splits := plan_splits(files, context.defaultParallelism):
+        tasks = context.parallelize(splits, len(splits))
+        staged = tasks.flatMap(lambda split: stage_split(split, batch)).collect()
+    tables = [source for source in sources if source.location.uri in frames]
+    for number, source in enumerate(tables):
+        staged += stage_frame(frames[source.location.uri], source, number, batch)
     staged.sort(key=lambda part: part.record.name)
-    rows = {file.location.uri: RowCounts() for file in files}
+
+    rows = rows_by_file(staged)
     first_rejected: dict[str, list[tuple[int, str]]] = {}
-    for part in staged:
-        for path, counts in part.rows.items():
-            rows[path] += counts
-        for path, number, reason in part.first_rejected:
-            first_rejected.setdefault(path, []).append((number, reason))
-    records = {}
-    for file in files:
-        path = file.location.uri
-        check_rejected(
-            file, rows[path].documents, rows[path].rejected, first_rejected.get(path, [])
-        )
-        records[path] = FileRecord(fingerprint=file.fingerprint, rows=rows[path])
-    return staged, records
+    for path, row, reason in (row for part in staged for row in part.first_rejected):
+        first_rejected.setdefault(path, []).append((row, reason))
+    for source in sources:
+        if first := first_rejected.get(path := source.location.uri):
+            check_rejected(source, rows[path].documents, rows[path].rejected, first)
+    return staged
 
 
-def stage_split(
-    split: Split, tokenizer: Tokenizer, batch: int, staging: Location
-) -> Iterator[StagedPart]:
-    """One task: write a split's parts to a folder that no other attempt uses."""
-    attempt = staging / uuid4().hex
+def stage_split(split: Split, batch: Batch) -> Iterator[StagedPart]:
     for index, blocks in enumerate(_part_blocks(split)):
-        name = part_name(batch, split.pack + 1, index * split.shares + split.share)
-        tables, rows = encode_part(name, blocks, tokenizer)
-        record = PartRecord(
-            name=name, files=list(rows), row_group_tokens=write_part(attempt, name, tables)
-        )
-        first_rejected = [(block.file, *row) for block in blocks for row in block.rejected[:3]]
-        yield StagedPart(attempt, record, rows, first_rejected)
+        name = part_name(batch.number, split.pack + 1, index * split.shares + split.share)
+        yield batch.stage_text(name, blocks)
 
 
 def rewrite_without(
     context: "SparkContext",
     root: Location,
     parts: Sequence[tuple[PartRecord, list[str]]],
-    batch: int,
-    staging: Location,
+    batch: Batch,
 ) -> list[StagedPart]:
-    """Stage a copy of each stored part, less the given files, which have changed or gone."""
+    """Stage a copy of each stored part with no trace of the given files."""
 
-    def rewrite(task: tuple[int, tuple[PartRecord, list[str]]]) -> StagedPart:
-        index, (part, retired) = task
-        attempt, name = staging / uuid4().hex, part_name(batch, 0, index)
-        tokens = write_part(attempt, name, read_part(root, part.name).without(retired, name))
-        files = sorted(set(part.files) - set(retired))
-        return StagedPart(attempt, PartRecord(name=name, files=files, row_group_tokens=tokens))
+    def rewrite(index: int, name: str, retired: list[str]) -> StagedPart:
+        def others(table: pa.Table) -> np.ndarray:
+            return ~pc.is_in(table["file"], pa.array(retired)).to_numpy(zero_copy_only=False)
 
-    return context.parallelize(list(enumerate(parts))).map(rewrite).collect() if parts else []
+        documents = read_documents(root, name)
+        rejected = part_file(root, "rejected", name).read_table()
+        kept = documents.select(others(documents.places)), rejected.filter(others(rejected))
+        return batch.stage(part_name(batch.number, 0, index), *kept, {})
+
+    tasks = [(index, part.name, retired) for index, (part, retired) in enumerate(parts)]
+    return context.parallelize(tasks).map(lambda task: rewrite(*task)).collect() if tasks else []
 
 
 def _part_blocks(split: Split) -> Iterator[list[Block]]:

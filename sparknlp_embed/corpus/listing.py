@@ -14,7 +14,7 @@ from sparknlp_embed.store.manifests import Fingerprint
 
 _COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd"}
 _FORMATS: dict[str, FileFormat] = {
-    **dict.fromkeys(["txt", "text", "md", "rst", "log"], "text"),
+    **dict.fromkeys(["txt", "text", "md", "rst", "log", "html", "htm"], "text"),
     **dict.fromkeys(["csv", "tsv", "tab"], "csv"),
     **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
     **dict.fromkeys(["parquet", "parq", "pq"], "parquet"),
@@ -34,7 +34,7 @@ class InputFile:
     @property
     def fingerprint(self) -> Fingerprint:
         reading = self.settings.model_dump(
-            mode="json", exclude_defaults=True, exclude={"max_rejected_share"}
+            mode="json", exclude_defaults=True, exclude={"max_rejected_share", "deduplicate"}
         )
         return Fingerprint(size=self.size, modified_ns=self.modified_ns, reading=reading)
 
@@ -57,16 +57,18 @@ def list_files(inputs: Mapping[str, InputSettings], store: Location) -> list[Inp
 class NothingThereError(InputError):
     """An input names no file."""
 
-    def __init__(self, path: str):
-        if Location(path).exists():
+    def __init__(self, path: str, problem: str = ""):
+        if not problem and Location(path).exists():
             problem = "holds 0 files (names that start with _ or . and the store are skipped)"
-        else:
+        elif not problem:
             problem = "matches no file" if _WILDCARD.search(path) else "does not exist"
         super().__init__(f"the input {path} {problem}.")
         self.path = path
 
 
 def _matches(location: Location, store: Location) -> Iterator[tuple[Location, fs.FileInfo]]:
+    for folder in location.parents():
+        _refuse_managed_table(folder)
     wildcard = _WILDCARD.search(location.uri)
     if location.exists() or not wildcard:  # a real name may hold brackets
         return _walk(location, location.info(), ["**"], store)
@@ -85,16 +87,43 @@ def _walk(
         raise InputError(f"{location} is a pipe or a device. Tasks can read only files.")
     if info.type != fs.FileType.Directory or location.real() == store.real():
         return
+    _refuse_managed_table(location)
     first, *rest = pattern
     if first == "**" and rest:
         yield from _walk(location, info, rest, store)
     for link in location.broken_links():
-        if fnmatch.fnmatchcase(link.name, first) and not link.name.startswith(("_", ".")):
+        if fnmatch.fnmatchcase(link.name, first) and not _is_hidden(link.name):
             raise InputError(f"{link} is a link to {link.real()}, which does not exist.")
     for entry in location.entries():
         name = entry.base_name
-        if fnmatch.fnmatchcase(name, first) and (name == first or not name.startswith(("_", "."))):
+        if fnmatch.fnmatchcase(name, first) and (name == first or not _is_hidden(name)):
             yield from _walk(location / name, entry, pattern if first == "**" else rest, store)
+
+
+def _is_hidden(name: str) -> bool:
+    """As in Spark, where `_day=1` is a partition."""
+    return name.startswith(".") or (name.startswith("_") and "=" not in name)
+
+
+def _refuse_managed_table(folder: Location) -> None:
+    """Their files include deleted and outdated rows, which only their log tells apart."""
+    try:
+        if (folder / "_delta_log").exists():
+            kind = "a Delta"
+        elif (folder / ".hoodie").exists():
+            kind = "a Hudi"
+        elif (folder / "metadata").info().type == fs.FileType.Directory and any(
+            file.name.endswith(".metadata.json") for file in (folder / "metadata").children()
+        ):
+            kind = "an Iceberg"
+        else:
+            return
+    except OSError:  # a folder above the input that we may not look into
+        return
+    raise InputError(
+        f"{folder} is {kind} table, whose files also hold deleted rows.\n"
+        "Read it through Spark's catalog, with --input table:DATABASE.TABLE"
+    )
 
 
 def _describe(location: Location, info: fs.FileInfo, settings: InputSettings) -> InputFile:

@@ -1,20 +1,56 @@
-"""Summing Arrow tables by key across a cluster.
+"""Moving Arrow tables between tasks.
 
 Spark moves each bucket as one opaque block of Arrow data. Rows never become JVM objects, and a job
 does not wait the seconds that Spark SQL needs to start.
 """
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from pyspark import RDD
+    from pyspark import RDD, SparkContext
 
-_BYTE_HASHES = np.random.RandomState(0).randint(1 << 31, size=256).astype(np.uint32)
 _FOLD_ROWS = 2_000_000
+_MOST_TASKS = 4096  # every task sends a block to every other
+_HASH_ROWS = 8192  # strings that are hashed at a time, to stay in the processor's cache
+_BASE = 0x9E3779B97F4A7C15
+
+
+def task_count(context: "SparkContext", parts: int, parts_a_task: float = 64) -> int:
+    """Enough tasks to use every core and to bound each one's memory, in whole rounds."""
+    cores = min(parts, context.defaultParallelism)
+    return min(cores * math.ceil(parts / parts_a_task / cores), _MOST_TASKS)
+
+
+def exchange(
+    tables: "RDD[pa.Table]", buckets: int, bucket_of: Callable[[pa.Table], NDArray[np.integer]]
+) -> "RDD[pa.Table]":
+    """Send each row to the partition that `bucket_of` names for it."""
+
+    def scatter(table: pa.Table) -> Iterator[tuple[int, bytes]]:
+        if not len(table):
+            return
+        targets = bucket_of(table).astype(np.min_scalar_type(buckets))
+        order = np.argsort(targets, kind="stable")
+        for bucket, rows in enumerate(np.split(order, np.bincount(targets).cumsum()[:-1])):
+            if len(rows):
+                yield bucket, to_bytes(table.take(rows))
+
+    blocks = tables.flatMap(scatter).partitionBy(buckets, int)
+    return blocks.map(lambda block: from_bytes(block[1]))
+
+
+def exchange_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table]":
+    """Bring equal values of a string column together. Partitions are ranges of their hashes."""
+    return exchange(
+        tables, buckets, lambda table: (string_hashes(table[key]) >> 32) * buckets >> 32
+    )
 
 
 def sum_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table]":
@@ -23,50 +59,60 @@ def sum_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table
     Tasks sum their own tables first, so a frequent key costs no more than a rare one.
     """
 
-    def scatter(part: Iterable[pa.Table]) -> Iterator[tuple[int, bytes]]:
-        for table in _folded(part, key):
-            yield from _bucketed(table, key, buckets)
+    def fold(part: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        held: list[pa.Table] = []
+        new_rows = 0
+        for table in part:
+            held.append(table)
+            new_rows += len(table)
+            if new_rows > max(_FOLD_ROWS, len(held[0])):  # memory follows the distinct keys
+                held, new_rows = [summed(pa.concat_tables(held), key)[0]], 0
+        if held:
+            yield summed(pa.concat_tables(held), key)[0]
 
-    def gather(blocks: Iterable[tuple[int, bytes]]) -> Iterator[pa.Table]:
-        return _folded((pa.ipc.open_stream(block).read_all() for _, block in blocks), key)
-
-    return tables.mapPartitions(scatter).partitionBy(buckets, int).mapPartitions(gather)
-
-
-def _folded(tables: Iterable[pa.Table], key: str) -> Iterator[pa.Table]:
-    """The sum of `tables`, if there are any, in memory that follows the number of distinct keys."""
-    held: list[pa.Table] = []
-    new_rows = 0
-    for table in tables:
-        held.append(table)
-        new_rows += len(table)
-        if new_rows > max(_FOLD_ROWS, len(held[0])):
-            held, new_rows = [_summed(held, key)], 0
-    if held:
-        yield _summed(held, key)
+    return exchange_by_key(tables.mapPartitions(fold), key, buckets).mapPartitions(fold)
 
 
-def _summed(tables: list[pa.Table], key: str) -> pa.Table:
-    table = pa.concat_tables(tables)
+def summed(table: pa.Table, key: str) -> tuple[pa.Table, NDArray[np.int32]]:
+    """One row for each value of `key`, with the other columns summed; and where each row went."""
     encoded = table[key].combine_chunks().dictionary_encode()
+    rows = encoded.indices.to_numpy()
     columns = {key: encoded.dictionary}
     for name in table.drop_columns(key).column_names:
         columns[name] = np.zeros(len(encoded.dictionary), np.int64)
-        np.add.at(columns[name], encoded.indices.to_numpy(), table[name].to_numpy())
-    return pa.table(columns)
+        np.add.at(columns[name], rows, table[name].to_numpy().astype(np.int64, copy=False))
+    return pa.table(columns), rows
 
 
-def _bucketed(table: pa.Table, key: str, buckets: int) -> Iterator[tuple[int, bytes]]:
-    if not len(table):
-        return
-    keys = table[key].cast(pa.large_string()).combine_chunks()
-    offsets = np.frombuffer(keys.buffers()[1], np.int64)[keys.offset :][: len(keys) + 1]
-    # The sum of a random number for each byte spreads keys evenly, which is all that is needed.
-    hashes = _BYTE_HASHES[np.frombuffer(keys.buffers()[2], np.uint8)[: offsets[-1]]]
-    bucket_of = np.add.reduceat(hashes, offsets[:-1], dtype=np.uint32) % buckets
-    order = np.argsort(bucket_of.astype(np.min_scalar_type(buckets)), kind="stable")
-    for bucket, rows in enumerate(np.split(order, np.bincount(bucket_of).cumsum()[:-1])):
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, table.schema) as writer:
-            writer.write_table(table.take(rows))
-        yield bucket, sink.getvalue().to_pybytes()
+def to_bytes(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()
+
+
+def from_bytes(block: bytes) -> pa.Table:
+    return pa.ipc.open_stream(block).read_all()
+
+
+def string_hashes(column: pa.ChunkedArray) -> NDArray[np.uint64]:
+    """A polynomial hash of each string, none of which may be empty. Arrow has no such function."""
+    hashes = [np.zeros(0, np.uint64)]
+    for chunk in column.cast(pa.large_string()).chunks:
+        for first in range(0, len(chunk), _HASH_ROWS):
+            strings = chunk[first : first + _HASH_ROWS]
+            offsets = np.frombuffer(strings.buffers()[1], np.int64)[strings.offset :]
+            data = np.frombuffer(strings.buffers()[2], np.uint8)[offsets[0] : offsets[len(strings)]]
+            starts = offsets[: len(strings)] - offsets[0]
+            # Weigh each byte by its place among all, and then divide out where its string starts.
+            powers, inverses = _powers(len(data).bit_length())
+            hashes.append(np.add.reduceat(data * powers[: len(data)], starts) * inverses[starts])
+    mixed = np.concatenate(hashes)
+    return (mixed ^ mixed >> 29) * np.uint64(_BASE)
+
+
+@cache
+def _powers(bits: int) -> list[NDArray[np.uint64]]:
+    return [
+        np.full(1 << bits, base, np.uint64).cumprod() for base in (_BASE, pow(_BASE, -1, 2**64))
+    ]

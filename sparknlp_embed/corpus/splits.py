@@ -32,7 +32,8 @@ def plan_splits(files: Sequence[InputFile], cores: int) -> list[Split]:
     fair_size = max(1, sum(map(_text_size, files))) / cores
     splits = []
     for number, pack in enumerate(_packs(files)):
-        wanted = math.ceil(_text_size(pack[0]) / fair_size - 0.25) if len(pack) == 1 else 1
+        shareable = len(pack) == 1 and not pack[0].settings.file_is_document
+        wanted = math.ceil(_text_size(pack[0]) / fair_size - 0.25) if shareable else 1
         shares = max(1, min(wanted, _MAX_SHARES))
         splits += [Split(number, pack, share, shares) for share in range(shares)]
     return sorted(splits, key=lambda split: -sum(map(_text_size, split.files)) / split.shares)

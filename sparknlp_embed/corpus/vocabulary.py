@@ -1,6 +1,5 @@
 """The Spark job that sums the parts' counts and picks the vocabulary."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,15 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparknlp_embed.config.settings import VocabularySettings
-from sparknlp_embed.corpus.shuffle import sum_by_key
+from sparknlp_embed.corpus.shuffle import sum_by_key, task_count
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.parts import part_file
+from sparknlp_embed.store.parts import read_counts
 from sparknlp_embed.store.schemas import BY_FALLING_COUNT
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
-
-_PARTS_A_TASK = 64
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ def count_vocabulary(
     context: "SparkContext", parts: Sequence[tuple[Location, str]], settings: VocabularySettings
 ) -> WordCounts:
     """Count the words of `parts`. No more than a few times `max_size` rows reach the driver."""
-    tasks = max(min(len(parts), context.defaultParallelism), math.ceil(len(parts) / _PARTS_A_TASK))
+    tasks = task_count(context, len(parts))
 
     def top(table: pa.Table) -> pa.Table:
         return table.take(pc.sort_indices(table, BY_FALLING_COUNT)[: settings.max_size])
@@ -52,12 +49,5 @@ def count_vocabulary(
             max(left.highest_count, right.highest_count),
         )
 
-    counts = context.parallelize(parts, tasks).map(lambda part: _part_counts(*part))
+    counts = context.parallelize(parts, tasks).map(lambda part: read_counts(*part))
     return sum_by_key(counts, "token", tasks).map(select).treeReduce(merge, depth=3)
-
-
-def _part_counts(root: Location, name: str) -> pa.Table:
-    counts = part_file(root, "counts", name).read_table(["id", "count", "document_count"])
-    dictionary = part_file(root, "dictionary", name).read_table(["id", "token"])
-    tokens = dictionary["token"].take(pc.index_in(counts["id"], dictionary["id"]))
-    return counts.set_column(0, "token", tokens.cast(pa.large_string()))

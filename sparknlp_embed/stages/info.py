@@ -5,8 +5,11 @@ from typing import Any
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.corpora import corpus_tables
-from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.features import feature_tables
+from sparknlp_embed.store.layout import FEATURES, Store, table_file
 from sparknlp_embed.store.versions import TABLES
+
+_COMMONEST = 10
 
 
 def info(source: str | os.PathLike[str]) -> dict[str, Any]:
@@ -15,6 +18,7 @@ def info(source: str | os.PathLike[str]) -> dict[str, Any]:
     version = store.current_version() if pinned is None else store.version(pinned)
     corpus = store.corpus() if pinned is None else None
     tables, seconds = {}, {}
+    outdated: list[str] = []
     if version:
         summary = version.corpus
         tables = {name: store.version_folder(version.version) / name for name in TABLES}
@@ -24,15 +28,26 @@ def info(source: str | os.PathLike[str]) -> dict[str, Any]:
     if corpus:
         summary = corpus.summary
         tables |= corpus_tables(store, summary.number)
+        for kind in FEATURES:
+            if features := store.features(kind):
+                tables |= feature_tables(store, kind, features)
+                seconds[kind] = features.seconds
+                outdated += features.rows if features.corpus != summary else []
+    if version and version.corpus != summary:
+        outdated.append("vectors")
+    commonest = table_file(tables["vocabulary"]).read_table(["token", "count"])[:_COMMONEST]
     return {
         "version": version.version if version else None,
-        "trained_on_this_corpus": bool(version and version.corpus == summary),
         **summary.rows.model_dump(),
+        "repeated_ids": summary.repeated_ids,
         "distinct_words": summary.distinct_words,
         "vocabulary_size": summary.vocabulary_size,
+        "vocabulary_coverage": summary.vocabulary_tokens / summary.rows.tokens,
         "words_over_max_size": summary.frequent_words - summary.vocabulary_size,
+        "commonest_words": {row["token"]: row["count"] for row in commonest.to_pylist()},
         "losses": version.losses if version else [],
         "inputs": list(store.memory().inputs) if corpus else [],
         "tables": {name: str(folder) for name, folder in tables.items()},
+        "outdated_tables": outdated,
         "seconds": {"prepare": summary.seconds, **seconds},
     }

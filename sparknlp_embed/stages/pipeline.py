@@ -3,9 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.stages.changes import find_changes
+from sparknlp_embed.stages.features import update_features
 from sparknlp_embed.stages.info import info
-from sparknlp_embed.stages.prepare import find_changes, update_corpus
-from sparknlp_embed.stages.request import PathLike, Paths, make_request
+from sparknlp_embed.stages.prepare import update_corpus
+from sparknlp_embed.stages.request import make_request
+from sparknlp_embed.stages.sources import Inputs, PathLike
 from sparknlp_embed.stages.spark import spark_cluster
 from sparknlp_embed.stages.train import check_can_train, update_vectors
 from sparknlp_embed.store.layout import Store
@@ -19,16 +22,16 @@ if TYPE_CHECKING:
 class Pipeline:
     """A pipeline command: `prepare`, and then whichever later stages it includes."""
 
-    def __init__(self, *, vectors: bool = False):
-        self._vectors = vectors
+    def __init__(self, *, tables: bool = False, vectors: bool = False):
+        self._tables, self._vectors = tables, vectors
 
     def __call__(
         self,
         output: PathLike,
-        inputs: Paths = (),
+        inputs: Inputs = (),
         settings: Settings | None = None,
         *,
-        remove_inputs: Paths = (),
+        remove_inputs: Inputs = (),
         spark: "SparkSession | None" = None,
     ) -> dict[str, Any]:
         """Update the store at `output`, and return its `info`."""
@@ -36,11 +39,14 @@ class Pipeline:
         with writing(store) as staging:
             request = make_request(store, inputs, remove_inputs, settings or Settings())
             training = request.settings.training
-            changes = find_changes(request)
             with spark_cluster(spark, training.workers) as cluster:
+                changes = find_changes(request, cluster)
                 if self._vectors:
                     check_can_train(training, cluster)
                 corpus = update_corpus(request, changes, cluster, staging, training=self._vectors)
+                if self._tables:
+                    update_features(store, corpus, request.settings, cluster, staging)
+                    request.remember("tfidf", "sequences")
                 if self._vectors:
                     update_vectors(store, corpus, training, cluster, staging)
             request.remember()
@@ -48,5 +54,6 @@ class Pipeline:
 
 
 prepare = Pipeline()
+features = Pipeline(tables=True)
 train = Pipeline(vectors=True)
-run = Pipeline(vectors=True)
+run = Pipeline(tables=True, vectors=True)

@@ -2,17 +2,20 @@
 
 import logging
 import time
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparknlp_embed.config.settings import VocabularySettings
+from sparknlp_embed.corpus.duplicates import count_repeated_ids, remove_duplicates
+from sparknlp_embed.corpus.frames import DATAFRAME, TABLE
 from sparknlp_embed.corpus.intake import rewrite_without, take_in
-from sparknlp_embed.corpus.listing import InputFile, NothingThereError, list_files
-from sparknlp_embed.corpus.preflight import check_has_words, check_readable
+from sparknlp_embed.corpus.phrases import learn_phrases
+from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
 from sparknlp_embed.corpus.vocabulary import WordCounts, count_vocabulary
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.stages.changes import Changes
 from sparknlp_embed.stages.request import Request
 from sparknlp_embed.stages.spark import Cluster
 from sparknlp_embed.stages.train import one_word_message
@@ -29,41 +32,10 @@ from sparknlp_embed.store.manifests import (
 from sparknlp_embed.store.registry import assign_ids
 from sparknlp_embed.text.tokenizer import Tokenizer
 
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Changes:
-    """How the inputs differ from the stored corpus."""
-
-    stored: CorpusManifest | None
-    to_read: list[InputFile]
-    kept: dict[str, FileRecord]
-
-
-def find_changes(request: Request) -> Changes:
-    """Compare the inputs with the store, and check the new files, without starting Spark."""
-    try:
-        files = list_files(request.inputs, request.store.root)
-    except NothingThereError as error:
-        if error.path not in request.store.memory().inputs:
-            raise
-        raise InputError(
-            f"{error} It is an input of this store.\n"
-            f"Put it back, or drop its documents with --remove-input {error.path}"
-        ) from None
-    stored = request.store.corpus()
-    known = stored.files if stored and stored.summary.text == request.settings.text else {}
-    kept = {
-        file.location.uri: record
-        for file in files
-        if (record := known.get(file.location.uri)) and record.fingerprint == file.fingerprint
-    }
-    to_read = [file for file in files if file.location.uri not in kept]
-    check_readable(to_read)
-    if not any(record.rows.tokens for record in kept.values()):
-        check_has_words(to_read or files, Tokenizer(request.settings.text))
-    return Changes(stored, to_read, kept)
 
 
 def update_corpus(
@@ -75,22 +47,30 @@ def update_corpus(
         log.info("The corpus is up to date.")
         return stored
 
-    megabytes = sum(file.size for file in changes.to_read) / 1e6
-    log.info(f"Preparing: {len(changes.to_read):,} file(s) to read, {megabytes:,.1f} MB.")
+    log.info(f"Preparing: {len(changes.to_read):,} file(s) or table(s) to read.")
     context = cluster.context
     start = time.perf_counter()
     number = stored.summary.number + 1 if stored else 1
-    staged, read = take_in(context, changes.to_read, Tokenizer(settings.text), number, staging)
+    batch = Batch(number, staging, changes.tokenizer, settings.input.deduplicate)
     whole, mixed = _sort_parts(changes)
-    staged += rewrite_without(context, store.root, mixed, number, staging)
-    attempts = {part.record.name: part.attempt for part in staged}
-    parts = sorted([*whole, *(part.record for part in staged)], key=lambda part: part.name)
-    files = dict(sorted((changes.kept | read).items()))
+    rewritten = rewrite_without(context, store.root, mixed, batch)
+    earlier = [(store.root, part.name) for part in whole] + _places(rewritten)
+    tokenizer, staged = _read(context, changes, earlier, batch)
+    read = rows_by_file(staged)
+    files = changes.kept | {
+        (name := source.location.uri): FileRecord(
+            fingerprint=source.fingerprint, rows=read.get(name, RowCounts())
+        )
+        for source in changes.to_read
+    }
     rows = sum((record.rows for record in files.values()), RowCounts())
+    attempts = {part.record.name: part.attempt for part in rewritten + staged}
+    parts = sorted([*whole, *(p.record for p in rewritten + staged)], key=lambda part: part.name)
 
-    places = [(attempts.get(part.name, store.root), part.name) for part in parts]
+    places = earlier + _places(staged)
     counts = count_vocabulary(context, places, settings.vocabulary)
     _check_any_frequent(counts, rows, settings.vocabulary, training)
+    repeated_ids = count_repeated_ids(context, places) if _ids_can_repeat(request) else 0
     ids = assign_ids(store.word_registry, counts.commonest["token"].cast(pa.string()), staging)
     vocabulary = pa.table([ids, *counts.commonest.columns], schema=schemas.VOCABULARY)
     place_corpus(store, number, attempts, vocabulary, staging)
@@ -98,19 +78,45 @@ def update_corpus(
         number=number,
         text=settings.text,
         vocabulary=settings.vocabulary,
+        deduplicated=batch.deduplicate,
         rows=rows,
+        repeated_ids=repeated_ids,
         distinct_words=counts.distinct,
         frequent_words=counts.frequent,
         vocabulary_size=len(vocabulary),
         vocabulary_tokens=pc.sum(vocabulary["count"]).as_py(),
         seconds=time.perf_counter() - start,
     )
-    manifest = CorpusManifest(summary=summary, files=files, parts=parts)
+    manifest = CorpusManifest(summary=summary, files=dict(sorted(files.items())), parts=parts)
     # Memory first: a crash in between must not leave a corpus whose inputs are forgotten.
     request.remember("input", "text", "vocabulary")
-    commit_corpus(store, manifest)
+    commit_corpus(store, manifest, tokenizer)
     _log_summary(manifest, stored)
     return manifest
+
+
+def _read(
+    context: "SparkContext", changes: Changes, earlier: list[tuple[Location, str]], batch: Batch
+) -> tuple[Tokenizer, list[StagedPart]]:
+    """Stage the new documents, and give the tokenizer that their words come from."""
+    staged = take_in(context, changes.to_read, changes.frames, batch)
+    if staged and batch.deduplicate:
+        staged = remove_duplicates(context, earlier, staged, batch)
+    # Phrases are learned only when all is read, so that old and new documents have the same ones.
+    if batch.tokenizer.settings.phrases and not changes.kept:
+        tokenizer, staged = learn_phrases(context, staged, batch)
+        log.info(f"Found {len(tokenizer.phrase_list):,} phrase(s).")
+        return tokenizer, staged
+    return batch.tokenizer, staged
+
+
+def _places(parts: list[StagedPart]) -> list[tuple[Location, str]]:
+    return [(part.attempt, part.record.name) for part in parts]
+
+
+def _ids_can_repeat(request: Request) -> bool:
+    inputs = request.inputs
+    return any(inputs[name].id_column or name.startswith((TABLE, DATAFRAME)) for name in inputs)
 
 
 def _sort_parts(changes: Changes) -> tuple[list[PartRecord], list[tuple[PartRecord, list[str]]]]:
@@ -149,6 +155,10 @@ def _log_summary(manifest: CorpusManifest, before: CorpusManifest | None) -> Non
         f"Prepared {rows.documents:,} documents ({rows.empty_documents:,} empty), {rows.tokens:,} "
         f"tokens and a vocabulary of {summary.vocabulary_size:,} in {summary.seconds:.1f} s."
     )
+    if rows.duplicates_removed:
+        log.info(f"Removed {rows.duplicates_removed:,} duplicate document(s).")
+    if summary.repeated_ids:
+        log.warning(f"{summary.repeated_ids:,} document(s) repeat an earlier id, and were kept.")
     if left_out := summary.frequent_words - summary.vocabulary_size:
         log.warning(f"vocabulary.max_size left out {left_out:,} words that reach min_count.")
     damaged = {

@@ -2,26 +2,26 @@
 
 import json
 import logging
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sparknlp_embed.config.settings import InputSettings, Settings
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.stages.sources import Inputs, name_inputs
 from sparknlp_embed.store.layout import Store
-from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Memory
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
-PathLike = str | os.PathLike[str]
-Paths = PathLike | Sequence[PathLike]
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Request:
     store: Store
     inputs: dict[str, InputSettings]
+    frames: dict[str, "DataFrame"]
     settings: Settings
 
     def remember(self, *sections: str) -> None:
@@ -33,29 +33,26 @@ class Request:
             Memory(inputs=self.inputs, settings=settings).write(self.store.memory_file)
 
 
-def make_request(store: Store, added: Paths, removed: Paths, given: Settings) -> Request:
+def make_request(store: Store, added: Inputs, removed: Inputs, given: Settings) -> Request:
     memory = store.memory()
     settings = given.over(memory.settings)
-    inputs = dict(memory.inputs)
-    for path in _uris(removed):
+    settings.check()
+    inputs, named = dict(memory.inputs), name_inputs(added)
+    for path in name_inputs(removed):
         if inputs.pop(path, None) is None:
             known = ", ".join(memory.inputs) or "none"
             raise InputError(f"{path} is not an input of {store.root}. Its inputs are: {known}.")
     # Each input keeps its own way of being read: a new one's encoding must not garble an old one.
-    for path in _uris(added) or list(inputs):
+    for path in named or list(inputs):
         earlier = inputs.get(path, settings.input).model_dump()
         inputs[path] = InputSettings.model_validate(earlier | given.chosen().get("input", {}))
     if not inputs:
         raise InputError(f"{store.root} would have no input. Name one with --input PATH")
-    request = Request(store, inputs, settings)
+    frames = {name: frame for name, frame in named.items() if frame is not None}
+    request = Request(store, inputs, frames, settings)
     if memory.inputs:
         _log_differences(memory, request)
     return request
-
-
-def _uris(paths: Paths) -> list[str]:
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return [Location.parse(path).uri for path in several]
 
 
 def _log_differences(memory: Memory, request: Request) -> None:
@@ -63,5 +60,5 @@ def _log_differences(memory: Memory, request: Request) -> None:
         log.info("Input %s: %s", "added" if path in request.inputs else "removed", path)
     before = Settings().over(memory.settings).flat()
     for name, value in request.settings.flat().items():
-        if value != before[name]:
+        if repr(value) != repr(before[name]):
             log.info("Setting changed: %s from %s to %s", name, before[name], value)

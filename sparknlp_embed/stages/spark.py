@@ -53,9 +53,16 @@ class Cluster:
                 context = self._started = _start(self._workers)
         return context
 
+    @cached_property
+    def session(self) -> "SparkSession":
+        """Spark SQL takes seconds to start, so only catalog tables use it."""
+        from pyspark.sql import SparkSession
+
+        return self._session or SparkSession.getActiveSession() or SparkSession(self.context)
+
     def stop(self) -> None:
         if self._started:
-            self._started.stop()
+            (self.session if "session" in vars(self) else self._started).stop()
 
 
 @contextmanager

@@ -1,14 +1,14 @@
 """Committing a corpus: its new parts, its vocabulary, its manifest and its pointer."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 
-from sparknlp_embed.store.layout import MANIFEST, Store, table_file
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store, table_file
+from sparknlp_embed.store.location import Location, move_all
 from sparknlp_embed.store.manifests import CorpusManifest, Pointer
 from sparknlp_embed.store.parts import PART_TABLES, part_file
+from sparknlp_embed.text.tokenizer import Tokenizer
 
 
 def corpus_tables(store: Store, number: int) -> dict[str, Location]:
@@ -36,12 +36,12 @@ def place_corpus(
     ]
     table_file(staging).write_table(vocabulary)
     moves.append((table_file(staging), vocabulary_file(store, number)))
-    with ThreadPoolExecutor(16) as pool:
-        list(pool.map(Location.move_to, *zip(*moves, strict=True)))
+    move_all(moves)
 
 
-def commit_corpus(store: Store, manifest: CorpusManifest) -> None:
+def commit_corpus(store: Store, manifest: CorpusManifest, tokenizer: Tokenizer) -> None:
     number = manifest.summary.number
+    (store.corpus_folder(number) / TOKENIZER).write_text(tokenizer.to_json())
     location = store.corpus_folder(number) / MANIFEST
     manifest.write(location)
     tables = {name: store.relative(folder) for name, folder in corpus_tables(store, number).items()}

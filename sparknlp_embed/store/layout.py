@@ -6,9 +6,18 @@ from dataclasses import dataclass
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import CorpusManifest, Memory, Pointer, VersionManifest
+from sparknlp_embed.store.manifests import (
+    CorpusManifest,
+    FeatureManifest,
+    Memory,
+    Pointer,
+    VersionManifest,
+)
+from sparknlp_embed.text.tokenizer import Tokenizer
 
 MANIFEST = "manifest.json"
+TOKENIZER = "tokenizer.json"
+FEATURES = ("tfidf", "sequences")
 
 
 def numbered(number: int) -> str:
@@ -24,6 +33,11 @@ def numbers_in(folder: Location) -> list[int]:
 def table_file(folder: Location) -> Location:
     """The file of a table that is small enough to have only one."""
     return folder / "part-000000.parquet"
+
+
+def read_tokenizer(folder: Location) -> Tokenizer:
+    """The copy that each corpus, version and set of features keeps."""
+    return Tokenizer.from_json((folder / TOKENIZER).read_bytes())
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,16 @@ class Store:
                 "Name the folder that was the --output of prepare or train."
             )
         return store, version
+
+    @classmethod
+    def open_latest(cls, source: str | os.PathLike[str]) -> "Store":
+        """For what only the latest corpus has."""
+        store, version = cls.open(source)
+        if version is not None:
+            raise InputError(
+                f"only vectors are kept by version. Name {store.root} without @{version}"
+            )
+        return store
 
     @property
     def memory_file(self) -> Location:
@@ -70,6 +94,10 @@ class Store:
         return self.root / "registry" / "words"
 
     @property
+    def term_registry(self) -> Location:
+        return self.root / "registry" / "terms"
+
+    @property
     def staging(self) -> Location:
         return self.root / "_staging"
 
@@ -78,6 +106,12 @@ class Store:
 
     def version_folder(self, version: int) -> Location:
         return self.versions / numbered(version)
+
+    def feature_folder(self, kind: str, number: int) -> Location:
+        return self.root / "features" / kind / numbered(number)
+
+    def feature_pointer(self, kind: str) -> Location:
+        return self.root / f"{kind}.json"
 
     def relative(self, location: Location) -> str:
         return location.uri.removeprefix(f"{self.root}/")
@@ -92,6 +126,12 @@ class Store:
         if not self.corpus_pointer.exists():
             return None
         return CorpusManifest.read(self.root / Pointer.read(self.corpus_pointer).manifest)
+
+    def features(self, kind: str) -> FeatureManifest | None:
+        pointer = self.feature_pointer(kind)
+        if not pointer.exists():
+            return None
+        return FeatureManifest.read(self.root / Pointer.read(pointer).manifest)
 
     def current_version(self) -> VersionManifest | None:
         if not self.version_pointer.exists():

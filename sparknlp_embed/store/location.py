@@ -1,10 +1,12 @@
 """A path or URI, with the few file operations that the product needs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import pyarrow as pa
@@ -47,6 +49,11 @@ class Location:
     def is_local(self) -> bool:
         return "://" not in self.uri
 
+    def parents(self) -> list["Location"]:
+        """The folders above, nearest first, up to the root or the bucket."""
+        parent = self.parent
+        return [] if parent == self or parent.uri.endswith(":/") else [parent, *parent.parents()]
+
     def real(self) -> "Location":
         """The same for every path that leads here through symbolic links."""
         return Location(os.path.realpath(self.uri)) if self.is_local else self
@@ -66,6 +73,9 @@ class Location:
 
     def exists(self) -> bool:
         return self.info().type != fs.FileType.NotFound
+
+    def is_file(self) -> bool:
+        return self.info().type == fs.FileType.File
 
     def entries(self) -> list[fs.FileInfo]:
         """What this folder holds, in order of name; nothing if it does not exist."""
@@ -127,7 +137,10 @@ class Location:
 
     def write_table(self, table: pa.Table, row_group_size: int | None = None) -> None:
         with self.create() as file:
-            pq.write_table(table, file, row_group_size, use_dictionary=["part", "file", "reason"])
+            pq.write_table(table, file, row_group_size, **parquet_options(table.schema))
+
+    def copy_to(self, target: "Location") -> None:
+        target.write_blocks([self.read_bytes()])
 
     def move_to(self, target: "Location") -> None:
         """Move a finished file into place, so that it would survive a power cut."""
@@ -152,6 +165,19 @@ class Location:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+
+
+def parquet_options(schema: pa.Schema) -> dict[str, Any]:
+    """Dictionaries and statistics only for the columns where they repay their time."""
+    return {
+        "use_dictionary": ["part", "file", "reason", "counts.list.element"],
+        "write_statistics": [field.name for field in schema if not pa.types.is_list(field.type)],
+    }
+
+
+def move_all(moves: Sequence[tuple[Location, Location]]) -> None:
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(lambda move: move[0].move_to(move[1]), moves))
 
 
 @cache

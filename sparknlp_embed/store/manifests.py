@@ -69,6 +69,7 @@ class RowCounts(Record):
     tokens: int = 0
     empty_documents: int = 0
     blank_rows: int = 0
+    duplicates_removed: int = 0
     rejected: dict[str, int] = {}
 
     def __add__(self, other: "RowCounts") -> "RowCounts":
@@ -80,7 +81,7 @@ class Fingerprint(Record):
     """A file is read again when any of this changes."""
 
     size: int
-    modified_ns: int | None
+    modified_ns: int | None  # for a table or DataFrame, a checksum; and its size is in rows
     reading: dict[str, Any]
 
 
@@ -101,7 +102,9 @@ class CorpusSummary(Record):
     number: int
     text: TextSettings
     vocabulary: VocabularySettings
+    deduplicated: bool
     rows: RowCounts
+    repeated_ids: int
     distinct_words: int
     frequent_words: int  # those that reach min_count, before max_size
     vocabulary_size: int
@@ -113,6 +116,17 @@ class CorpusManifest(Manifest):
     summary: CorpusSummary
     files: dict[str, FileRecord]
     parts: list[PartRecord]
+
+
+class FeatureManifest(Manifest):
+    """Tables that are derived from a corpus."""
+
+    number: int
+    corpus: CorpusSummary
+    settings: dict[str, Any]
+    rows: dict[str, int]  # of each table
+    columns: int  # one more than the highest id
+    seconds: float
 
 
 class VersionManifest(Manifest):

@@ -5,7 +5,8 @@ section of the batch's dictionary, so one task can write it and one task can rea
 """
 
 import re
-from dataclasses import dataclass, fields
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -15,33 +16,15 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from sparknlp_embed.store import schemas
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.location import Location, parquet_options
+from sparknlp_embed.text.tokenized import Tokenized, count_ids
 
 PIECE_TOKENS = 32_768  # a longer document takes several rows
 ROW_GROUP_TOKENS = 65_536  # what training reads at a time, and so how finely it shuffles
 
-
-@dataclass(frozen=True)
-class PartTables:
-    documents: pa.Table
-    dictionary: pa.Table
-    counts: pa.Table
-    rejected: pa.Table
-
-    def without(self, files: list[str], name: str) -> "PartTables":
-        """A new part with no trace of `files`."""
-        other_files = ~pc.field("file").isin(pa.array(files, pa.string()))
-        counts = self.counts.filter(other_files)
-        used = pc.is_in(self.dictionary["id"], counts["id"])
-        documents, dictionary, counts = (
-            table.set_column(0, "part", pa.repeat(name, len(table)))
-            for table in (self.documents.filter(other_files), self.dictionary.filter(used), counts)
-        )
-        return PartTables(documents, dictionary, counts, self.rejected.filter(other_files))
-
-
-PART_TABLES = tuple(field.name for field in fields(PartTables))
+PART_TABLES = ("documents", "dictionary", "counts", "rejected")
 PART_NAME = re.compile("[0-9]{6,}-[0-9]{6,}-[0-9]{6,}")
+_PLACES = ["file", "row", "document_id", "text_hash"]
 
 
 def part_name(batch: int, pack: int, block: int) -> str:
@@ -52,24 +35,50 @@ def part_file(root: Location, table: str, name: str) -> Location:
     return root / table / f"{name}.parquet"
 
 
-def read_part(root: Location, name: str) -> PartTables:
-    return PartTables(*(part_file(root, table, name).read_table() for table in PART_TABLES))
+@dataclass(frozen=True)
+class Documents:
+    """Whole documents in memory. Those of one file are next to each other."""
+
+    places: pa.Table  # file, row, document_id, text_hash
+    tokens: Tokenized
+
+    def select(self, chosen: NDArray[np.bool_]) -> "Documents":
+        return Documents(self.places.filter(chosen), self.tokens.select(chosen))
+
+    def by_file(self) -> Iterator[tuple[str, int, int]]:
+        """Each file, and the range of its documents."""
+        files = pc.run_end_encode(self.places["file"].combine_chunks())
+        ranges = pairwise([0, *files.run_ends.to_pylist()])
+        return ((file, *span) for file, span in zip(files.values.to_pylist(), ranges, strict=True))
 
 
-def write_part(root: Location, name: str, tables: PartTables) -> list[int]:
+def read_documents(root: Location, name: str) -> Documents:
+    table = part_file(root, "documents", name).read_table([*_PLACES, "piece", "token_ids"])
+    token_ids = table["token_ids"].combine_chunks()
+    starts = np.flatnonzero(table["piece"].to_numpy() == 0)
+    offsets = token_ids.offsets.to_numpy()[np.append(starts, len(table))].astype(np.int64)
+    words = _read_words(root, name).cast(pa.large_string())
+    return Documents(
+        table.select(_PLACES).take(starts), Tokenized(words, token_ids.values.to_numpy(), offsets)
+    )
+
+
+def write_part(root: Location, name: str, documents: Documents, rejected: pa.Table) -> list[int]:
     """Write the part's files, and return the tokens in each row group of its documents."""
-    for table in ("dictionary", "counts", "rejected"):
-        part_file(root, table, name).write_table(getattr(tables, table))
-    lengths = pc.list_value_length(tables.documents["token_ids"]).to_numpy()
-    starts = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    words = documents.tokens.words
+    dictionary = _part_table(schemas.DICTIONARY, name, np.arange(len(words)), words)
+    part_file(root, "dictionary", name).write_table(dictionary)
+    part_file(root, "counts", name).write_table(_counts(name, documents))
+    part_file(root, "rejected", name).write_table(rejected)
+    pieces, starts = _pieces(name, documents)
     _, first_rows = np.unique(starts[:-1] // ROW_GROUP_TOKENS, return_index=True)
-    bounds = [*first_rows.tolist(), len(lengths)]
+    bounds = [*first_rows.tolist(), len(pieces)]
     with (
         part_file(root, "documents", name).create() as file,
-        pq.ParquetWriter(file, schemas.DOCUMENTS, use_dictionary=["part", "file"]) as writer,
+        pq.ParquetWriter(file, pieces.schema, **parquet_options(pieces.schema)) as writer,
     ):
         for start, end in pairwise(bounds):
-            writer.write_table(tables.documents[start:end], row_group_size=end - start)
+            writer.write_table(pieces[start:end], row_group_size=end - start)
     return np.diff(starts[bounds]).tolist()
 
 
@@ -88,8 +97,41 @@ def read_tokens(
 
 def read_id_map(root: Location, name: str, words: pa.Array) -> NDArray[np.int32]:
     """For each of a part's dictionary ids, the position of its token in `words`, or -1."""
-    dictionary = part_file(root, "dictionary", name).read_table(["id", "token"])
-    ids = dictionary["id"].to_numpy()
-    id_map = np.full(ids.max(initial=0) + 1, -1, np.int32)
-    id_map[ids] = pc.index_in(dictionary["token"], words).fill_null(-1).to_numpy()
-    return id_map
+    return pc.index_in(_read_words(root, name), words).fill_null(-1).to_numpy()
+
+
+def read_counts(root: Location, name: str) -> pa.Table:
+    """`token`, `count` and `document_count`, with a row for each word of each file."""
+    counts = part_file(root, "counts", name).read_table(["id", "count", "document_count"])
+    tokens = _read_words(root, name).take(counts["id"])
+    return counts.set_column(0, "token", tokens.cast(pa.large_string()))
+
+
+def _read_words(root: Location, name: str) -> pa.Array:
+    return part_file(root, "dictionary", name).read_table(["token"])["token"].combine_chunks()
+
+
+def _part_table(schema: pa.Schema, name: str, *columns: pa.Array) -> pa.Table:
+    return pa.table([pa.repeat(name, len(columns[0])), *columns], schema=schema)
+
+
+def _counts(name: str, documents: Documents) -> pa.Table:
+    tokens, owners = documents.tokens, documents.tokens.owners()
+    files, counts = [pa.array([], pa.string())], [np.zeros((3, 0), np.int64)]
+    for file, start, end in documents.by_file():
+        span = slice(tokens.offsets[start], tokens.offsets[end])
+        counts.append(count_ids(tokens.ids[span], owners[span]))
+        files.append(pa.repeat(file, counts[-1].shape[1]))
+    return _part_table(schemas.COUNTS, name, pa.concat_arrays(files), *np.hstack(counts))
+
+
+def _pieces(name: str, documents: Documents) -> tuple[pa.Table, NDArray[np.int64]]:
+    """The documents table, with long documents cut up, and where each row's tokens start."""
+    tokens = documents.tokens
+    piece_counts = np.maximum(1, -(-tokens.lengths // PIECE_TOKENS))
+    owners = np.repeat(np.arange(len(tokens)), piece_counts)
+    pieces = np.arange(len(owners)) - (np.cumsum(piece_counts) - piece_counts)[owners]
+    starts = np.append(tokens.offsets[owners] + pieces * PIECE_TOKENS, len(tokens.ids))
+    token_ids = pa.ListArray.from_arrays(starts, tokens.ids)
+    places = documents.places.take(owners).columns
+    return _part_table(schemas.DOCUMENTS, name, *places, pieces, token_ids), starts

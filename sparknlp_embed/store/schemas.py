@@ -2,14 +2,13 @@
 
 import pyarrow as pa
 
-FIRST_ID = 2  # 0 is padding and 1 the unknown word, as in Keras
-
 DOCUMENTS = pa.schema(
     {
         "part": pa.string(),
         "file": pa.string(),
         "row": pa.int64(),
         "document_id": pa.string(),
+        "text_hash": pa.string(),
         "piece": pa.int32(),
         "token_ids": pa.list_(pa.int32()),
     }
@@ -30,5 +29,23 @@ VOCABULARY = pa.schema(
     {"id": pa.int32(), "token": pa.string(), "count": pa.int64(), "document_count": pa.int64()}
 )
 VECTORS = pa.schema({"id": pa.int32(), "token": pa.string(), "vector": pa.list_(pa.float32())})
+TERMS = pa.schema(
+    {"id": pa.int32(), "token": pa.string(), "document_count": pa.int64(), "idf": pa.float64()}
+)
+TFIDF = pa.schema(
+    {
+        "document_id": pa.string(),
+        "term_ids": pa.list_(pa.int32()),
+        "counts": pa.list_(pa.int64()),
+        "weights": pa.list_(pa.float64()),
+    }
+)
+SEQUENCES = pa.schema(
+    {
+        "document_id": pa.string(),
+        "token_ids": pa.list_(pa.int32()),
+        "hot_ids": pa.list_(pa.int32()),
+    }
+)
 
 BY_FALLING_COUNT = [("count", "descending"), ("token", "ascending")]

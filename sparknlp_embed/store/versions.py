@@ -7,13 +7,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.store import schemas
-from sparknlp_embed.store.layout import MANIFEST, Store, table_file
+from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Pointer, VersionManifest
 
 TABLES = ("vocabulary", "vectors")
 MATRIX = "vectors.npy"
-TOKENIZER = "tokenizer.json"
 STATE = "state"
 
 _ROW_GROUP_NUMBERS = 1 << 23
@@ -56,7 +55,7 @@ def publish(store: Store, model: Location, manifest: VersionManifest) -> None:
         for file in (model / subfolder).children():
             file.move_to(folder / subfolder / file.name)
     (model / MATRIX).move_to(folder / MATRIX)
-    (folder / TOKENIZER).write_text(manifest.corpus.text.model_dump_json(indent=1) + "\n")
+    (store.corpus_folder(manifest.corpus.number) / TOKENIZER).copy_to(folder / TOKENIZER)
     manifest.write(folder / MANIFEST)
     Pointer(
         version=manifest.version,

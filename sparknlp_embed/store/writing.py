@@ -10,10 +10,9 @@ from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
-from pyarrow import fs
 
 from sparknlp_embed.errors import EmbedError, InputError
-from sparknlp_embed.store.layout import Store, numbers_in
+from sparknlp_embed.store.layout import FEATURES, Store, numbered, numbers_in
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Memory
 from sparknlp_embed.store.parts import PART_NAME, PART_TABLES
@@ -25,7 +24,7 @@ _LOCK = "_lock"
 def writing(store: Store) -> Iterator[Location]:
     """Hold the store, creating it if need be, and yield a staging folder for this run."""
     _check_is_ours(store)
-    made = [folder for folder in _ancestry(store.root) if not folder.exists()]
+    made = [f for f in (store.root, *store.root.parents()) if f.is_local and not f.exists()]
     try:
         store.root.make_folder()
     except OSError as error:
@@ -53,19 +52,26 @@ def sweep(store: Store) -> None:
             name = file.name.removesuffix(".parquet")
             if PART_NAME.fullmatch(name) and name not in parts:
                 file.delete()
-    # The corpus before the current one stays, for a reader that has just followed the old pointer.
-    kept = {corpus.summary.number - 1, corpus.summary.number} if corpus else set()
-    for number in set(numbers_in(store.corpora)) - kept:
-        store.corpus_folder(number).delete()
+    _keep_two(store.corpora, corpus.summary.number if corpus else None)
+    for kind in FEATURES:
+        features = store.features(kind)
+        _keep_two(store.feature_folder(kind, 0).parent, features.number if features else None)
     for version in set(numbers_in(store.versions)) - set(store.whole_versions()):
         store.version_folder(version).delete()
+
+
+def _keep_two(folder: Location, current: int | None) -> None:
+    """The one before the current stays, for a reader that has just followed the old pointer."""
+    for number in numbers_in(folder):
+        if current is None or number not in (current - 1, current):
+            (folder / numbered(number)).delete()
 
 
 def _check_is_ours(store: Store) -> None:
     if store.exists():
         store.memory()  # refuses a newer format, and another program's store.json
         return
-    if store.root.info().type == fs.FileType.File:
+    if store.root.is_file():
         raise InputError(f"the output {store.root} is a file. Name a new or empty folder.")
     others = [
         c.name for c in store.root.children() if not c.name.startswith((".", _LOCK, "lost+found"))
@@ -92,10 +98,6 @@ def _locked(store: Store) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def _ancestry(root: Location) -> list[Location]:
-    return [root, *(Location(str(p)) for p in Path(root.uri).parents)] if root.is_local else []
 
 
 def _remove_unused(store: Store, made: list[Location]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError, UnknownWordError
-from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.layout import Store, read_tokenizer
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.versions import read_model
 from sparknlp_embed.text.tokenizer import Tokenizer
@@ -32,8 +32,8 @@ class Vectors:
     def load(cls, source: str | os.PathLike[str]) -> "Vectors":
         """The current vectors of a store, or those of `STORE@VERSION`."""
         store, version = Store.open(source)
-        manifest = store.version(version)
-        return cls(*read_model(store, manifest.version), Tokenizer(manifest.corpus.text))
+        number = store.version(version).version
+        return cls(*read_model(store, number), read_tokenizer(store.version_folder(number)))
 
     def __len__(self) -> int:
         return len(self.words)

@@ -6,16 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparknlp_embed.corpus.encoding import count_words
-from sparknlp_embed.corpus.shuffle import sum_by_key
+from sparknlp_embed.corpus.shuffle import string_hashes, sum_by_key
 from sparknlp_embed.corpus.splits import plan_splits
+from sparknlp_embed.text.tokenized import count_ids
 from tests.corpora import input_files
 
 
 @given(st.lists(st.lists(st.integers(0, 9), max_size=12), max_size=8))
 def test_counts_equal_a_plain_count(documents):
     ids = np.array([word for document in documents for word in document], np.int32)
-    found = count_words(ids, np.array([len(document) for document in documents], np.int64))
+    owners = np.array([n for n, document in enumerate(documents) for _ in document], np.int32)
+    found = count_ids(ids, owners)
     counts = Counter(ids.tolist())
     expected = [
         [w, counts[w], sum(w in document for document in documents)] for w in sorted(counts)
@@ -32,6 +33,13 @@ def test_sums_are_exact_past_32_bits_for_any_partitioning(spark, partitions):
     summed = sum_by_key(spark.sparkContext.parallelize(tables, partitions), "token", partitions)
     rows = [tuple(row.values()) for table in summed.collect() for row in table.to_pylist()]
     assert sorted(rows) == [*((f"w{n}", 3) for n in range(7)), ("é", 21 * (2**31 + 1))]
+
+
+@given(st.lists(st.text(min_size=1), min_size=1, unique=True), st.integers(0, 3))
+def test_a_strings_hash_does_not_depend_on_its_neighbours(strings, skipped):
+    together = string_hashes(pa.chunked_array([strings, strings])[skipped:]).tolist()
+    alone = [string_hashes(pa.chunked_array([[string]]))[0] for string in strings]
+    assert together == (alone * 2)[skipped:]
 
 
 def sized_files(folder, sizes):

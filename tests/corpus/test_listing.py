@@ -81,3 +81,13 @@ def test_an_entry_that_cannot_be_read_is_never_passed_over(folder, make, message
     make(folder)
     with pytest.raises(InputError, match=message):
         input_files(folder)
+
+
+@pytest.mark.parametrize("path", ["", "d=1", "d=*/*.GZ"])
+@pytest.mark.parametrize(
+    ("marker", "kind"), [("_delta_log/0.json", "Delta"), ("metadata/v1.metadata.json", "Iceberg")]
+)
+def test_a_delta_or_iceberg_folder_points_to_the_catalog(folder, path, marker, kind):
+    write_lines(folder / marker, ["{}"])
+    with pytest.raises(InputError, match=f"(?s){kind} table.*--input table:"):
+        input_files(folder / path)

@@ -69,6 +69,22 @@ def test_every_way_of_saving_gives_the_same_documents(tmp_path, name, content, c
     assert (words(documents), rejected) == (["one two", "null"], [])
 
 
+@pytest.mark.parametrize(("suffix", "codec"), [("gz", "gzip"), ("bz2", "bz2"), ("zst", "zstd")])
+def test_joined_archives_are_read_whole_and_cut_ones_refused(tmp_path, suffix, codec):
+    sink = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(sink, codec) as stream:
+        stream.write(b"word\n" * 1000)
+    member = sink.getvalue().to_pybytes()
+    assert len(read_file(save(tmp_path, f"a.txt.{suffix}", member * 2))[0]) == 2000
+    with pytest.raises(InputError, match=rf"cannot read .*a\.txt\.{suffix}"):
+        read_file(save(tmp_path, f"a.txt.{suffix}", member + member[:-6]))
+
+
+def test_a_file_can_be_one_document(tmp_path):
+    path = save(tmp_path, "a.html", "<p>one</p>\n\n<a\nhref='x'>two</a>\n")
+    assert words(read_file(path, block_size=4, file_is_document=True)[0]) == ["one two"]
+
+
 def test_a_quoted_cell_may_hold_quotes_and_line_breaks(tmp_path):
     path = save(tmp_path, "a.csv", 'text,id\n"She said ""no"",\nthen left",1\nnext,2\n')
     documents, _ = read_file(path)

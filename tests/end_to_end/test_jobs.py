@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pyarrow.parquet as pq
 import pytest
 
 from sparknlp_embed import Vectors, info
@@ -57,6 +58,13 @@ def test_the_prepare_job_and_then_the_run_job(clustered_corpus, trained_store, t
     assert np.array_equal(Vectors.load(tmp_path).matrix, Vectors.load(trained_store).matrix)
 
 
+def test_the_features_job_and_then_the_transform_job(clustered_corpus, tmp_path):
+    store, new = tmp_path / "store", tmp_path / "new"
+    submit("build_features.py", "--input", clustered_corpus, "--output", store)
+    submit("transform_documents.py", store, "--input", clustered_corpus, "--output", new)
+    assert pq.read_table(new).equals(pq.read_table(info(store)["tables"]["tfidf"]))
+
+
 def test_spark_submit_passes_exit_status_2_on(tmp_path):
     done = submit("run_pipeline.py", "--input", "nope", "--output", "s", cwd=tmp_path, status=2)
     assert "nope does not exist" in done.stdout and "Traceback" not in done.stdout + done.stderr
@@ -79,7 +87,7 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout(clustered_corpus, tmp_
     done = run(*command, cwd=tmp_path)
     assert json.loads(done.stdout)["version"] == 1
     assert "words a second" in done.stderr
-    ours = r"\d\d:\d\d:\d\d (Prepar|Training|Epoch|Published).*"
+    ours = r"\d\d:\d\d:\d\d (Prepar|Built|Training|Epoch|Published).*"
     assert [line for line in done.stderr.splitlines() if not re.fullmatch(ours, line)] == []
 
     refusal = run(*command, "--set", "training.workers=2", cwd=tmp_path, status=2).stderr

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparknlp_embed import Tokenizer
-from sparknlp_embed.corpus import encoding
 from sparknlp_embed.corpus.readers.files import read_blocks
+from sparknlp_embed.corpus.staging import Batch
 from sparknlp_embed.errors import EmbedError, InputError
 from sparknlp_embed.store import parts
 from sparknlp_embed.store.layout import Store
@@ -19,19 +19,19 @@ from tests.corpora import input_files, snapshot, write_lines
 
 @given(st.lists(st.lists(st.sampled_from("abcde"), max_size=12), min_size=1, max_size=8))
 def test_a_part_reads_back_in_bounded_pieces(tmp_path, monkeypatch, documents):
-    monkeypatch.setattr(encoding, "PIECE_TOKENS", 3)
+    monkeypatch.setattr(parts, "PIECE_TOKENS", 3)
     monkeypatch.setattr(parts, "ROW_GROUP_TOKENS", 7)
     lines = [" ".join([*document, "."]) for document in documents]
     (file,) = input_files(write_lines(tmp_path / "a.txt", lines))
-    tables, _ = encoding.encode_part("p", list(read_blocks(file)), Tokenizer())
-    root = Location(str(tmp_path))
-    sizes = parts.write_part(root, "p", tables)
+    part = Batch(1, Location(str(tmp_path)), Tokenizer()).stage_text("p", list(read_blocks(file)))
+    root, sizes = part.attempt, part.record.row_group_tokens
     id_map = parts.read_id_map(root, "p", pa.array(list("abcde")))
     groups = [parts.read_tokens(root, "p", group)[0] for group in range(len(sizes))]
     assert [len(group) for group in groups] == sizes
     assert max(sizes) < 7 + 3
-    assert ["abcde"[id_map[i]] for group in groups for i in group] == sum(documents, [])  # noqa: RUF017
-    assert tables.documents["piece"].to_pylist().count(0) == len(documents)
+    streamed = "".join("abcde"[id_map[i]] for group in groups for i in group)
+    assert streamed == "".join(map("".join, documents))
+    assert parts.read_documents(root, "p").tokens.to_lists() == documents
 
 
 def test_an_id_never_changes_its_word(tmp_path):

@@ -33,7 +33,7 @@ def read_blocks(
     file: InputFile, block_size: int = BLOCK_SIZE, share: int = 0, shares: int = 1
 ) -> Iterator[Block]:
     """A file's blocks; or, for one of several tasks, every `shares`-th block from `share` on."""
-    if file.size == 0:
+    if file.size == 0 and not (file.format == "text" and file.settings.file_is_document):
         return
     try:
         for rows in islice(_READERS[file.format](file, block_size), share, None, shares):

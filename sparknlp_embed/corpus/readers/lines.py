@@ -16,6 +16,7 @@ from sparknlp_embed.corpus.readers.rows import (
     encoding_fault,
     open_text,
     read_lines,
+    read_whole,
 )
 from sparknlp_embed.errors import InputError
 
@@ -24,7 +25,12 @@ _ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.
 
 
 def read_text(file: InputFile, block_size: int) -> Iterator[LazyRows]:
-    return _blocks(file, block_size, _text_rows)
+    if not file.settings.file_is_document:
+        yield from _blocks(file, block_size, _text_rows)
+        return
+    with open_text(file) as stream:
+        text = read_whole(stream, file)
+    yield partial(Rows, [1], [text])
 
 
 def read_json_lines(file: InputFile, block_size: int) -> Iterator[LazyRows]:

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import IO
@@ -23,24 +23,28 @@ def read_parquet(file: InputFile, block_size: int) -> Iterator[LazyRows]:
         parquet = pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
         names = parquet.schema_arrow.names
         columns = [names[position] for position in column_positions(file, names)]
-        batches: list[pa.RecordBatch] = []
-        first, size = 1, 0
-        # A file's metadata gives encoded sizes only, so blocks are measured as they are read.
-        for batch in parquet.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False):
-            batches.append(batch)
-            size += batch.nbytes
-            if size >= block_size:
-                yield partial(table_rows, file, columns, first, batches)
-                first += sum(map(len, batches))
-                batches, size = [], 0
-        if batches:
-            yield partial(table_rows, file, columns, first, batches)
+        batches = parquet.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
+        yield from arrow_rows(file, columns, batches, block_size)
 
 
-def table_rows(
-    file: InputFile, columns: list[str], first: int, batches: list[pa.RecordBatch]
-) -> Rows:
-    """Rows from Arrow data. `columns` are the text columns, then the id column if there is one."""
+def arrow_rows(
+    file: InputFile, columns: list[str], batches: Iterable[pa.RecordBatch], block_size: int
+) -> Iterator[LazyRows]:
+    """Blocks of Arrow data. `columns` are the text columns, then the id column if there is one."""
+    held: list[pa.RecordBatch] = []
+    first, size = 1, 0
+    for batch in batches:
+        held.append(batch)
+        size += batch.nbytes
+        if size >= block_size:
+            yield partial(_rows, file, columns, first, held)
+            first += sum(map(len, held))
+            held, size = [], 0
+    if held:
+        yield partial(_rows, file, columns, first, held)
+
+
+def _rows(file: InputFile, columns: list[str], first: int, batches: list[pa.RecordBatch]) -> Rows:
     table = pa.Table.from_batches(batches)
     cells = [_cells(file, name, table[name]) for name in columns]
     ids = cells.pop() if file.settings.id_column else []

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, islice
 from typing import Any, TextIO
 
 import pyarrow as pa
@@ -14,6 +14,7 @@ from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.errors import InputError
 
 MAX_ROW_CHARACTERS = 500_000_000  # even at four bytes each, within Arrow's 32-bit offsets
+_PIECE_CHARACTERS = 1 << 20
 
 UNDECODABLE = "not in the input encoding"
 NUL_BYTES = "NUL bytes (UTF-16 or binary data)"
@@ -56,14 +57,28 @@ def open_text(file: InputFile) -> TextIO:
 
 def read_lines(stream: TextIO, file: InputFile, characters: int) -> list[str]:
     """The next whole lines, about `characters` of them. Empty at the end of the file."""
-    text = stream.read(characters)
-    last = stream.readline(MAX_ROW_CHARACTERS)
-    if len(last) == MAX_ROW_CHARACTERS:
+    lines: list[str] = []
+    while characters > 0 and (line := stream.readline(MAX_ROW_CHARACTERS)):
+        lines.append(line)
+        characters -= len(line)
+    if lines:
+        _within_limit(max(lines, key=len), file, "has a line of")
+    return lines
+
+
+def read_whole(stream: TextIO, file: InputFile) -> str:
+    pieces = iter(lambda: stream.read(_PIECE_CHARACTERS), "")
+    text = "".join(islice(pieces, MAX_ROW_CHARACTERS // _PIECE_CHARACTERS + 1))
+    return _within_limit(text, file, "has")
+
+
+def _within_limit(text: str, file: InputFile, has: str) -> str:
+    if len(text) >= MAX_ROW_CHARACTERS:
         raise InputError(
-            f"{file.location} has a line of over {MAX_ROW_CHARACTERS:,} characters, which is the "
-            "limit for one document. Break it into lines."
+            f"{file.location} {has} over {MAX_ROW_CHARACTERS:,} characters, which is the limit "
+            "for one document. Break it up."
         )
-    return io.StringIO(text + last, newline="").readlines()
+    return text
 
 
 def encoding_fault(text: str) -> str | None:

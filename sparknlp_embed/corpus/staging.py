@@ -1,0 +1,93 @@
+"""Parts that tasks have written, and that are not yet in the store."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+import pyarrow as pa
+
+from sparknlp_embed.corpus.readers.rows import Block
+from sparknlp_embed.store import schemas
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import PartRecord, RowCounts
+from sparknlp_embed.store.parts import Documents, write_part
+from sparknlp_embed.text.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class StagedPart:
+    """A part that one task attempt wrote. Spark hands the driver those of one attempt only."""
+
+    attempt: Location
+    record: PartRecord
+    stored: dict[str, RowCounts]  # by file
+    left_out: dict[str, RowCounts]
+    first_rejected: list[tuple[str, int, str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """How one run stages its parts."""
+
+    number: int
+    staging: Location
+    tokenizer: Tokenizer
+    deduplicate: bool = False
+
+    def stage(
+        self, name: str, documents: Documents, rejected: pa.Table, left_out: dict[str, RowCounts]
+    ) -> StagedPart:
+        """Write a part to a folder that no other attempt uses."""
+        attempt, lengths = self.staging / uuid4().hex, documents.tokens.lengths
+        stored = {
+            file: RowCounts(
+                documents=end - start,
+                tokens=int(lengths[start:end].sum()),
+                empty_documents=int((lengths[start:end] == 0).sum()),
+            )
+            for file, start, end in documents.by_file()
+        }
+        files = sorted({*stored, *left_out, *rejected["file"].unique().to_pylist()})
+        row_groups = write_part(attempt, name, documents, rejected)
+        record = PartRecord(name=name, files=files, row_group_tokens=row_groups)
+        return StagedPart(attempt, record, stored, left_out)
+
+    def stage_text(self, name: str, blocks: Sequence[Block]) -> StagedPart:
+        """Tokenize blocks of text into a part."""
+        table = pa.concat_tables(block.documents for block in blocks)
+        texts = table["text"].combine_chunks()
+        files = pa.concat_arrays([pa.repeat(b.file, len(b.documents)) for b in blocks])
+        hashes = _text_hashes(texts) if self.deduplicate else pa.nulls(len(texts), pa.string())
+        places = table.drop_columns("text").add_column(0, "file", files)
+        documents = Documents(
+            places.append_column("text_hash", hashes), self.tokenizer.encode(texts)
+        )
+        left_out: dict[str, RowCounts] = {}
+        for block in blocks:
+            reasons = Counter(reason for _, reason in block.rejected)
+            counts = RowCounts(blank_rows=block.blank, rejected=reasons)
+            left_out[block.file] = (
+                left_out[block.file] + counts if block.file in left_out else counts
+            )
+        rows = [(block.file, *row) for block in blocks for row in block.rejected]
+        rejected = pa.table(list(zip(*rows, strict=True)) or [(), (), ()], schema=schemas.REJECTED)
+        part = self.stage(name, documents, rejected, left_out)
+        part.first_rejected.extend((b.file, *row) for b in blocks for row in b.rejected[:3])
+        return part
+
+
+def rows_by_file(parts: Sequence[StagedPart]) -> dict[str, RowCounts]:
+    rows: dict[str, RowCounts] = {}
+    for part in parts:
+        for file, counts in (*part.stored.items(), *part.left_out.items()):
+            rows[file] = rows[file] + counts if file in rows else counts
+    return rows
+
+
+def _text_hashes(texts: pa.Array) -> pa.Array:
+    """Digests that ignore the line ending, and other white space around the text."""
+    contents = texts.cast(pa.large_binary()).to_pylist()
+    digests = [hashlib.blake2b(content.strip(), digest_size=16).hexdigest() for content in contents]
+    return pa.array(digests, pa.string())

@@ -1,0 +1,162 @@
+"""The Spark jobs that build `terms` and `tfidf`.
+
+Parts send their distinct terms to buckets. The buckets count and number them, and send each part
+the ids and idf of its own terms. No task, and not the driver, ever holds all the terms.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+import numpy as np
+import pyarrow as pa
+
+from sparknlp_embed.config.settings import TfidfSettings
+from sparknlp_embed.corpus.shuffle import exchange, exchange_by_key, task_count
+from sparknlp_embed.corpus.tfidf.ranking import first_ranks
+from sparknlp_embed.corpus.tfidf.terms import (
+    Bucket,
+    Census,
+    Numbering,
+    gather_bucket,
+    part_sightings,
+    registry_sightings,
+)
+from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, weigh
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store import schemas
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.parts import read_documents
+from sparknlp_embed.text.hashing import FIRST_ID
+
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
+_UNIGRAM_PARTS_A_TASK = 64
+_NGRAM_PARTS_A_TASK = 4  # for each length above 1: nearly every such n-gram is distinct
+
+
+@dataclass(frozen=True)
+class StagedTerms:
+    """What one bucket wrote."""
+
+    file: Location
+    registry_file: Location | None
+    rows: int
+    highest_id: int
+
+
+@dataclass(frozen=True)
+class TfidfJob:
+    root: Location
+    parts: Sequence[str]
+    documents: int
+    settings: TfidfSettings
+    staging: Location
+
+    def run(
+        self, context: "SparkContext", registry: Sequence[Location]
+    ) -> tuple[list[StagedTerms], list[Location]]:
+        """Stage the files of `terms`, and those of `tfidf`."""
+        from pyspark import StorageLevel
+
+        settings, longer = self.settings, self.settings.ngrams - 1
+        load = _NGRAM_PARTS_A_TASK / longer if longer else _UNIGRAM_PARTS_A_TASK
+        tasks, hashed = task_count(context, len(self.parts), load), bool(settings.hash_buckets)
+        limits = self._document_limits()
+        sources: list[int | Location] = [*range(len(self.parts)), *([] if hashed else registry)]
+        sightings = context.parallelize(sources, tasks).map(self._sightings)
+        buckets = exchange_by_key(sightings, "token", tasks).mapPartitionsWithIndex(
+            lambda index, received: [(index, gather_bucket(received, limits, hashed))]
+        )
+        buckets.persist(StorageLevel.DISK_ONLY)
+        try:
+            numberings = self._number(buckets.map(lambda pair: pair[1].census).collect())
+            numbered = buckets.map(lambda pair: (*pair, numberings[pair[0]]))
+            terms = numbered.map(lambda task: self._write_terms(*task)).collect()
+            answers = numbered.map(lambda task: self._answers(*task[1:]))
+            by_part = exchange(answers, tasks, lambda table: table["part"].to_numpy() % tasks)
+            files = by_part.mapPartitionsWithIndex(
+                lambda task, received: self._write_weights(task, tasks, received)
+            )
+            return terms, files.collect()
+        finally:
+            buckets.unpersist()
+
+    def _document_limits(self) -> tuple[float, float]:
+        low, high = (
+            limit if isinstance(limit, int) else limit * self.documents
+            for limit in (self.settings.min_documents, self.settings.max_documents)
+        )
+        return low, high
+
+    def _sightings(self, source: int | Location) -> pa.Table:
+        if isinstance(source, Location):
+            return registry_sightings(source)
+        return part_sightings(self.root, self.parts[source], source, self.settings)
+
+    def _number(self, censuses: list[Census]) -> list[Numbering]:
+        settings = self.settings
+        if not any(census.every.size for census in censuses):
+            raise InputError(
+                f"no term is left: {self.documents:,} documents have "
+                f"{sum(census.distinct for census in censuses):,} distinct terms, and none is "
+                f"between tfidf.min_documents={settings.min_documents} and "
+                f"tfidf.max_documents={settings.max_documents}."
+            )
+        first_new_id = max(FIRST_ID, *(census.highest_id + 1 for census in censuses))
+        new = sum(int(census.new[1].sum()) for census in censuses)
+        if first_new_id + new >= 2**31:
+            raise InputError(f"{new:,} new terms do not fit 32-bit ids. Raise tfidf.min_documents.")
+        every, only_new = ([getattr(c, name) for c in censuses] for name in ("every", "new"))
+        firsts = zip(first_ranks(every), first_ranks(only_new), strict=True)
+        return [Numbering(*pair, first_new_id) for pair in firsts]
+
+    def _write_terms(self, index: int, bucket: Bucket, numbering: Numbering) -> StagedTerms:
+        ids = bucket.ids(numbering, self.settings.max_terms)
+        kept = np.count_nonzero(ids)  # those beyond max_terms come last
+        terms, ids = bucket.terms[:kept], ids[:kept]
+        document_counts = terms["document_count"].to_numpy()
+        idf = inverse_frequencies(document_counts, self.documents, self.settings)
+        table = pa.table([ids, terms["token"], document_counts, idf], schema=schemas.TERMS)
+        attempt = self.staging / uuid4().hex
+        file, registry_file = attempt / f"part-{index:06}.parquet", None
+        file.write_table(table)
+        if len(new := table.select(["id", "token"]).filter(terms["id"].to_numpy() == 0)):
+            registry_file = attempt / "registry.parquet"
+            registry_file.write_table(new)
+        return StagedTerms(file, registry_file, len(table), int(ids.max(initial=0)))
+
+    def _answers(self, bucket: Bucket, numbering: Numbering) -> pa.Table:
+        """For each part's each term, its id and its document count."""
+        rows = bucket.uses["row"].to_numpy()
+        ids = bucket.ids(numbering, self.settings.max_terms).take(rows)
+        answers = bucket.uses.drop_columns("row").append_column("id", pa.array(ids))
+        return answers.append_column("document_count", bucket.terms["document_count"].take(rows))
+
+    def _write_weights(
+        self, task: int, tasks: int, received: Iterable[pa.Table]
+    ) -> Iterator[Location]:
+        answers, attempt = list(received), self.staging / uuid4().hex
+        for index in range(task, len(self.parts), tasks):
+            documents = read_documents(self.root, self.parts[index])
+            terms = find_terms(documents.tokens, self.settings)
+            ids, document_counts = (
+                np.zeros(terms.distinct, np.int32),
+                np.zeros(terms.distinct, np.int64),
+            )
+            for table in answers:
+                own = table.filter(table["part"].to_numpy() == index)
+                local_ids = own["local_id"].to_numpy()
+                ids[local_ids], document_counts[local_ids] = own["id"], own["document_count"]
+            idf = inverse_frequencies(document_counts, self.documents, self.settings)
+            columns = weigh(terms, len(documents.tokens), ids, idf, self.settings)
+            file = attempt / f"{self.parts[index]}.parquet"
+            file.write_table(
+                pa.table(
+                    {"document_id": documents.places["document_id"], **columns},
+                    schema=schemas.TFIDF,
+                )
+            )
+            yield file

@@ -1,0 +1,154 @@
+"""Using a store's terms and TF-IDF table. Only `spark_vectors` needs Spark."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparknlp_embed.config.settings import TfidfSettings
+from sparknlp_embed.corpus.tfidf.nearest import nearest_documents
+from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, weigh
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.features import current_features, feature_tables, table_files
+from sparknlp_embed.store.layout import Store, read_tokenizer
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.text.tokenized import Tokenized
+from sparknlp_embed.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+    from scipy.sparse import csr_matrix
+
+log = logging.getLogger(__name__)
+
+Values = Literal["weights", "counts"]
+
+
+@dataclass(frozen=True)
+class Tfidf:
+    """A store's TF-IDF. A matrix's column is a term's id, so columns 0 and 1 are empty."""
+
+    tables: dict[str, Location]
+    settings: TfidfSettings
+    tokenizer: Tokenizer
+    documents: int
+    columns: int
+
+    @classmethod
+    def load(cls, source: str | os.PathLike[str]) -> "Tfidf":
+        store = Store.open_latest(source)
+        manifest = current_features(store, "tfidf")
+        if (corpus := store.corpus()) and corpus.summary != manifest.corpus:
+            log.warning(
+                f"the corpus has changed since TF-IDF was built. Run features on {store.root}"
+            )
+        return cls(
+            feature_tables(store, "tfidf", manifest),
+            TfidfSettings(**manifest.settings),
+            read_tokenizer(store.feature_folder("tfidf", manifest.number)),
+            manifest.corpus.rows.documents,
+            manifest.columns,
+        )
+
+    @cached_property
+    def terms(self) -> pa.Table:
+        """The `terms` table, in no particular order."""
+        return pa.concat_tables(file.read_table() for file in table_files(self.tables["terms"]))
+
+    def document_ids(self) -> list[str]:
+        """The id of each row of `matrix`."""
+        return self._read(["document_id"])["document_id"].to_pylist()
+
+    def matrix(self, values: Values = "weights") -> "csr_matrix":
+        """The stored documents, one on each row."""
+        table = self._read(["term_ids", values])
+        return self._sparse(table["term_ids"], table[values])
+
+    def transform(self, texts: Sequence[str | None], values: Values = "weights") -> "csr_matrix":
+        """New texts, weighed by the stored terms and idf."""
+        columns = self.weigh(self.tokenizer.encode(texts))
+        return self._sparse(*(pa.chunked_array([columns[name]]) for name in ("term_ids", values)))
+
+    def weigh(self, tokens: Tokenized) -> dict[str, pa.ListArray]:
+        """The `tfidf` table's list columns for new texts."""
+        terms = find_terms(tokens, self.settings)
+        spelled = terms.spell().cast(pa.string())
+        # The new terms are the smaller side, so they are the ones that go into a hash table.
+        positions = pc.index_in(self.terms["token"], spelled)
+        known, positions = self.terms.filter(positions.is_valid()), positions.drop_null().to_numpy()
+        ids, document_counts = (
+            np.zeros(terms.distinct, np.int32),
+            np.zeros(terms.distinct, np.int64),
+        )
+        ids[positions], document_counts[positions] = known["id"], known["document_count"]
+        if self.settings.hash_buckets:  # a bucket has an id even if no stored document uses it
+            ids = spelled.cast(pa.int32()).to_numpy()
+        idf = inverse_frequencies(document_counts, self.documents, self.settings)
+        return weigh(terms, len(tokens), ids, idf, self.settings)
+
+    def spark_vectors(self, spark: "SparkSession", values: Values = "weights") -> "DataFrame":
+        """`document_id`, and `features` as Spark ML sparse vectors."""
+        from pyspark.ml.linalg import VectorUDT
+        from pyspark.sql.types import StringType, StructType
+
+        files, size = table_files(self.tables["tfidf"]), self.columns
+
+        def read(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for number in (number for batch in batches for number in batch["id"].to_pylist()):
+                for rows in (
+                    files[number].read_table(["document_id", "term_ids", values]).to_batches()
+                ):
+                    sparse = [pa.repeat(pa.scalar(0, pa.int8()), len(rows))]  # 0 marks it as sparse
+                    sparse += [pa.repeat(pa.scalar(size, pa.int32()), len(rows)), rows["term_ids"]]
+                    sparse += [rows[values].cast(pa.list_(pa.float64()))]
+                    vectors = pa.StructArray.from_arrays(
+                        sparse, ["type", "size", "indices", "values"]
+                    )
+                    yield pa.record_batch({"document_id": rows["document_id"], "features": vectors})
+
+        schema = StructType().add("document_id", StringType()).add("features", VectorUDT())
+        return spark.range(len(files), numPartitions=len(files)).mapInArrow(read, schema)
+
+    def most_similar(
+        self, text: str | None = None, *, document_id: str | None = None, top: int = 10
+    ) -> list[tuple[str, float]]:
+        """The ids of the stored documents nearest to a text or to a document, with their cosine."""
+        if (text is None) == (document_id is None):
+            raise InputError("give either a text or a document id.")
+        if top < 1:
+            raise InputError(f"top must be at least 1, but got {top}.")
+        query = (
+            self._stored(document_id)
+            if document_id is not None
+            else self.weigh(self.tokenizer.encode([text]))
+        )
+        ids, weights = (query[name][0].values.to_numpy() for name in ("term_ids", "weights"))
+        if not len(ids):
+            raise InputError(f'"{document_id or text}" has none of the stored terms.')
+        return nearest_documents(table_files(self.tables["tfidf"]), ids, weights, document_id, top)
+
+    def _stored(self, document_id: str) -> pa.Table:
+        for file in table_files(self.tables["tfidf"]):
+            row = pc.index(file.read_table(["document_id"])["document_id"], document_id).as_py()
+            if row >= 0:
+                return file.read_table()[row : row + 1]
+        raise InputError(f'no document has the id "{document_id}".')
+
+    def _read(self, columns: list[str]) -> pa.Table:
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            files = table_files(self.tables["tfidf"])
+            return pa.concat_tables(pool.map(lambda file: file.read_table(columns), files))
+
+    def _sparse(self, ids: pa.ChunkedArray, values: pa.ChunkedArray) -> "csr_matrix":
+        from scipy.sparse import csr_matrix
+
+        starts = np.concatenate([[0], np.cumsum(pc.list_value_length(ids).to_numpy())])
+        data, columns = (np.array(pc.list_flatten(lists)) for lists in (values, ids))
+        return csr_matrix((data, columns, starts), shape=(len(ids), self.columns))

@@ -1,0 +1,66 @@
+"""scikit-learn's TF-IDF, on the documents that are in memory."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sparknlp_embed.config.settings import TfidfSettings
+from sparknlp_embed.text.hashing import hash_ids
+from sparknlp_embed.text.ngrams import Ngrams, find_ngrams
+from sparknlp_embed.text.tokenized import Tokenized, runs
+
+
+def find_terms(tokens: Tokenized, settings: TfidfSettings) -> Ngrams:
+    """The texts' n-grams. With hashing, a term is a bucket, and is spelled as its id."""
+    ngrams = find_ngrams(tokens, settings.shortest_ngram, settings.ngrams)
+    if not settings.hash_buckets:
+        return ngrams
+    buckets = pa.array(hash_ids(ngrams.spell(), settings.hash_buckets)).dictionary_encode()
+    return Ngrams(
+        buckets.indices.to_numpy()[ngrams.ids],
+        ngrams.owners,
+        len(buckets.dictionary),
+        lambda: buckets.dictionary.cast(pa.large_string()),
+    )
+
+
+def inverse_frequencies(
+    document_counts: NDArray[np.int64], documents: int, settings: TfidfSettings
+) -> NDArray[np.float64]:
+    if not settings.idf:
+        return np.ones(len(document_counts))
+    extra = int(settings.smooth_idf)
+    return np.log((documents + extra) / np.maximum(document_counts + extra, 1)) + 1
+
+
+def weigh(
+    terms: Ngrams,
+    texts: int,
+    term_ids: NDArray[np.int32],
+    idf: NDArray[np.float64],
+    settings: TfidfSettings,
+) -> dict[str, pa.ListArray]:
+    """Each text's `term_ids` in order, `counts` and `weights`.
+
+    `term_ids` and `idf` have an entry for each of `terms`; id 0 is for one that is left out.
+    """
+    order = np.argsort(term_ids)
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    keys = terms.owners.astype(np.int64) << 32 | ranks.take(terms.ids)
+    if not term_ids.all():
+        keys = keys[term_ids.take(terms.ids) > 0]
+    keys.sort()
+    starts, counts = runs(keys)
+    keys = keys.take(starts)
+    owners, cells = keys >> 32, keys & 0xFFFFFFFF
+    if settings.binary:
+        counts = np.ones_like(counts)
+    weights = (1 + np.log(counts) if settings.sublinear_tf else counts) * idf[order].take(cells)
+    if settings.norm == "l2":
+        weights /= np.sqrt(np.bincount(owners, weights * weights)).take(owners)
+    elif settings.norm == "l1":
+        weights /= np.bincount(owners, weights).take(owners)
+    offsets = pa.array(np.searchsorted(owners, np.arange(texts + 1)), pa.int32())
+    columns = {"term_ids": term_ids[order].take(cells), "counts": counts, "weights": weights}
+    return {name: pa.ListArray.from_arrays(offsets, values) for name, values in columns.items()}

@@ -1,0 +1,44 @@
+"""Publishing and finding the tables that are derived from a corpus."""
+
+from collections.abc import Mapping, Sequence
+
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store
+from sparknlp_embed.store.location import Location, move_all
+from sparknlp_embed.store.manifests import FeatureManifest, Pointer
+
+
+def feature_tables(store: Store, kind: str, manifest: FeatureManifest) -> dict[str, Location]:
+    return {name: store.feature_folder(kind, manifest.number) / name for name in manifest.rows}
+
+
+def current_features(store: Store, kind: str) -> FeatureManifest:
+    if manifest := store.features(kind):
+        return manifest
+    raise InputError(
+        f"{store.root} has no {kind} table yet.\n"
+        f"Build it with: sparknlp-embed features --output {store.root}"
+    )
+
+
+def publish_features(
+    store: Store, kind: str, manifest: FeatureManifest, staged: Mapping[str, Sequence[Location]]
+) -> None:
+    """Move each table's staged files into place, and point to them."""
+    folder, tables = (
+        store.feature_folder(kind, manifest.number),
+        feature_tables(store, kind, manifest),
+    )
+    move_all([(file, tables[name] / file.name) for name in tables for file in staged[name]])
+    (store.corpus_folder(manifest.corpus.number) / TOKENIZER).copy_to(folder / TOKENIZER)
+    manifest.write(folder / MANIFEST)
+    Pointer(
+        version=manifest.number,
+        manifest=store.relative(folder / MANIFEST),
+        tables={name: store.relative(table) for name, table in tables.items()},
+        files={"tokenizer": store.relative(folder / TOKENIZER)},
+    ).write(store.feature_pointer(kind))
+
+
+def table_files(table: Location) -> list[Location]:
+    return [file for file in table.children() if file.name.endswith(".parquet")]

@@ -1,0 +1,49 @@
+"""The n-grams of tokenized texts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sparknlp_embed.text.tokenized import Tokenized
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    """Every occurrence of an n-gram. Ids run from 0, and the same texts get the same ids."""
+
+    ids: NDArray[np.int32]
+    owners: NDArray[np.int32]  # the number of each occurrence's text
+    distinct: int
+    spell: Callable[
+        [], pa.Array
+    ]  # each id's words, joined by spaces; costly, and not always needed
+
+
+def find_ngrams(tokens: Tokenized, shortest: int, longest: int) -> Ngrams:
+    owners = tokens.owners()
+    # One level for each length. An n-gram is the shorter one at its position, and one more word.
+    ids, positions = tokens.ids, np.arange(len(tokens.ids))
+    levels, pairs = [(ids, owners, len(tokens.words))], []
+    for length in range(2, longest + 1):
+        fits = positions + length <= tokens.offsets[1:][levels[-1][1]]
+        positions = positions[fits]
+        keys = ids[fits].astype(np.int64) << 32 | tokens.ids[positions + length - 1]
+        encoded = pa.array(keys).dictionary_encode()
+        ids = encoded.indices.to_numpy()
+        pairs.append(encoded.dictionary.to_numpy())
+        levels.append((ids, owners[positions], len(encoded.dictionary)))
+
+    def spell() -> pa.Array:
+        spelled, space = [tokens.words], pa.scalar(" ", tokens.words.type)
+        for keys in pairs:
+            start, end = spelled[-1].take(keys >> 32), tokens.words.take(keys & 0xFFFFFFFF)
+            spelled.append(pc.binary_join_element_wise(start, end, space))
+        return pa.concat_arrays(spelled[shortest - 1 :])
+
+    level_ids, level_owners, sizes = zip(*levels[shortest - 1 :], strict=True)
+    all_ids = [ids + sum(sizes[:level]) for level, ids in enumerate(level_ids)]
+    return Ngrams(np.concatenate(all_ids), np.concatenate(level_owners), sum(sizes), spell)
