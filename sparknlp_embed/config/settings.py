@@ -50,6 +50,10 @@ class InputSettings(Section):
     deduplicate: bool = False
     """Keep only one of the documents whose text is exactly the same, across all inputs."""
 
+    def inherited(self) -> dict[str, Any]:
+        """What a new input takes over. A wrong guess at the others would misread it in silence."""
+        return self.model_dump(exclude={"encoding", "format", "header_line", "quoting"})
+
 
 class TextSettings(Section):
     """How text becomes words. These travel with every model."""
@@ -69,7 +73,7 @@ class TextSettings(Section):
     mask: Annotated[tuple[Literal["urls", "emails", "numbers"], ...], AS_LIST] = ()
     """Any of `urls`, `emails` and `numbers`, to become `<url>`, `<email>` and `<number>`."""
     mask_patterns: Patterns = ()
-    """Regular expressions (RE2, ignoring case) whose matches become `<masked>`."""
+    """Python regular expressions, matched ignoring case, whose matches become `<masked>`."""
     language: Language = "en"
     """The language of stop words, stems and lemmas, by code or English name."""
     stop_words: StopWords = False
@@ -142,7 +146,7 @@ class SequenceSettings(Section):
     """Documents as integers, for neural models: 0 is padding, and 1 an unknown word."""
 
     enabled: bool | None = None
-    """Build the `sequences` table. By default it is built if any setting below is changed."""
+    """Build the `sequences` table. By default it is built if any setting below is given."""
     length: int | None = Field(default=None, ge=1, le=100_000)
     """Pad or truncate every sequence to this length."""
     padding: Literal["pre", "post"] = "post"
@@ -156,8 +160,8 @@ class SequenceSettings(Section):
 
     @property
     def wanted(self) -> bool:
-        changed = bool(self.model_dump(exclude_defaults=True))
-        return changed if self.enabled is None else self.enabled
+        given = bool(self.model_fields_set)
+        return given if self.enabled is None else self.enabled
 
     def check(self) -> None:
         if self.hash_buckets and self.max_words:

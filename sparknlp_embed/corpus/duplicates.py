@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparknlp_embed.corpus.frames import DATAFRAME, TABLE
 from sparknlp_embed.corpus.shuffle import exchange, exchange_by_key, sum_by_key, task_count
 from sparknlp_embed.corpus.staging import Batch, StagedPart
 from sparknlp_embed.store.location import Location
@@ -40,15 +41,29 @@ def remove_duplicates(
     parts = [*stored, *((part.attempt, part.record.name) for part in staged)]
     tasks = task_count(context, len(parts))
 
+    # A frame's rows have no order, so among them the lowest id wins, whatever part it is in.
+    frame_starts: dict[str, int] = {}
+    turns = {
+        index: frame_starts.setdefault(part.record.files[0], index)
+        for index, part in enumerate(staged, len(stored))
+        if part.record.files[0].startswith((TABLE, DATAFRAME))
+    }
+
     def candidates(index: int, part: Place) -> pa.Table:
         hashes = _document_column(part, "text_hash")
-        return pa.table({"hash": hashes, "place": index << 32 | np.arange(len(hashes))})
+        no_ids = pa.repeat(pa.scalar("", hashes.type), len(hashes))
+        columns = {
+            "hash": hashes,
+            "turn": np.full(len(hashes), turns.get(index, index)),
+            "id": _document_column(part, "document_id") if index in turns else no_ids,
+            "place": index << 32 | np.arange(len(hashes)),
+        }
+        return pa.table(columns)
 
     def later_copies(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         if received := list(tables):
-            table = pa.concat_tables(received).sort_by(
-                [("hash", "ascending"), ("place", "ascending")]
-            )
+            order = [(name, "ascending") for name in received[0].column_names]
+            table = pa.concat_tables(received).sort_by(order)
             firsts, _ = runs(table["hash"].combine_chunks().dictionary_encode().indices.to_numpy())
             yield pa.table({"place": np.delete(table["place"].to_numpy(), firsts)})
 

@@ -39,12 +39,12 @@ class InputFile:
         return Fingerprint(size=self.size, modified_ns=self.modified_ns, reading=reading)
 
 
-def list_files(inputs: Mapping[str, InputSettings], store: Location) -> list[InputFile]:
-    """The files of all inputs, once each, in order of path. The store's own files are left out."""
-    files = {}
+def list_files(inputs: Mapping[str, InputSettings], *outputs: Location) -> list[InputFile]:
+    """The files of all inputs, once each, in order of path. What is in `outputs` is left out."""
+    files, skipped = {}, {folder.real() for folder in outputs}
     for path, settings in inputs.items():
         try:
-            found = list(_matches(Location(path), store))
+            found = list(_matches(Location(path), skipped))
         except OSError as error:
             raise InputError(f"cannot list the input {path}: {error}") from None
         if not found:
@@ -66,38 +66,38 @@ class NothingThereError(InputError):
         self.path = path
 
 
-def _matches(location: Location, store: Location) -> Iterator[tuple[Location, fs.FileInfo]]:
+def _matches(location: Location, skipped: set[Location]) -> Iterator[tuple[Location, fs.FileInfo]]:
     for folder in location.parents():
         _refuse_managed_table(folder)
     wildcard = _WILDCARD.search(location.uri)
     if location.exists() or not wildcard:  # a real name may hold brackets
-        return _walk(location, location.info(), ["**"], store)
+        return _walk(location, location.info(), ["**"], skipped)
     folder = Location(location.uri[: wildcard.start()]).parent
     pattern = location.uri.removeprefix(folder.uri).strip("/").split("/")
-    return _walk(folder, folder.info(), [*pattern, "**"], store)
+    return _walk(folder, folder.info(), [*pattern, "**"], skipped)
 
 
 def _walk(
-    location: Location, info: fs.FileInfo, pattern: list[str], store: Location
+    location: Location, info: fs.FileInfo, pattern: list[str], skipped: set[Location]
 ) -> Iterator[tuple[Location, fs.FileInfo]]:
     """The files at or below `location` that match what is left of a glob, which ends in `**`."""
     if info.type == fs.FileType.File and set(pattern) == {"**"}:
         yield location, info
     if info.type == fs.FileType.Unknown:
         raise InputError(f"{location} is a pipe or a device. Tasks can read only files.")
-    if info.type != fs.FileType.Directory or location.real() == store.real():
+    if info.type != fs.FileType.Directory or location.real() in skipped:
         return
     _refuse_managed_table(location)
     first, *rest = pattern
     if first == "**" and rest:
-        yield from _walk(location, info, rest, store)
+        yield from _walk(location, info, rest, skipped)
     for link in location.broken_links():
         if fnmatch.fnmatchcase(link.name, first) and not _is_hidden(link.name):
             raise InputError(f"{link} is a link to {link.real()}, which does not exist.")
     for entry in location.entries():
         name = entry.base_name
         if fnmatch.fnmatchcase(name, first) and (name == first or not _is_hidden(name)):
-            yield from _walk(location / name, entry, pattern if first == "**" else rest, store)
+            yield from _walk(location / name, entry, pattern if first == "**" else rest, skipped)
 
 
 def _is_hidden(name: str) -> bool:
@@ -140,4 +140,6 @@ def _describe(location: Location, info: fs.FileInfo, settings: InputSettings) ->
             "Name only text, CSV, JSON Lines and Parquet files (a glob helps), or choose a "
             "format with --set input.format=text"
         )
+    if suffixes and suffixes[-1] in ("html", "htm"):  # tags and scripts span lines
+        settings = settings.model_copy(update={"file_is_document": True})
     return InputFile(location, info.size, info.mtime_ns, file_format, compression, settings)

@@ -11,6 +11,7 @@ from sparknlp_embed.text.tokenizer import Tokenizer
 
 _FILES = 200  # spread over the input; the tasks check the others
 _BLOCK_SIZE = 1 << 18
+_HUGE = 1 << 22
 _HOPELESS_SHARE = 0.5
 
 
@@ -30,7 +31,9 @@ def check_has_words(files: Sequence[InputFile], tokenizer: Tokenizer) -> None:
     documents = 0
     for file in files:
         for block in read_blocks(file, _BLOCK_SIZE):
-            if len(tokenizer.encode(block.documents["text"].combine_chunks()).ids):
+            texts = block.documents["text"]
+            # A huge document is left to the tasks: the driver may not have the memory for it.
+            if texts.nbytes > _HUGE or len(tokenizer.encode(texts).ids):
                 return
             documents += len(block.documents)
     where = files[0].location if len(files) == 1 else f"its {len(files):,} files"

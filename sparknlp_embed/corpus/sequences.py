@@ -75,7 +75,7 @@ class Encoder:
         """One more than the highest id: the rows that an embedding layer needs."""
         if self.settings.hash_buckets:
             return FIRST_ID + self.settings.hash_buckets
-        return pc.max(self.vocabulary["id"]).as_py() + 1
+        return int(self.vocabulary["id"].to_numpy().max(initial=UNKNOWN_ID)) + 1
 
     def sequences(self, texts: Sequence[str | None]) -> list[list[int]]:
         """Each text's ids, cut or padded if `length` is set."""

@@ -24,6 +24,7 @@ _BASE = 0x9E3779B97F4A7C15
 
 def task_count(context: "SparkContext", parts: int, parts_a_task: float = 64) -> int:
     """Enough tasks to use every core and to bound each one's memory, in whole rounds."""
+    parts = max(parts, 1)
     cores = min(parts, context.defaultParallelism)
     return min(cores * math.ceil(parts / parts_a_task / cores), _MOST_TASKS)
 

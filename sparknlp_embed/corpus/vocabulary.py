@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from pyspark import SparkContext
 
 
+_NO_WORDS = pa.schema(
+    {"token": pa.large_string(), "count": pa.int64(), "document_count": pa.int64()}
+).empty_table()
+
+
 @dataclass(frozen=True)
 class WordCounts:
     """The commonest words, and figures about all the others."""
@@ -50,4 +55,5 @@ def count_vocabulary(
         )
 
     counts = context.parallelize(parts, tasks).map(lambda part: read_counts(*part))
-    return sum_by_key(counts, "token", tasks).map(select).treeReduce(merge, depth=3)
+    nothing = WordCounts(_NO_WORDS, 0, 0, 0)
+    return sum_by_key(counts, "token", tasks).map(select).treeAggregate(nothing, merge, merge, 3)

@@ -43,7 +43,8 @@ class Pipeline:
                 changes = find_changes(request, cluster)
                 if self._vectors:
                     check_can_train(training, cluster)
-                corpus = update_corpus(request, changes, cluster, staging, training=self._vectors)
+                fewest_words = self._fewest_words(request.settings)
+                corpus = update_corpus(request, changes, cluster, staging, fewest_words)
                 if self._tables:
                     update_features(store, corpus, request.settings, cluster, staging)
                     request.remember("tfidf", "sequences")
@@ -51,6 +52,12 @@ class Pipeline:
                     update_vectors(store, corpus, training, cluster, staging)
             request.remember()
             return info(store.root.uri)
+
+    def _fewest_words(self, settings: Settings) -> int:
+        if self._vectors:
+            return 2
+        uses_ids = settings.sequences.wanted and not settings.sequences.hash_buckets
+        return 0 if self._tables and not uses_ids else 1  # TF-IDF has terms of its own
 
 
 prepare = Pipeline()

@@ -7,18 +7,16 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparknlp_embed.config.settings import VocabularySettings
 from sparknlp_embed.corpus.duplicates import count_repeated_ids, remove_duplicates
 from sparknlp_embed.corpus.frames import DATAFRAME, TABLE
 from sparknlp_embed.corpus.intake import rewrite_without, take_in
 from sparknlp_embed.corpus.phrases import learn_phrases
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
-from sparknlp_embed.corpus.vocabulary import WordCounts, count_vocabulary
+from sparknlp_embed.corpus.vocabulary import count_vocabulary
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.changes import Changes
 from sparknlp_embed.stages.request import Request
 from sparknlp_embed.stages.spark import Cluster
-from sparknlp_embed.stages.train import one_word_message
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.corpora import commit_corpus, place_corpus
 from sparknlp_embed.store.location import Location
@@ -39,11 +37,13 @@ log = logging.getLogger(__name__)
 
 
 def update_corpus(
-    request: Request, changes: Changes, cluster: Cluster, staging: Location, *, training: bool
+    request: Request, changes: Changes, cluster: Cluster, staging: Location, fewest_words: int
 ) -> CorpusManifest:
+    """`fewest_words` is the smallest vocabulary that the run's other stages can use."""
     store, settings, stored = request.store, request.settings, changes.stored
     same_files = stored and not changes.to_read and len(changes.kept) == len(stored.files)
     if stored and same_files and stored.summary.vocabulary == settings.vocabulary:
+        _check_vocabulary(stored.summary, fewest_words)
         log.info("The corpus is up to date.")
         return stored
 
@@ -69,24 +69,25 @@ def update_corpus(
 
     places = earlier + _places(staged)
     counts = count_vocabulary(context, places, settings.vocabulary)
-    _check_any_frequent(counts, rows, settings.vocabulary, training)
-    repeated_ids = count_repeated_ids(context, places) if _ids_can_repeat(request) else 0
-    ids = assign_ids(store.word_registry, counts.commonest["token"].cast(pa.string()), staging)
-    vocabulary = pa.table([ids, *counts.commonest.columns], schema=schemas.VOCABULARY)
-    place_corpus(store, number, attempts, vocabulary, staging)
     summary = CorpusSummary(
         number=number,
         text=settings.text,
         vocabulary=settings.vocabulary,
         deduplicated=batch.deduplicate,
         rows=rows,
-        repeated_ids=repeated_ids,
+        repeated_ids=count_repeated_ids(context, places) if _ids_can_repeat(request) else 0,
         distinct_words=counts.distinct,
+        highest_count=counts.highest_count,
         frequent_words=counts.frequent,
-        vocabulary_size=len(vocabulary),
-        vocabulary_tokens=pc.sum(vocabulary["count"]).as_py(),
-        seconds=time.perf_counter() - start,
+        vocabulary_size=len(counts.commonest),
+        vocabulary_tokens=pc.sum(counts.commonest["count"], min_count=0).as_py(),
+        seconds=0,
     )
+    _check_vocabulary(summary, fewest_words)
+    ids = assign_ids(store.word_registry, counts.commonest["token"].cast(pa.string()), staging)
+    vocabulary = pa.table([ids, *counts.commonest.columns], schema=schemas.VOCABULARY)
+    place_corpus(store, number, attempts, vocabulary, staging)
+    summary = summary.model_copy(update={"seconds": time.perf_counter() - start})
     manifest = CorpusManifest(summary=summary, files=dict(sorted(files.items())), parts=parts)
     # Memory first: a crash in between must not leave a corpus whose inputs are forgotten.
     request.remember("input", "text", "vocabulary")
@@ -131,17 +132,23 @@ def _sort_parts(changes: Changes) -> tuple[list[PartRecord], list[tuple[PartReco
     return whole, mixed
 
 
-def _check_any_frequent(
-    counts: WordCounts, rows: RowCounts, settings: VocabularySettings, training: bool
-) -> None:
-    if not counts.frequent:
+def _check_vocabulary(summary: CorpusSummary, fewest_words: int) -> None:
+    rows, settings = summary.rows, summary.vocabulary
+    if not rows.tokens:
+        raise InputError(f"the corpus is empty: {rows.documents:,} documents and 0 words.")
+    if fewest_words and not summary.vocabulary_size:
         raise InputError(
             f"no word reaches vocabulary.min_count={settings.min_count}: in {rows.documents:,} "
-            f"documents and {rows.tokens:,} tokens, the commonest of {counts.distinct:,} words has "
-            f"count {counts.highest_count}.\nAdd text, or use --set vocabulary.min_count=1"
+            f"documents and {rows.tokens:,} tokens, the commonest of {summary.distinct_words:,} "
+            f"words has count {summary.highest_count}.\n"
+            "Add text, or use --set vocabulary.min_count=1"
         )
-    if training and len(counts.commonest) < 2:
-        raise InputError(one_word_message(settings))
+    if summary.vocabulary_size < fewest_words:
+        raise InputError(
+            f"the vocabulary has 1 word with vocabulary.min_count={settings.min_count} and "
+            f"vocabulary.max_size={settings.max_size}, and training needs 2.\n"
+            "Change them, or add text."
+        )
 
 
 def _log_summary(manifest: CorpusManifest, before: CorpusManifest | None) -> None:

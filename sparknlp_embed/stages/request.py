@@ -44,7 +44,7 @@ def make_request(store: Store, added: Inputs, removed: Inputs, given: Settings) 
             raise InputError(f"{path} is not an input of {store.root}. Its inputs are: {known}.")
     # Each input keeps its own way of being read: a new one's encoding must not garble an old one.
     for path in named or list(inputs):
-        earlier = inputs.get(path, settings.input).model_dump()
+        earlier = inputs[path].model_dump() if path in inputs else settings.input.inherited()
         inputs[path] = InputSettings.model_validate(earlier | given.chosen().get("input", {}))
     if not inputs:
         raise InputError(f"{store.root} would have no input. Name one with --input PATH")

@@ -41,7 +41,7 @@ def name_inputs(inputs: Inputs) -> dict[str, Union["DataFrame", None]]:
             frames: Mapping[str, Any] = given if isinstance(given, Mapping) else {"unnamed": given}
             for name, frame in frames.items():
                 if not hasattr(frame, "mapInArrow"):
-                    kind = type(frame).__qualname__
+                    kind = f"{type(frame).__module__}.{type(frame).__qualname__}"
                     raise InputError(f"an input is a path or a Spark DataFrame, but got a {kind}.")
                 if DATAFRAME + name in named:
                     raise InputError('several DataFrames need names: pass {"a": a, "b": b}.')
@@ -53,11 +53,11 @@ def open_sources(
     inputs: Mapping[str, InputSettings],
     given: Mapping[str, "DataFrame"],
     cluster: Cluster,
-    output: Location,
+    *outputs: Location,
 ) -> Sources:
     """List the files and open the tables. A DataFrame that is not `given` is left out."""
     paths = {name: inputs[name] for name in inputs if not name.startswith((TABLE, DATAFRAME))}
-    files = list_files(paths, output)
+    files = list_files(paths, *outputs)
     tables = {name: open_table(cluster.session, name) for name in inputs if name.startswith(TABLE)}
     frames = dict(sorted({**given, **tables}.items()))
     described = [describe_frame(frame, name, inputs[name]) for name, frame in frames.items()]

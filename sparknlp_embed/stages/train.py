@@ -2,8 +2,8 @@
 
 import logging
 
-from sparknlp_embed.config.settings import TrainingSettings, VocabularySettings
-from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.config.settings import TrainingSettings
+from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.stages.progress import follow_training
 from sparknlp_embed.stages.spark import Cluster, is_verbose
 from sparknlp_embed.store.corpora import vocabulary_file
@@ -69,8 +69,6 @@ def update_vectors(
 
 
 def plan_training(store: Store, corpus: CorpusManifest, settings: TrainingSettings) -> Plan:
-    if corpus.summary.vocabulary_size < 2:
-        raise InputError(one_word_message(corpus.summary.vocabulary))
     vocabulary = vocabulary_file(store, corpus.summary.number)
     units = [
         Unit(part.name, row_group, tokens)
@@ -79,13 +77,6 @@ def plan_training(store: Store, corpus: CorpusManifest, settings: TrainingSettin
     ]
     counts = vocabulary.read_table(["count"])["count"].to_numpy()
     return make_plan(settings, store.root, vocabulary, units, counts)
-
-
-def one_word_message(settings: VocabularySettings) -> str:
-    return (
-        f"the vocabulary has 1 word with vocabulary.min_count={settings.min_count} and "
-        f"vocabulary.max_size={settings.max_size}, and training needs 2.\nChange them, or add text."
-    )
 
 
 def _same_model(left: TrainingSettings, right: TrainingSettings) -> bool:

@@ -42,8 +42,9 @@ def transform(
     tfidf, folder, named = Tfidf.load(source), Location.parse(output), name_inputs(inputs)
     settings = settings or Settings()
     _check_request(folder, settings, bool(named))
-    remembered = Store.open_latest(source).memory().settings
-    reading = settings.over(remembered).input
+    store = Store.open_latest(source)
+    inherited = settings.over(store.memory().settings).input.inherited()
+    reading = settings.over({"input": inherited}).input
     frames = {name: frame for name, frame in named.items() if frame is not None}
     staging = folder / _STAGING
 
@@ -60,7 +61,9 @@ def transform(
 
     try:
         with spark_cluster(spark, workers=1) as cluster:
-            sources = open_sources(dict.fromkeys(named, reading), frames, cluster, folder)
+            sources = open_sources(
+                dict.fromkeys(named, reading), frames, cluster, store.root, folder
+            )
             check_readable(sources.files)
             context, batch = cluster.context, Batch(1, staging, tfidf.tokenizer)
             staged = take_in(context, [*sources.files, *sources.tables], sources.frames, batch)

@@ -106,6 +106,7 @@ class CorpusSummary(Record):
     rows: RowCounts
     repeated_ids: int
     distinct_words: int
+    highest_count: int
     frequent_words: int  # those that reach min_count, before max_size
     vocabulary_size: int
     vocabulary_tokens: int

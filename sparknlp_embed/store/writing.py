@@ -38,7 +38,7 @@ def writing(store: Store) -> Iterator[Location]:
             yield store.staging / uuid4().hex
         finally:
             sweep(store)
-            if new and not store.word_registry.exists():
+            if new and not (store.word_registry.exists() or store.corpus_pointer.exists()):
                 _remove_unused(store, made)
 
 

@@ -27,15 +27,18 @@ _MARKUP = "(?is)" + "|".join(
         rf"<{_NAME}(?:{_BARE})*{_ATTRIBUTE}(?:{_ATTRIBUTE}|{_BARE})*\s*/?>",
     ]
 )
+# These only style their text, and may stand inside a word.
+_INLINE = rf"(?i)</?(?:b|em|font|i|mark|strong|u|wbr)(?:{_ATTRIBUTE})*\s*/?>"
 # The semicolon is required: in a URL, `&copy=1` is not a copyright sign.
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
 
 
 def strip_html(texts: pa.Array) -> pa.Array:
-    """Replace each tag by a space, and each entity by its character."""
+    """Remove each tag, and replace each entity by its character."""
     tagged = pc.match_substring_regex(texts, "<")
     if tagged.true_count:
-        stripped = pc.replace_substring_regex(texts.filter(tagged), _MARKUP, " ")
+        stripped = pc.replace_substring_regex(texts.filter(tagged), _INLINE, "")
+        stripped = pc.replace_substring_regex(stripped, _MARKUP, " ")
         texts = pc.replace_with_mask(texts, tagged, stripped)
     escaped = pc.match_substring_regex(texts, _ENTITY)
     if escaped.true_count:

@@ -1,6 +1,7 @@
 """Where stop words come from."""
 
 import os
+import re
 import zipfile
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,13 +11,13 @@ from sparknlp_embed.config.values import LANGUAGES
 from sparknlp_embed.errors import InputError
 
 
-def listed_stop_words(settings: TextSettings) -> list[str]:
-    """The entries that `text.stop_words` stands for, before they are tokenized."""
+def listed_stop_words(settings: TextSettings) -> tuple[list[str], bool]:
+    """The entries that `text.stop_words` stands for, and whether the user wrote them."""
     source = settings.language if settings.stop_words is True else settings.stop_words
     if not isinstance(source, str):
-        return list(source or ())
+        return list(source or ()), True
     if source in LANGUAGES:
-        return _of_language(source)
+        return _of_language(source), False
     try:
         lines = Path(source).read_text(encoding="utf-8-sig").splitlines()
     except (OSError, UnicodeError) as error:
@@ -24,7 +25,8 @@ def listed_stop_words(settings: TextSettings) -> list[str]:
             f"text.stop_words names neither a language nor a readable UTF-8 file: {source} "
             f"({getattr(error, 'strerror', error)})."
         ) from None
-    return [line for line in lines if not line.lstrip().startswith("#")]
+    listed = (line for line in lines if not line.lstrip().startswith("#"))
+    return [entry for line in listed for entry in re.split("[,;\t]", line)], True
 
 
 def _of_language(code: str) -> list[str]:

@@ -5,6 +5,7 @@ fragments, and look them up again. Everything else runs once for each distinct f
 """
 
 import json
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,12 +15,14 @@ import pyarrow.compute as pc
 
 from sparknlp_embed.config.settings import TextSettings
 from sparknlp_embed.text.markup import strip_html
-from sparknlp_embed.text.masks import PLACEHOLDERS, check_patterns, mask
+from sparknlp_embed.text.masks import PLACEHOLDERS, mask, user_rules
 from sparknlp_embed.text.morphology import base_forms
 from sparknlp_embed.text.phrases import join_phrases
 from sparknlp_embed.text.stop_words import listed_stop_words
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.words import split_words
+
+log = logging.getLogger(__name__)
 
 _BYTES = bytes(range(256))
 # Maps every ASCII byte that cannot be part of a word to a space.
@@ -40,11 +43,10 @@ class Tokenizer:
         self.phrase_list = pa.array(phrase_list, pa.large_string())
         if stop_list is None:  # a new tokenizer, not a saved one
             self.settings.check()
-            check_patterns(self.settings)
+            user_rules(self.settings)
             if self.settings.stemming or self.settings.lemmatization:
                 base_forms(["a"], self.settings)
-            entries = pa.array(listed_stop_words(self.settings), pa.large_string())
-            stop_list = sorted(self._split(entries).words.to_pylist())
+            stop_list = self._stop_list()
         self.stop_list = list(stop_list)
 
     @classmethod
@@ -82,6 +84,17 @@ class Tokenizer:
             tokens = tokens.replace_words(self._final_forms(tokens.words))
         return join_phrases(tokens, self.phrase_list) if len(self.phrase_list) else tokens
 
+    def _stop_list(self) -> list[str]:
+        """Each entry as this tokenizer spells it. `new york` must not make `new` a stop word."""
+        entries, are_own = listed_stop_words(self.settings)
+        spelled = self._split(pa.array(entries, pa.large_string())).to_lists()
+        if are_own and (several := [" ".join(words) for words in spelled if len(words) > 1]):
+            log.warning(
+                f'{len(several)} of text.stop_words are several words, such as "{several[0]}", and '
+                "are not used. Put one on each line."
+            )
+        return sorted({words[0].lower() for words in spelled if len(words) == 1})
+
     def _split(self, texts: pa.Array) -> Tokenized:
         settings = self.settings
         table = _BYTES if settings.pretokenized or settings.punctuation == "keep" else _SPACES
@@ -108,7 +121,8 @@ class Tokenizer:
 
     def _final_forms(self, words: pa.Array) -> pa.ListArray:
         """For each word, nothing if it is a stop word, or else its placeholder, stem or lemma."""
-        kept = pc.invert(pc.is_in(words, pa.array(self.stop_list, words.type)))
+        lowered = words if self.settings.lowercase else pc.utf8_lower(words)
+        kept = pc.invert(pc.is_in(lowered, pa.array(self.stop_list, words.type)))
         plain = forms = words.filter(kept).to_pylist()
         if self.settings.stemming or self.settings.lemmatization:
             forms = base_forms(plain, self.settings)

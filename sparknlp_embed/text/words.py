@@ -19,7 +19,11 @@ _WORDS = {
     "drop": regex.compile(rf"{_RUN}(?:'{_RUN})*|{_MASK}"),
     "keep": regex.compile(rf"{_RUN}(?:'{_RUN})*|{_MASK}|[\p{{P}}\p{{S}}]"),
 }
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
+# In these languages an apostrophe stands between two words, as in `l'école`.
+_ELIDING = {"ca", "fr", "it"}
+_ELISION = regex.compile(r"(?i)(?<=\p{L})(?<!aujourd)'(?=\p{L})")
 
 
 def normalize(text: str, settings: TextSettings) -> str:
@@ -40,9 +44,9 @@ def split_words(fragments: list[str], settings: TextSettings) -> list[list[str]]
     if not fragments:
         return []
     # One long string lets each rule run once in C, rather than once for each fragment.
-    text = "\n".join(fragments)
-    if not settings.pretokenized:
-        text = normalize(text, settings)
+    text = normalize("\n".join(fragments), settings)
+    if not settings.pretokenized and _ELIDING & {settings.language, settings.stop_words}:
+        text = _ELISION.sub(" ", text)
     if settings.lowercase:
         # Python gives the Turkish İ an extra combining dot, which no one types in `istanbul`.
         text = text.replace("İ", "i").lower()

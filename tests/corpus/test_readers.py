@@ -82,7 +82,19 @@ def test_joined_archives_are_read_whole_and_cut_ones_refused(tmp_path, suffix, c
 
 def test_a_file_can_be_one_document(tmp_path):
     path = save(tmp_path, "a.html", "<p>one</p>\n\n<a\nhref='x'>two</a>\n")
+    assert words(read_file(path, block_size=4)[0]) == ["one two"]
+    path = save(tmp_path, "a.txt", "one\ntwo\n")
     assert words(read_file(path, block_size=4, file_is_document=True)[0]) == ["one two"]
+
+
+def test_integer_ids_survive_pandas_making_them_floats(tmp_path):
+    path = save(tmp_path, "a.parquet", parquet_bytes(id=[1.0, None], text=["a", "b"]))
+    assert [row["document_id"] for row in read_file(path, id_column="id")[0]] == ["1", f"{path}:2"]
+
+
+def test_parquet_without_its_ending_is_named_as_such(tmp_path):
+    with pytest.raises(InputError, match=r"input\.format=parquet"):
+        check_readable(input_files(save(tmp_path, "000000_0", parquet_bytes(text=["a"]))))
 
 
 def test_a_quoted_cell_may_hold_quotes_and_line_breaks(tmp_path):

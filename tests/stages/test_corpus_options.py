@@ -72,6 +72,20 @@ def test_duplicates_go_across_files_and_runs_and_return_with_the_kept_copy_gone(
     assert query(summary, "select count(*) from tfidf") == [(3,)]
 
 
+@pytest.mark.parametrize("partitions", [1, 16])
+def test_the_lowest_id_of_a_dataframes_duplicates_stays(spark, tmp_path, partitions):
+    frame = spark.range(10, 50).selectExpr("id", "concat('text', id % 3) as text")
+    settings = all_words(input={"id_column": "id", "deduplicate": True})
+    summary = prepare(tmp_path / "store", frame.repartition(partitions), settings, spark=spark)
+    assert sorted(stored_documents(summary)) == ["10", "11", "12"]
+
+
+def test_a_dataframe_without_words_is_an_error(spark, tmp_path):
+    with pytest.raises(InputError, match="2 documents and 0 words"):
+        features(tmp_path / "store", spark.range(2).selectExpr("'?' as text"), spark=spark)
+    assert not (tmp_path / "store").exists()
+
+
 def test_masked_text_is_nowhere_in_the_store(spark, tmp_path):
     corpus = write_lines(tmp_path / "a.txt", ["Mail jo@hidden.example about case K-4711"])
     settings = all_words(text={"mask": ["emails"], "mask_patterns": [r"k-\d+"]})

@@ -110,12 +110,12 @@ def test_hashing_equals_scikit_learns(build, texts, reviews):
 
 def test_rebel_rebel(spark, tmp_path):
     corpus = write_lines(tmp_path / "a.txt", ["Rebel rebel, your face is a mess"])
-    summary = features(
-        tmp_path / "store", corpus, Settings(vocabulary={"min_count": 1}), spark=spark
-    )
+    summary = features(tmp_path / "store", corpus, spark=spark)
     cells = "select unnest(term_ids) as id, unnest(counts) as n from tfidf"
     found = dict(query(summary, f"select token, n from ({cells}) join terms using (id)"))
     assert found == {"rebel": 2, "your": 1, "face": 1, "is": 1, "a": 1, "mess": 1}
+    with pytest.raises(InputError, match="no word reaches"):
+        prepare(tmp_path / "store", spark=spark)
 
 
 def test_tables_are_the_same_with_1_and_16_partitions(spark, texts, tmp_path, monkeypatch):
@@ -167,7 +167,7 @@ def test_transform_writes_new_documents_and_leaves_the_store(spark, build, revie
     tfidf, new = build(ngrams=2), [*reviews[300:], ""]
     before = snapshot(tmp_path / "store")
     pd.DataFrame({"id": range(len(new)), "body": new}).to_parquet(tmp_path / "new.parquet")
-    arguments = tmp_path / "store", tmp_path / "out", tmp_path / "new.parquet"
+    arguments = tmp_path / "store", tmp_path / "out", tmp_path  # which holds the other two
     summary = transform(*arguments, Settings(input={"text_column": "body"}), spark=spark)
     table = pd.read_parquet(tmp_path / "out")
     assert (summary["documents"], len(table)) == (101, 101)

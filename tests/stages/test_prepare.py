@@ -108,7 +108,8 @@ def test_each_input_keeps_its_own_way_of_being_read(spark, tmp_path):
     prepare(store, write_lines(tmp_path / "a.txt", ["café"]), ALL_WORDS, spark=spark)
     (tmp_path / "b.txt").write_bytes("café".encode("cp1252"))
     prepare(store, tmp_path / "b.txt", Settings(input={"encoding": "cp1252"}), spark=spark)
-    assert counts(prepare(store, spark=spark)) == {"café": 2}
+    prepare(store, write_lines(tmp_path / "c.txt", ["café"]), spark=spark)
+    assert counts(prepare(store, spark=spark)) == {"café": 3}
 
 
 def test_a_few_bad_rows_are_listed_and_counted(spark, tmp_path):

@@ -26,6 +26,23 @@ ALL = ["urls", "emails", "numbers"]
         ({"mask_patterns": r"id-\d{3}"}, "ID-123 id-４５６ id-7\u00ad89", "<masked> " * 3),
         ({"mask": ALL, "punctuation": "keep", "stemming": True}, "Dogs: 3!", "dog : <number> !"),
         ({"mask": ALL, "pretokenized": True}, "a.b 3", "a.b <number>"),
+        (
+            {"mask": ALL, "mask_patterns": ["acme", r"acme-[a-z]+", "case"]},
+            "jo.smith@acme.com https://x.com/case/reset acme-secret",
+            "<email> <url> <masked>",
+        ),
+        ({"mask_patterns": [r"\bИван\b", r"user: \w+"]}, "иван user: Müller", "<masked> " * 2),
+        (
+            {"mask_patterns": ["O’Brien", "（秘密）", "Jose\u0301"]},
+            "O’Brien（秘密）José",
+            "<masked> " * 3,
+        ),
+        ({"mask": ALL}, "我们jo@ex.org大学https://ex.com/a学习", "我们 <email> 大学 <url> 学习"),
+        ({"mask": ALL}, "_https://ex.com/a_ jo<wbr>@<b>ex</b>.org", "<url> <email>"),
+        ({"stop_words": ["new york", "is"]}, "new york is new", "new york new"),
+        ({"stop_words": True, "lowercase": False}, "The Cat", "Cat"),
+        ({"stop_words": "fr"}, "C’est l'école qu'il voit aujourd'hui", "école voit aujourd'hui"),
+        ({"pretokenized": True}, "ﬁne don’t", "fine don't"),
         ({"stop_words": True}, "The computer isn’t on fire", "computer fire"),
         ({"stop_words": "German"}, "Der Hund und die Katze", "hund katze"),
         ({"stop_words": True, "language": "zh"}, "我们的大学", "大学"),
@@ -54,7 +71,7 @@ def test_a_saved_tokenizer_keeps_the_stop_words_of_a_file_that_is_gone(tmp_path)
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"mask_patterns": "(?<=a)b"}, "mask_patterns cannot hold"),
+        ({"mask_patterns": "a(b"}, "mask_patterns cannot hold"),
         ({"mask_patterns": "a*"}, "matches empty text"),
         ({"stop_words": "klingon"}, "neither a language nor"),
         ({"stemming": True, "language": "zh"}, "stemming is not available for chinese"),

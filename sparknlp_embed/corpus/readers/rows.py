@@ -97,6 +97,8 @@ def cell_text(value: Any) -> str:
         return " ".join(map(cell_text, value))
     if isinstance(value, dict):
         raise TypeError("an object is not text")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # pandas makes a column of integers float if one is missing
     return "" if value is None or value != value else str(value)
 
 

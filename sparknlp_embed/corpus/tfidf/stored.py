@@ -122,6 +122,7 @@ class Tfidf:
         """The ids of the stored documents nearest to a text or to a document, with their cosine."""
         if (text is None) == (document_id is None):
             raise InputError("give either a text or a document id.")
+        document_id = None if document_id is None else str(document_id)
         if top < 1:
             raise InputError(f"top must be at least 1, but got {top}.")
         query = (
