@@ -23,7 +23,7 @@ _HEAD_CHARACTERS = 1 << 18
 _SUSPECT_LINES = 5
 
 # A row's first line, and its cells; None where its quotes make no sense.
-Record = tuple[int, list[str] | None]
+Record = tuple[int, tuple[str, ...] | None]
 
 
 def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
@@ -37,7 +37,8 @@ def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
         records: list[Record] = []
         size = 0
         for number, cells, length in _records(file, chain(head[header.lines :], rest), header):
-            records.append((number, cells))
+            # The garbage collector stops watching tuples of strings, but never lists.
+            records.append((number, None if cells is None else tuple(cells)))
             size += length
             if size >= block_size:
                 yield partial(_rows, file, header, positions, records)
@@ -108,14 +109,14 @@ def _loose_cells(line: str, header: Header) -> list[str] | None:
 
 
 def _rows(file: InputFile, header: Header, positions: list[int], records: list[Record]) -> Rows:
-    rows = Rows()
+    rows, names = Rows(), tuple(header.names)
     width, needed = len(header.names), max(positions) + 1
     text_positions = positions[: len(file.settings.text_column)]
     text_of = itemgetter(*text_positions)
     for number, cells in records:
         if cells is None:
             rows.rejected.append((number, "quotes that do not pair up (see input.quoting)"))
-        elif not any(map(str.strip, cells)) or (cells == header.names and width > 1):
+        elif not any(map(str.strip, cells)) or (cells == names and width > 1):
             rows.blank += 1  # joining files repeats their header
         elif len(cells) > width and any(map(str.strip, cells[width:])):
             rows.rejected.append((number, "more cells than the header"))
