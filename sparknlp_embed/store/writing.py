@@ -44,7 +44,8 @@ def writing(store: Store) -> Iterator[Location]:
 
 def sweep(store: Store) -> None:
     """Delete what the product wrote and no pointer needs."""
-    store.staging.delete()
+    with suppress(OSError):  # a task of a failed job may still be writing; the next run tries again
+        store.staging.delete()
     corpus = store.corpus()
     parts = {part.name for part in corpus.parts} if corpus else set()
     for table in PART_TABLES:
