@@ -10,16 +10,13 @@ import pyarrow.compute as pc
 
 from sparknlp_embed.corpus.frames import DATAFRAME, TABLE
 from sparknlp_embed.corpus.shuffle import exchange, exchange_by_key, sum_by_key, task_count
-from sparknlp_embed.corpus.staging import Batch, StagedPart
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.corpus.staging import Batch, Place, StagedPart
 from sparknlp_embed.store.manifests import RowCounts
 from sparknlp_embed.store.parts import part_file, read_documents
 from sparknlp_embed.text.tokenized import runs
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
-
-Place = tuple[Location, str]  # the folder that holds a part, and its name
 
 
 def count_repeated_ids(context: "SparkContext", parts: Sequence[Place]) -> int:
@@ -38,7 +35,7 @@ def remove_duplicates(
     context: "SparkContext", stored: Sequence[Place], staged: Sequence[StagedPart], batch: Batch
 ) -> list[StagedPart]:
     """`staged`, less each document whose text is in `stored` or earlier in `staged`."""
-    parts = [*stored, *((part.attempt, part.record.name) for part in staged)]
+    parts = [*stored, *(part.place for part in staged)]
     tasks = task_count(context, len(parts))
 
     # A frame's rows have no order, so among them the lowest id wins, whatever part it is in.
@@ -81,15 +78,13 @@ def remove_duplicates(
 
 
 def _without(part: StagedPart, positions: np.ndarray, batch: Batch) -> StagedPart:
-    name = part.record.name
-    documents = read_documents(part.attempt, name)
+    documents = read_documents(*part.place)
     left_out = dict(part.left_out)
     for file, count in Counter(documents.places["file"].take(positions).to_pylist()).items():
         left_out[file] += RowCounts(duplicates_removed=count)
     kept = np.ones(len(documents.tokens), bool)
     kept[positions] = False
-    rejected = part_file(part.attempt, "rejected", name).read_table()
-    return batch.stage(name, documents.select(kept), rejected, left_out)
+    return batch.restage(part, documents.select(kept), left_out)
 
 
 def _document_column(part: Place, column: str) -> pa.ChunkedArray:

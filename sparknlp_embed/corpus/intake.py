@@ -15,7 +15,7 @@ from sparknlp_embed.corpus.splits import Split, plan_splits
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import PartRecord
-from sparknlp_embed.store.parts import part_file, part_name, read_documents
+from sparknlp_embed.store.parts import part_name, read_documents, read_rejected
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -68,7 +68,7 @@ def rewrite_without(
             return ~pc.is_in(table["file"], pa.array(retired)).to_numpy(zero_copy_only=False)
 
         documents = read_documents(root, name)
-        rejected = part_file(root, "rejected", name).read_table()
+        rejected = read_rejected(root, name)
         kept = documents.select(others(documents.places)), rejected.filter(others(rejected))
         return batch.stage(part_name(batch.number, 0, index), *kept, {})
 

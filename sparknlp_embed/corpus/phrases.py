@@ -13,7 +13,7 @@ from sparknlp_embed.corpus.shuffle import sum_by_key, task_count
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
 from sparknlp_embed.corpus.vocabulary import count_vocabulary
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.parts import part_file, read_documents
+from sparknlp_embed.store.parts import read_documents
 from sparknlp_embed.text.ngrams import find_ngrams
 from sparknlp_embed.text.phrases import join_phrases
 from sparknlp_embed.text.tokenizer import Tokenizer
@@ -29,7 +29,7 @@ def learn_phrases(
 ) -> tuple[Tokenizer, list[StagedPart]]:
     """The tokenizer with the phrases of `staged`, and those parts with their phrases joined."""
     settings = batch.tokenizer.settings
-    parts = [(part.attempt, part.record.name) for part in staged]
+    parts = [part.place for part in staged]
     total = sum(rows.tokens for rows in rows_by_file(staged).values())
     frequent = VocabularySettings(min_count=settings.phrase_min_count)
     words = count_vocabulary(context, parts, frequent).commonest
@@ -60,10 +60,9 @@ def learn_phrases(
     tokenizer = Tokenizer(settings, batch.tokenizer.stop_list, phrases)
 
     def join(part: StagedPart) -> StagedPart:
-        documents = read_documents(part.attempt, part.record.name)
+        documents = read_documents(*part.place)
         joined = replace(documents, tokens=join_phrases(documents.tokens, phrases))
-        rejected = part_file(part.attempt, "rejected", part.record.name).read_table()
-        return batch.stage(part.record.name, joined, rejected, part.left_out)
+        return batch.restage(part, joined, part.left_out)
 
     return tokenizer, context.parallelize(staged, tasks).map(join).collect()
 

@@ -12,8 +12,10 @@ from sparknlp_embed.corpus.readers.rows import Block
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import PartRecord, RowCounts
-from sparknlp_embed.store.parts import Documents, write_part
+from sparknlp_embed.store.parts import Documents, read_rejected, write_part
 from sparknlp_embed.text.tokenizer import Tokenizer
+
+Place = tuple[Location, str]  # the folder that holds a part, and its name
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class StagedPart:
     stored: dict[str, RowCounts]  # by file
     left_out: dict[str, RowCounts]
     first_rejected: list[tuple[str, int, str]] = field(default_factory=list)
+
+    @property
+    def place(self) -> Place:
+        return self.attempt, self.record.name
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,12 @@ class Batch:
         row_groups = write_part(attempt, name, documents, rejected)
         record = PartRecord(name=name, files=files, row_group_tokens=row_groups)
         return StagedPart(attempt, record, stored, left_out)
+
+    def restage(
+        self, part: StagedPart, documents: Documents, left_out: dict[str, RowCounts]
+    ) -> StagedPart:
+        """Write `part` again, with other documents."""
+        return self.stage(part.record.name, documents, read_rejected(*part.place), left_out)
 
     def stage_text(self, name: str, blocks: Sequence[Block]) -> StagedPart:
         """Tokenize blocks of text into a part."""

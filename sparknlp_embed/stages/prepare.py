@@ -11,7 +11,7 @@ from sparknlp_embed.corpus.duplicates import count_repeated_ids, remove_duplicat
 from sparknlp_embed.corpus.frames import DATAFRAME, TABLE
 from sparknlp_embed.corpus.intake import rewrite_without, take_in
 from sparknlp_embed.corpus.phrases import learn_phrases
-from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
+from sparknlp_embed.corpus.staging import Batch, Place, StagedPart, rows_by_file
 from sparknlp_embed.corpus.vocabulary import count_vocabulary
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.changes import Changes
@@ -54,7 +54,7 @@ def update_corpus(
     batch = Batch(number, staging, changes.tokenizer, settings.input.deduplicate)
     whole, mixed = _sort_parts(changes)
     rewritten = rewrite_without(context, store.root, mixed, batch)
-    earlier = [(store.root, part.name) for part in whole] + _places(rewritten)
+    earlier = [(store.root, part.name) for part in whole] + [part.place for part in rewritten]
     tokenizer, staged = _read(context, changes, earlier, batch)
     read = rows_by_file(staged)
     files = changes.kept | {
@@ -67,7 +67,7 @@ def update_corpus(
     attempts = {part.record.name: part.attempt for part in rewritten + staged}
     parts = sorted([*whole, *(p.record for p in rewritten + staged)], key=lambda part: part.name)
 
-    places = earlier + _places(staged)
+    places = earlier + [part.place for part in staged]
     counts = count_vocabulary(context, places, settings.vocabulary)
     summary = CorpusSummary(
         number=number,
@@ -97,7 +97,7 @@ def update_corpus(
 
 
 def _read(
-    context: "SparkContext", changes: Changes, earlier: list[tuple[Location, str]], batch: Batch
+    context: "SparkContext", changes: Changes, earlier: list[Place], batch: Batch
 ) -> tuple[Tokenizer, list[StagedPart]]:
     """Stage the new documents, and give the tokenizer that their words come from."""
     staged = take_in(context, changes.to_read, changes.frames, batch)
@@ -109,10 +109,6 @@ def _read(
         log.info(f"Found {len(tokenizer.phrase_list):,} phrase(s).")
         return tokenizer, staged
     return batch.tokenizer, staged
-
-
-def _places(parts: list[StagedPart]) -> list[tuple[Location, str]]:
-    return [(part.attempt, part.record.name) for part in parts]
 
 
 def _ids_can_repeat(request: Request) -> bool:

@@ -5,18 +5,16 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-import pyarrow as pa
-
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.intake import take_in
 from sparknlp_embed.corpus.preflight import check_readable
 from sparknlp_embed.corpus.shuffle import task_count
-from sparknlp_embed.corpus.staging import Batch, rows_by_file
+from sparknlp_embed.corpus.staging import Batch, Place, rows_by_file
 from sparknlp_embed.corpus.tfidf.stored import Tfidf
+from sparknlp_embed.corpus.tfidf.weights import tfidf_table
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.sources import Inputs, PathLike, name_inputs, open_sources
 from sparknlp_embed.stages.spark import spark_cluster
-from sparknlp_embed.store import schemas
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location, move_all
 from sparknlp_embed.store.manifests import RowCounts
@@ -48,15 +46,11 @@ def transform(
     frames = {name: frame for name, frame in named.items() if frame is not None}
     staging = folder / _STAGING
 
-    def weigh(parts: Iterable[tuple[Location, str]]) -> Iterator[Location]:
+    def weigh(parts: Iterable[Place]) -> Iterator[Location]:
         for root, name in parts:
             documents = read_documents(root, name)
-            columns = {
-                "document_id": documents.places["document_id"],
-                **tfidf.weigh(documents.tokens),
-            }
             file = staging / uuid4().hex / f"{name}.parquet"
-            file.write_table(pa.table(columns, schema=schemas.TFIDF))
+            file.write_table(tfidf_table(documents, tfidf.weigh(documents.tokens)))
             yield file
 
     try:
@@ -70,7 +64,7 @@ def transform(
             rows = sum(rows_by_file(staged).values(), RowCounts())
             if not rows.documents:
                 raise InputError("the input has 0 documents.")
-            parts = [(part.attempt, part.record.name) for part in staged]
+            parts = [part.place for part in staged]
             tasks = context.parallelize(parts, task_count(context, len(parts)))
             moves = [(file, folder / file.name) for file in tasks.mapPartitions(weigh).collect()]
         if rows.rejected:

@@ -100,6 +100,10 @@ def read_id_map(root: Location, name: str, words: pa.Array) -> NDArray[np.int32]
     return pc.index_in(_read_words(root, name), words).fill_null(-1).to_numpy()
 
 
+def read_rejected(root: Location, name: str) -> pa.Table:
+    return part_file(root, "rejected", name).read_table()
+
+
 def read_counts(root: Location, name: str) -> pa.Table:
     """`token`, `count` and `document_count`, with a row for each word of each file."""
     counts = part_file(root, "counts", name).read_table(["id", "count", "document_count"])

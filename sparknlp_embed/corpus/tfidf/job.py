@@ -23,7 +23,7 @@ from sparknlp_embed.corpus.tfidf.terms import (
     part_sightings,
     registry_sightings,
 )
-from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, weigh
+from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, tfidf_table, weigh
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location
@@ -153,10 +153,5 @@ class TfidfJob:
             idf = inverse_frequencies(document_counts, self.documents, self.settings)
             columns = weigh(terms, len(documents.tokens), ids, idf, self.settings)
             file = attempt / f"{self.parts[index]}.parquet"
-            file.write_table(
-                pa.table(
-                    {"document_id": documents.places["document_id"], **columns},
-                    schema=schemas.TFIDF,
-                )
-            )
+            file.write_table(tfidf_table(documents, columns))
             yield file

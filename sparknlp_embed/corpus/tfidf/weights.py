@@ -5,6 +5,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.config.settings import TfidfSettings
+from sparknlp_embed.store import schemas
+from sparknlp_embed.store.parts import Documents
 from sparknlp_embed.text.hashing import hash_ids
 from sparknlp_embed.text.ngrams import Ngrams, find_ngrams
 from sparknlp_embed.text.tokenized import Tokenized, runs
@@ -64,3 +66,8 @@ def weigh(
     offsets = pa.array(np.searchsorted(owners, np.arange(texts + 1)), pa.int32())
     columns = {"term_ids": term_ids[order].take(cells), "counts": counts, "weights": weights}
     return {name: pa.ListArray.from_arrays(offsets, values) for name, values in columns.items()}
+
+
+def tfidf_table(documents: Documents, lists: dict[str, pa.ListArray]) -> pa.Table:
+    """The rows of the `tfidf` table, from what `weigh` gave for `documents`."""
+    return pa.table({"document_id": documents.places["document_id"], **lists}, schema=schemas.TFIDF)
