@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sparknlp_embed.config.settings import Settings as Settings
+    from sparknlp_embed.corpus.cooccurrence.stored import Cooccurrence as Cooccurrence
     from sparknlp_embed.corpus.sequences import Encoder as Encoder
     from sparknlp_embed.corpus.tfidf.stored import Tfidf as Tfidf
     from sparknlp_embed.stages.info import info as info
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that a query or `--help` does not pay for the pipeline's imports.
 _MODULES = {
+    "Cooccurrence": "corpus.cooccurrence.stored",
     "Encoder": "corpus.sequences",
     "Settings": "config.settings",
     "Tfidf": "corpus.tfidf.stored",

@@ -13,6 +13,14 @@ class InputError(EmbedError, ValueError):
     exit_status = 2
 
 
+class WorkerLostError(EmbedError):
+    """A training worker died or hung. Another attempt may well succeed."""
+
+
+class PeerLostError(WorkerLostError):
+    """A worker lost touch with the others, most often because one of them was lost."""
+
+
 class UnknownWordError(InputError, KeyError):
     """A query names a word that has no vector."""
 

@@ -1,6 +1,8 @@
 """Corpora with a known structure, and ways to look at what became of them."""
 
 import random
+from collections import Counter
+from fractions import Fraction
 from pathlib import Path
 
 import duckdb
@@ -12,11 +14,17 @@ from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, read_blocks
 from sparknlp_embed.store.location import Location
 
 
-def clustered_lines(documents=6000, topics=10, words=30, length=25):
-    """Each document draws its words from one topic. A word's name begins with its topic."""
+def clustered_lines(documents=6000, topics=10, words=30, length=25, strays=0):
+    """Each document draws its words from one topic, but for a few `strays` at its end.
+
+    A word's name begins with its topic.
+    """
     generator = random.Random(1)
     return [
-        " ".join(f"t{topic}w{generator.randrange(words)}" for _ in range(length))
+        " ".join(
+            f"t{own}w{generator.randrange(words)}"
+            for own in [topic] * length + [generator.randrange(topics) for _ in range(strays)]
+        )
         for topic in sorted(generator.randrange(topics) for _ in range(documents))
     ]
 
@@ -69,3 +77,15 @@ def stored_documents(summary):
 
 def snapshot(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def brute_force_cells(documents, window, weighting="harmonic"):
+    """Every word counts each of its neighbours. Gives the cells on and above the diagonal."""
+    cells = Counter()
+    for words in documents:
+        for place, word in enumerate(words):
+            for other in range(max(0, place - window), min(len(words), place + window + 1)):
+                if other != place and word <= words[other]:
+                    distance = abs(other - place) if weighting == "harmonic" else 1
+                    cells[word, words[other]] += Fraction(1, distance)
+    return {cell: float(weight) for cell, weight in cells.items()}

@@ -1,5 +1,6 @@
 """The `sparknlp-embed` program. Commands import what they need when they run, to start quickly."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -33,4 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def job(command: str) -> None:
     """Run one command with this process's arguments, for `spark-submit`."""
+    from sparknlp_embed.training.process import die_with_parent
+
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # Python would outlive a spark-submit that is killed
+        die_with_parent()
     main([*command.split(), *sys.argv[1:]])

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 COMMANDS = {
     "prepare": "Read the input into documents and a vocabulary.",
-    "features": "Build the terms and TF-IDF tables, and sequences if they are asked for.",
+    "features": "Build the TF-IDF and co-occurrence tables, and sequences if asked for.",
     "train": "Train word vectors, and publish them as a version.",
     "run": "Run every stage.",
 }

@@ -6,27 +6,26 @@ does not wait the seconds that Spark SQL needs to start.
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sparknlp_embed.text.word_index import string_hashes
+
 if TYPE_CHECKING:
     from pyspark import RDD, SparkContext
 
 _FOLD_ROWS = 2_000_000
-_MOST_TASKS = 4096  # every task sends a block to every other
-_HASH_ROWS = 8192  # strings that are hashed at a time, to stay in the processor's cache
-_BASE = 0x9E3779B97F4A7C15
+MOST_TASKS = 4096  # every task sends a block to every other
 
 
 def task_count(context: "SparkContext", parts: int, parts_a_task: float = 64) -> int:
     """Enough tasks to use every core and to bound each one's memory, in whole rounds."""
     parts = max(parts, 1)
     cores = min(parts, context.defaultParallelism)
-    return min(cores * math.ceil(parts / parts_a_task / cores), _MOST_TASKS)
+    return min(cores * math.ceil(parts / parts_a_task / cores), MOST_TASKS)
 
 
 def exchange(
@@ -34,17 +33,22 @@ def exchange(
 ) -> "RDD[pa.Table]":
     """Send each row to the partition that `bucket_of` names for it."""
 
-    def scatter(table: pa.Table) -> Iterator[tuple[int, bytes]]:
+    def scatter(table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
         if not len(table):
             return
         targets = bucket_of(table).astype(np.min_scalar_type(buckets))
         order = np.argsort(targets, kind="stable")
         for bucket, rows in enumerate(np.split(order, np.bincount(targets).cumsum()[:-1])):
             if len(rows):
-                yield bucket, to_bytes(table.take(rows))
+                yield bucket, table.take(rows)
 
-    blocks = tables.flatMap(scatter).partitionBy(buckets, int)
-    return blocks.map(lambda block: from_bytes(block[1]))
+    return send(tables.flatMap(scatter), buckets)
+
+
+def send(blocks: "RDD[tuple[int, pa.Table]]", buckets: int) -> "RDD[pa.Table]":
+    """Send each table to the partition whose number comes with it."""
+    received = blocks.mapValues(to_bytes).partitionBy(buckets, int)
+    return received.map(lambda block: from_bytes(block[1]))
 
 
 def exchange_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table]":
@@ -94,26 +98,3 @@ def to_bytes(table: pa.Table) -> bytes:
 
 def from_bytes(block: bytes) -> pa.Table:
     return pa.ipc.open_stream(block).read_all()
-
-
-def string_hashes(column: pa.ChunkedArray) -> NDArray[np.uint64]:
-    """A polynomial hash of each string, none of which may be empty. Arrow has no such function."""
-    hashes = [np.zeros(0, np.uint64)]
-    for chunk in column.cast(pa.large_string()).chunks:
-        for first in range(0, len(chunk), _HASH_ROWS):
-            strings = chunk[first : first + _HASH_ROWS]
-            offsets = np.frombuffer(strings.buffers()[1], np.int64)[strings.offset :]
-            data = np.frombuffer(strings.buffers()[2], np.uint8)[offsets[0] : offsets[len(strings)]]
-            starts = offsets[: len(strings)] - offsets[0]
-            # Weigh each byte by its place among all, and then divide out where its string starts.
-            powers, inverses = _powers(len(data).bit_length())
-            hashes.append(np.add.reduceat(data * powers[: len(data)], starts) * inverses[starts])
-    mixed = np.concatenate(hashes)
-    return (mixed ^ mixed >> 29) * np.uint64(_BASE)
-
-
-@cache
-def _powers(bits: int) -> list[NDArray[np.uint64]]:
-    return [
-        np.full(1 << bits, base, np.uint64).cumprod() for base in (_BASE, pow(_BASE, -1, 2**64))
-    ]

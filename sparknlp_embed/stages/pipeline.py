@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING, Any
 
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.stages.changes import find_changes
-from sparknlp_embed.stages.features import update_features
+from sparknlp_embed.stages.crew import assemble_crew
+from sparknlp_embed.stages.features import Features
 from sparknlp_embed.stages.info import info
 from sparknlp_embed.stages.prepare import update_corpus
 from sparknlp_embed.stages.request import make_request
 from sparknlp_embed.stages.sources import Inputs, PathLike
 from sparknlp_embed.stages.spark import spark_cluster
-from sparknlp_embed.stages.train import check_can_train, update_vectors
-from sparknlp_embed.store.layout import Store
+from sparknlp_embed.stages.train import update_vectors
+from sparknlp_embed.store.layout import FEATURES, Store
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.writing import writing
 
@@ -39,17 +40,17 @@ class Pipeline:
         with writing(store) as staging:
             request = make_request(store, inputs, remove_inputs, settings or Settings())
             training = request.settings.training
-            with spark_cluster(spark, training.workers) as cluster:
+            with spark_cluster(spark, training.workers, staging) as cluster:
                 changes = find_changes(request, cluster)
-                if self._vectors:
-                    check_can_train(training, cluster)
+                crew = assemble_crew(training, cluster) if self._vectors else None
                 fewest_words = self._fewest_words(request.settings)
                 corpus = update_corpus(request, changes, cluster, staging, fewest_words)
+                tables = Features(store, corpus, request.settings, cluster, staging)
                 if self._tables:
-                    update_features(store, corpus, request.settings, cluster, staging)
-                    request.remember("tfidf", "sequences")
-                if self._vectors:
-                    update_vectors(store, corpus, training, cluster, staging)
+                    tables.update_all()
+                    request.remember(*FEATURES)
+                if crew:
+                    update_vectors(tables, crew)
             request.remember()
             return info(store.root.uri)
 

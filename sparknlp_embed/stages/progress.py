@@ -1,12 +1,14 @@
-"""Following training from the driver, and telling the log about it."""
+"""Following training from the driver, and telling the log and TensorBoard about it."""
 
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import timedelta
+from pathlib import Path
+from typing import Any
 
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.status import Status
 
@@ -16,31 +18,43 @@ _POLL_SECONDS = 0.5
 
 
 @contextmanager
-def follow_training(plan: Plan, staging: Location) -> Iterator[None]:
+def follow_training(assignment: Assignment, tensorboard: str | None) -> Iterator[None]:
     """Log each epoch's loss, and progress: records that carry `share_done`, twice a second."""
-    finished = threading.Event()
-    tokens = plan.tokens
+    finished, board = threading.Event(), None
 
     def follow() -> None:
-        epochs_told, last = 0, False
+        told, last = len(assignment.start.progress.losses) if assignment.start else 0, False
         while not last:
             last = finished.wait(_POLL_SECONDS)
-            status = Status.read(staging)
-            if not status or not status.epochs_a_second:
-                continue
-            for epoch, loss in enumerate(status.losses[epochs_told:], epochs_told + 1):
-                log.info(f"Epoch {epoch} of {plan.epochs}: mean loss {loss:.4f}")
-            epochs_told = len(status.losses)
-            done = status.epochs_done / plan.epochs
-            speed = status.epochs_a_second * tokens
-            left = timedelta(seconds=round(plan.epochs * (1 - done) / status.epochs_a_second))
-            message = f"Training: {done:.0%}, {speed:,.0f} words a second, {left} left"
-            log.info(message, extra={"share_done": done})
+            with suppress(OSError):
+                if status := Status.read(assignment.staging, 0):
+                    _tell(assignment.plan, status, told, board)
+                    told = max(told, len(status.losses))
 
-    follower = threading.Thread(target=follow, daemon=True)
-    follower.start()
-    try:
+    with ExitStack() as stack:
+        if tensorboard:
+            from tensorboard.summary import Writer
+
+            board = stack.enter_context(closing(Writer(str(Path(tensorboard).expanduser()))))
+        follower = threading.Thread(target=follow, daemon=True)
+        follower.start()
+        stack.callback(follower.join)
+        stack.callback(finished.set)
         yield
-    finally:
-        finished.set()
-        follower.join()
+
+
+def _tell(plan: Plan, status: Status, epochs_told: int, board: Any) -> None:
+    """TensorBoard's step is the number of tokens read."""
+    for epoch, loss in enumerate(status.losses[epochs_told:], epochs_told + 1):
+        log.info(f"Epoch {epoch} of {plan.epochs}: mean loss {loss:.4f}")
+        if board:
+            board.add_scalar("loss", loss, epoch * plan.tokens)
+    if not status.epochs_a_second:
+        return
+    done = 1 if status.finished else status.epochs_done / plan.epochs
+    speed, what = status.epochs_a_second * plan.tokens, "cells" if plan.reads_cells else "words"
+    left = timedelta(seconds=round(plan.epochs * (1 - done) / status.epochs_a_second))
+    message = f"Training: {done:.0%}, {speed:,.0f} {what} a second, {left} left"
+    log.info(message, extra={"share_done": done})
+    if board:
+        board.add_scalar(f"{what}_a_second", speed, int(status.epochs_done * plan.tokens))

@@ -13,7 +13,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed import errors
+from sparknlp_embed.corpus.preflight import check_shared
+from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.launch import is_local, usable_cores
 
 if TYPE_CHECKING:
@@ -36,8 +39,8 @@ def is_verbose() -> bool:
 class Cluster:
     """The caller's session; or that of `spark-submit`; or else a local one on loopback."""
 
-    def __init__(self, session: "SparkSession | None", workers: int):
-        self._session, self._workers = session, workers
+    def __init__(self, session: "SparkSession | None", workers: int, staging: Location):
+        self._session, self._workers, self._staging = session, workers, staging
         self._started: SparkContext | None = None
 
     @property
@@ -51,6 +54,8 @@ class Cluster:
         if context is None:
             with _interrupt_put_off():
                 context = self._started = _start(self._workers)
+        if not is_local(context.master):
+            check_shared(context, self._staging)
         return context
 
     @cached_property
@@ -66,20 +71,30 @@ class Cluster:
 
 
 @contextmanager
-def spark_cluster(session: "SparkSession | None", workers: int) -> Iterator[Cluster]:
-    """A cluster for one run. A task's error comes out as it was raised, without Java's trace."""
-    cluster = Cluster(session, workers)
+def spark_cluster(
+    session: "SparkSession | None", workers: int, staging: Location
+) -> Iterator[Cluster]:
+    """A cluster for one run, whose tasks will write to `staging`."""
+    cluster = Cluster(session, workers, staging)
     try:
-        yield cluster
+        with plain_errors():
+            yield cluster
+    finally:
+        cluster.stop()
+
+
+@contextmanager
+def plain_errors(otherwise: type[EmbedError] = EmbedError) -> Iterator[None]:
+    """A task's error comes out as it was raised, without Java's trace; Spark's own, `otherwise`."""
+    try:
+        yield
     except Exception as error:
         if _follows_interrupt(error):  # Py4J may trip while it cleans up after one
             raise KeyboardInterrupt from None
         # Told by module, because importing their classes would load Spark for runs that need none.
         if not type(error).__module__.startswith(("py4j.", "pyspark.")):
             raise
-        raise _plain_error(str(error)) from error
-    finally:
-        cluster.stop()
+        raise _plain_error(str(error), otherwise) from error
 
 
 def _follows_interrupt(error: BaseException | None) -> bool:
@@ -88,12 +103,12 @@ def _follows_interrupt(error: BaseException | None) -> bool:
     )
 
 
-def _plain_error(trace: str) -> EmbedError:
+def _plain_error(trace: str, otherwise: type[EmbedError]) -> EmbedError:
     if ours := _TASK_ERROR.search(trace):
-        return (InputError if ours[1] == InputError.__name__ else EmbedError)(ours[2])
+        return getattr(errors, ours[1], EmbedError)(ours[2])
     python = _PYTHON_ERROR.search(trace)
     cause = python[1] if python else " ".join(trace.splitlines()[:2])
-    return EmbedError(f"Spark failed: {cause}\nRun with --verbose to see Spark's log.")
+    return otherwise(f"Spark failed: {cause}\nRun with --verbose to see Spark's log.")
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def transform(
             yield file
 
     try:
-        with spark_cluster(spark, workers=1) as cluster:
+        with spark_cluster(spark, 1, staging) as cluster:
             sources = open_sources(
                 dict.fromkeys(named, reading), frames, cluster, store.root, folder
             )

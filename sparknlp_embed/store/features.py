@@ -1,11 +1,14 @@
 """Publishing and finding the tables that are derived from a corpus."""
 
+import logging
 from collections.abc import Mapping, Sequence
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store
 from sparknlp_embed.store.location import Location, move_all
 from sparknlp_embed.store.manifests import FeatureManifest, Pointer
+
+log = logging.getLogger(__name__)
 
 
 def feature_tables(store: Store, kind: str, manifest: FeatureManifest) -> dict[str, Location]:
@@ -14,6 +17,10 @@ def feature_tables(store: Store, kind: str, manifest: FeatureManifest) -> dict[s
 
 def current_features(store: Store, kind: str) -> FeatureManifest:
     if manifest := store.features(kind):
+        if (corpus := store.corpus()) and corpus.summary != manifest.corpus:
+            log.warning(
+                f"the corpus has changed since {kind} was built. Run features on {store.root}"
+            )
         return manifest
     raise InputError(
         f"{store.root} has no {kind} table yet.\n"

@@ -17,7 +17,7 @@ from sparknlp_embed.text.tokenizer import Tokenizer
 
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
-FEATURES = ("tfidf", "sequences")
+FEATURES = ("tfidf", "cooccurrence", "sequences")
 
 
 def numbered(number: int) -> str:
@@ -96,6 +96,10 @@ class Store:
     @property
     def term_registry(self) -> Location:
         return self.root / "registry" / "terms"
+
+    @property
+    def checkpoints(self) -> Location:
+        return self.root / "checkpoints"
 
     @property
     def staging(self) -> Location:

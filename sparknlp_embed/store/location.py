@@ -1,6 +1,8 @@
 """A path or URI, with the few file operations that the product needs."""
 
 import os
+import re
+import shutil
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,11 +11,15 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 from pyarrow import fs
 
 from sparknlp_embed.errors import InputError
+
+LARGEST_SERVER_COPY = 5 * 10**9  # S3 moves a file by copying it, and copies no more at once
 
 
 @dataclass(frozen=True, order=True)
@@ -27,8 +33,13 @@ class Location:
         text = os.fspath(path).removeprefix("file://")
         if not text:
             raise InputError("a path is empty. If it comes from a shell variable, that is not set.")
+        if re.match(r"s3[an]?://[^/]*:.*@", text):  # it would be logged, and stored in manifests
+            raise InputError(
+                "an S3 URI holds credentials. Give them as AWS_ACCESS_KEY_ID and "
+                "AWS_SECRET_ACCESS_KEY instead."
+            )
         if "://" in text:
-            return cls(text.rstrip("/"))
+            return cls(re.sub("^s3[an]://", "s3://", text).rstrip("/"))
         return cls(os.path.normpath(Path(text).expanduser().absolute()))
 
     def __str__(self) -> str:
@@ -48,6 +59,11 @@ class Location:
     @property
     def is_local(self) -> bool:
         return "://" not in self.uri
+
+    @property
+    def is_object(self) -> bool:
+        """On an object store a file appears whole or not at all, and folders need not be made."""
+        return self.uri.startswith(("s3://", "gs://"))
 
     def parents(self) -> list["Location"]:
         """The folders above, nearest first, up to the root or the bucket."""
@@ -105,7 +121,8 @@ class Location:
         return filesystem.open_input_file(path)
 
     def create(self, compression: str | None = None) -> pa.NativeFile:
-        self.parent.make_folder()
+        if not self.is_object:
+            self.parent.make_folder()
         filesystem, path = self.resolve()
         return filesystem.open_output_stream(path, compression=compression)
 
@@ -114,7 +131,11 @@ class Location:
             return file.read()
 
     def write_text(self, text: str) -> None:
-        self.write_blocks([text.encode()])
+        if not self.is_object:
+            self.write_blocks([text.encode()])
+            return
+        with self.create() as file:
+            file.write(text.encode())
 
     def write_blocks(self, blocks: Iterable[bytes]) -> None:
         """Create or replace the file in one step: a reader sees the old content or the new."""
@@ -131,21 +152,42 @@ class Location:
         finally:
             partial.delete()
 
-    def read_table(self, columns: list[str] | None = None) -> pa.Table:
+    def read_table(
+        self, columns: list[str] | None = None, row_group: int | None = None
+    ) -> pa.Table:
         with self.open() as file:
-            return pq.ParquetFile(file).read(columns, use_threads=False)
+            if row_group is None:
+                return pq.ParquetFile(file).read(columns, use_threads=False)
+            return pq.ParquetFile(file).read_row_group(row_group, columns, use_threads=False)
 
     def write_table(self, table: pa.Table, row_group_size: int | None = None) -> None:
         with self.create() as file:
             pq.write_table(table, file, row_group_size, **parquet_options(table.schema))
+
+    def read_array(self) -> NDArray[Any]:
+        with self.open() as file:
+            return np.load(file)
+
+    def write_array(self, array: NDArray[Any], durable: bool = False) -> None:
+        with self.create() as file:
+            np.save(file, array, allow_pickle=False)
+        if durable:
+            for location in (self, self.parent):
+                location._flush()
 
     def copy_to(self, target: "Location") -> None:
         target.write_blocks([self.read_bytes()])
 
     def move_to(self, target: "Location") -> None:
         """Move a finished file into place, so that it would survive a power cut."""
-        target.parent.make_folder()
         filesystem, path = self.resolve()
+        if not self.is_object:
+            target.parent.make_folder()
+        elif (self.info().size or 0) > LARGEST_SERVER_COPY:
+            with self.open() as source, target.create() as copy:
+                shutil.copyfileobj(source, copy, 1 << 26)
+            self.delete()
+            return
         self._flush()
         filesystem.move(path, target.resolve()[1])
         target.parent._flush()
@@ -182,7 +224,12 @@ def move_all(moves: Sequence[tuple[Location, Location]]) -> None:
 
 @cache
 def _filesystem(root: str) -> tuple[fs.FileSystem, str]:
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
     try:
+        if endpoint and root.startswith("s3://"):  # so that Amazon is never asked for the region
+            region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+            server = fs.S3FileSystem(endpoint_override=endpoint, region=region or "us-east-1")
+            return server, root.removeprefix("s3://")
         return fs.FileSystem.from_uri(root)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"cannot open {root}: {error}") from None

@@ -127,6 +127,7 @@ class FeatureManifest(Manifest):
     settings: dict[str, Any]
     rows: dict[str, int]  # of each table
     columns: int  # one more than the highest id
+    row_groups: dict[str, list[int]] = {}  # the rows in each, by file, if training reads the table
     seconds: float
 
 
@@ -134,6 +135,8 @@ class VersionManifest(Manifest):
     version: int
     corpus: CorpusSummary
     training: TrainingSettings
+    cooccurrence: dict[str, Any] | None = None  # its settings, if training read that table
     learning_rate: float
     losses: list[float]  # one for each epoch
     seconds: float
+    usage: dict[str, Any] = {}  # worker 0's peak memory, and its merges

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location, parquet_options
 from sparknlp_embed.text.tokenized import Tokenized, count_ids
+from sparknlp_embed.text.word_index import WordIndex
 
 PIECE_TOKENS = 32_768  # a longer document takes several rows
 ROW_GROUP_TOKENS = 65_536  # what training reads at a time, and so how finely it shuffles
@@ -83,21 +84,18 @@ def write_part(root: Location, name: str, documents: Documents, rejected: pa.Tab
 
 
 def read_tokens(
-    root: Location, name: str, row_group: int
+    root: Location, name: str, row_group: int | None = None
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """A row group's tokens, as dictionary ids, and for each the number of its document."""
-    with part_file(root, "documents", name).open() as file:
-        table = pq.ParquetFile(file).read_row_group(
-            row_group, ["piece", "token_ids"], use_threads=False
-        )
+    """A part's or row group's tokens, as dictionary ids, and for each its document's number."""
+    table = part_file(root, "documents", name).read_table(["piece", "token_ids"], row_group)
     token_ids = table["token_ids"].combine_chunks()
     documents = np.cumsum(table["piece"].to_numpy() == 0, dtype=np.int32)
     return token_ids.values.to_numpy(), np.repeat(documents, np.diff(token_ids.offsets.to_numpy()))
 
 
-def read_id_map(root: Location, name: str, words: pa.Array) -> NDArray[np.int32]:
+def read_id_map(root: Location, name: str, words: WordIndex) -> NDArray[np.int32]:
     """For each of a part's dictionary ids, the position of its token in `words`, or -1."""
-    return pc.index_in(_read_words(root, name), words).fill_null(-1).to_numpy()
+    return words.positions(pa.chunked_array([_read_words(root, name)]))
 
 
 def read_rejected(root: Location, name: str) -> pa.Table:

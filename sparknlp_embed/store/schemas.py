@@ -40,6 +40,7 @@ TFIDF = pa.schema(
         "weights": pa.list_(pa.float64()),
     }
 )
+COOCCURRENCE = pa.schema({"row_id": pa.int32(), "column_id": pa.int32(), "weight": pa.float64()})
 SEQUENCES = pa.schema(
     {
         "document_id": pa.string(),

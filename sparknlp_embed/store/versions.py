@@ -1,11 +1,12 @@
 """A version's files, and publishing them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store, table_file
 from sparknlp_embed.store.location import Location
@@ -22,9 +23,11 @@ def write_model(
     folder: Location,
     vocabulary: pa.Table,
     vectors: NDArray[np.float32],
-    state: Mapping[str, NDArray[np.float32]],
+    state: Iterable[tuple[str, NDArray[np.float32]]],
 ) -> None:
     """Write a trained model. Every array has a row for each row of `vocabulary`."""
+    if not np.isfinite(vectors).all():
+        raise EmbedError("the vectors are not finite, so nothing was published.")
     table_file(folder / "vocabulary").write_table(vocabulary)
     rows = max(1, _ROW_GROUP_NUMBERS // vectors.shape[1])
     lists = [
@@ -33,9 +36,9 @@ def write_model(
     ]
     columns = [vocabulary["id"], vocabulary["token"], pa.chunked_array(lists)]
     table_file(folder / "vectors").write_table(pa.table(columns, schema=schemas.VECTORS), rows)
-    for name, array in {MATRIX: vectors, **{f"{STATE}/{k}.npy": state[k] for k in state}}.items():
-        with (folder / name).create() as file:
-            np.save(file, array, allow_pickle=False)
+    (folder / MATRIX).write_array(vectors)
+    for name, array in state:
+        (folder / STATE / f"{name}.npy").write_array(array)
 
 
 def read_model(store: Store, version: int) -> tuple[list[str], NDArray[np.float32]]:
@@ -44,8 +47,7 @@ def read_model(store: Store, version: int) -> tuple[list[str], NDArray[np.float3
     words = table_file(folder / "vocabulary").read_table(["token"])["token"].to_pylist()
     if folder.is_local:
         return words, np.load((folder / MATRIX).uri, mmap_mode="r")
-    with (folder / MATRIX).open() as file:
-        return words, np.load(file)
+    return words, (folder / MATRIX).read_array()
 
 
 def publish(store: Store, model: Location, manifest: VersionManifest) -> None:

@@ -4,6 +4,7 @@ Every change goes in one order: files into staging, winners into place, the mani
 and deleting last. So a run that dies at any moment leaves only files that nothing refers to.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -54,6 +55,10 @@ def sweep(store: Store) -> None:
             if PART_NAME.fullmatch(name) and name not in parts:
                 file.delete()
     _keep_two(store.corpora, corpus.summary.number if corpus else None)
+    for folder in store.checkpoints.children():
+        ours = re.fullmatch("([0-9]{6,})-[0-9a-f]{16}", folder.name)
+        if ours and corpus and int(ours[1]) != corpus.summary.number:
+            folder.delete()
     for kind in FEATURES:
         features = store.features(kind)
         _keep_two(store.feature_folder(kind, 0).parent, features.number if features else None)
@@ -74,9 +79,9 @@ def _check_is_ours(store: Store) -> None:
         return
     if store.root.is_file():
         raise InputError(f"the output {store.root} is a file. Name a new or empty folder.")
-    others = [
-        c.name for c in store.root.children() if not c.name.startswith((".", _LOCK, "lost+found"))
-    ]
+    # Some object stores go on listing a folder for a while after its files are deleted.
+    harmless = (".", _LOCK, "lost+found", *[store.staging.name] * store.root.is_object)
+    others = [child.name for child in store.root.children() if not child.name.startswith(harmless)]
     if others:
         raise InputError(
             f"the output {store.root} is not a store, and holds other files such as {others[0]}.\n"

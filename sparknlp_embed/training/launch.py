@@ -4,14 +4,17 @@ import os
 import sys
 import sysconfig
 import time
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.training.process import Assignment, run_worker
+from sparknlp_embed.training.assignment import Assignment
+from sparknlp_embed.training.task import Seat, run_task, run_worker
+from sparknlp_embed.training.watch import Watch
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -44,44 +47,40 @@ def check_slots(context: "SparkContext", workers: int, timeout: int) -> None:
         )
     scala_context = context._jsc.sc()
     profile = scala_context.resourceProfileManager().defaultResourceProfile()
-    deadline = time.monotonic() + (0 if is_local(context.master) else timeout)
+    wait = 0 if is_local(context.master) else timeout
+    deadline = time.monotonic() + wait
     while (slots := scala_context.maxNumConcurrentTasks(profile)) < workers:
         if time.monotonic() >= deadline:
+            waited = f" after {wait} s (training.timeout)" if wait else ""
             raise InputError(
                 f"training.workers={workers} needs {workers} task slots at once, but Spark "
-                f"({context.master}) has {slots}.\nAsk for fewer workers, or for more cores."
+                f"({context.master}) has {slots}{waited}.\n"
+                "Ask for fewer workers, or for more cores or GPUs."
             )
-        time.sleep(1)
+        time.sleep(0.5)
 
 
-def launch(context: "SparkContext | None", assignment: Assignment, timeout: int) -> None:
-    """Train to the end. One worker on a local master needs no task, and so no `context`."""
-    workers = assignment.plan.workers
-    if context is None or (is_local(context.master) and workers == 1):
-        run_worker(assignment, 0, {})
-        return
-    local = is_local(context.master)
-    if local:
-        assignment = replace(assignment, threads=max(1, assignment.threads // workers))
-
+def in_barrier_tasks(context: "SparkContext", tasks: int, work: Callable[[], None]) -> None:
     def task(_: Iterable[int]) -> Iterable[int]:
-        _run_task(assignment, local, timeout)
+        work()
         return []
 
-    context.parallelize(range(workers), workers).barrier().mapPartitions(task).collect()
+    context.parallelize(range(tasks), tasks).barrier().mapPartitions(task).collect()
 
 
-def _run_task(assignment: Assignment, local: bool, timeout: int) -> None:
-    from pyspark import BarrierTaskContext
-
-    task = BarrierTaskContext.get()
-    if not local:
-        assignment = replace(assignment, threads=task.cpus())
-    if assignment.plan.workers == 1:
-        run_worker(assignment, 0, {})
+def launch(context: "SparkContext | None", assignment: Assignment) -> None:
+    """One attempt to train to the end. Without a `context` the one worker runs on this machine."""
+    watch = Watch(assignment)
+    if context is None:
+        with watch.watching():
+            run_worker(assignment, Seat(), watch.cancel_with)
         return
-    check_horovod(assignment.plan.workers)
-    from sparknlp_embed.training.rendezvous import rendezvous
-
-    with rendezvous(task, local, timeout) as (rank, environment):
-        run_worker(assignment, rank, environment)
+    context.addJobTag(tag := f"training-{uuid4().hex}")
+    watch.cancel_with(lambda: context.cancelJobsWithTag(tag))
+    try:
+        with watch.watching():
+            work = partial(run_task, assignment, is_local(context.master))
+            in_barrier_tasks(context, assignment.plan.workers, work)
+    finally:
+        context.cancelJobsWithTag(tag)  # after an interrupt, a notebook's workers would train on
+        context.removeJobTag(tag)

@@ -1,99 +1,86 @@
 """The training loop on TensorFlow, the same for one worker and for many."""
 
 import math
-from collections.abc import Callable
-from typing import Protocol
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import keras
 import numpy as np
-import pyarrow as pa
 import tensorflow as tf
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import EmbedError, InputError
-from sparknlp_embed.training.batches import Block, Feed, prefetched
-from sparknlp_embed.training.model import WordModel
-from sparknlp_embed.training.objectives import Batch, Tensor
+from sparknlp_embed.training.batches import Block, Feed
+from sparknlp_embed.training.checkpoints import Checkpoints, Progress
+from sparknlp_embed.training.model import Model
+from sparknlp_embed.training.objectives import Tensor
 from sparknlp_embed.training.plan import Plan
+from sparknlp_embed.training.status import Reporter
+from sparknlp_embed.training.team import Team
 
-_PREFETCHED_BLOCKS = 8
-_DIVERGED = 1.5  # times the loss of an untrained model, in the last epoch
-
-
-class Team(Protocol):
-    """The other workers."""
-
-    rank: int
-
-    def merge(self, model: WordModel, block: Block | None) -> bool:
-        """Share what `block` taught. False once every worker has come to the end of the epoch."""
-
-    def end_epoch(self, model: WordModel, sums: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The total of all workers' `sums`."""
-
-
-class Alone:
-    rank = 0
-
-    def merge(self, model: WordModel, block: Block | None) -> bool:
-        return block is not None
-
-    def end_epoch(self, model: WordModel, sums: NDArray[np.float64]) -> NDArray[np.float64]:
-        return sums
+_DIVERGED, _DIVERGED_AT_THE_END = 20, 1.5  # times the loss of an untrained model
 
 
 def fit(
-    model: WordModel,
-    plan: Plan,
-    vocabulary: pa.Table,
-    team: Team,
-    report: Callable[[float, list[float]], None],
+    model: Model, feed: Feed, team: Team, checkpoints: Checkpoints, reporter: Reporter
 ) -> list[float]:
-    """Train, and return each epoch's mean loss. `report` gets the epochs done and those losses."""
-    train_block = compile_block(model)
-    feed = Feed(plan, vocabulary, team.rank)
-    losses: list[float] = []
-    for epoch in range(plan.epochs):
-        blocks = prefetched(feed.epoch(epoch), _PREFETCHED_BLOCKS)
-        sums = np.zeros(2)  # loss, examples
-        while True:
-            # A worker that has run out goes on merging until all have.
-            block = next(blocks, None)
-            if block:
-                sums += train_block(block)
-                _check_loss(sums[0], math.inf, plan, epoch)
-                report(epoch + block.done, losses)
-            if not team.merge(model, block):
-                break
-        loss, examples = team.end_epoch(model, sums)
-        if not examples:
-            raise InputError(
-                "nothing to learn from: no document kept two vocabulary words after subsampling.\n"
-                "A document is a line or a row, and needs several words."
-            )
-        losses.append(float(loss / examples))
-        report(epoch + 1, losses)
-    untrained_loss = (1 + plan.negatives) * math.log(2)
-    _check_loss(losses[-1], _DIVERGED * untrained_loss, plan, plan.epochs - 1)
-    return losses
+    """Train on from the last checkpoint, if there is one, and return each epoch's mean loss."""
+    plan, train_block = model.plan, compile_block(model)
+    progress = checkpoints.restore(model.state())
+    team.start(model)
+    blocks: Iterator[Block] = feed.blocks(progress.schedule)
+    block = next(blocks, None)
+    while (schedule := progress.schedule).epoch < plan.epochs:
+        sums = np.zeros(3)
+        while block and block.round == (schedule.epoch, schedule.first_round):
+            sums += train_block(block)
+            team.trained(block)
+            reporter.report(block.epochs_done)
+            # A worker that has diverged goes straight to the others, so that all stop together.
+            block = next(blocks, None) if np.isfinite(sums[0]) else None
+        everyone = team.gather(np.append(sums, checkpoints.is_due()))
+        progress = _advance(progress, everyone[:, :3].sum(axis=0))
+        team.merge()
+        reporter.status.losses = progress.losses
+        is_due = everyone[0, 3] and progress.schedule.epoch < plan.epochs
+        if is_due or progress.schedule.epoch > schedule.epoch:
+            _check_same_weights(model, team)
+        if is_due and team.rank == 0:
+            checkpoints.save(progress, model.state())
+    return list(progress.losses)
 
 
-def compile_block(model: WordModel) -> Callable[[Block], NDArray[np.float32]]:
-    """A function that trains on a block in one XLA call, and returns its loss and examples."""
+def compile_block(model: Model) -> Callable[[Block], NDArray[np.float32]]:
+    """A function that trains on a block in one XLA call, and returns its three sums."""
 
     @tf.function(jit_compile=True, autograph=False)  # type: ignore[untyped-decorator]
-    def run(batches: Batch, rates: Tensor, steps: Tensor) -> Tensor:
+    def run(batches: tuple[Tensor, ...], rates: Tensor, steps: Tensor) -> Tensor:
         # XLA updates variables in place, whereas it would copy a table passed as an argument.
         values = keras.tree.map_structure(keras.ops.convert_to_tensor, model.tables)
         values, sums = model.run_steps(values, batches, rates, steps)
         keras.tree.map_structure(lambda variable, new: variable.assign(new), model.tables, values)
         return sums
 
-    def train_block(block: Block) -> NDArray[np.float32]:
-        batches = Batch(block.words, block.documents, block.negatives)
-        return run(batches, block.rates, tf.constant(block.steps)).numpy()
+    return lambda block: run(block.batches, block.rates, tf.constant(block.steps)).numpy()
 
-    return train_block
+
+def _advance(progress: Progress, round_sums: NDArray[np.float64]) -> Progress:
+    """The progress after a round. Every worker computes the same, and so raises the same errors."""
+    schedule, plan = progress.schedule, progress.schedule.plan
+    loss, examples, untrained_loss = (progress.sums + round_sums).tolist()
+    _check_loss(loss, math.inf, plan, schedule.epoch)
+    following = schedule.after_round()
+    if following.epoch == schedule.epoch:
+        return replace(progress, schedule=following, sums=(loss, examples, untrained_loss))
+    if not examples:
+        raise InputError(
+            "nothing to learn from: no document kept two vocabulary words after subsampling.\n"
+            "A document is a line or a row, and needs several words."
+        )
+    limit = _DIVERGED_AT_THE_END if following.epoch == plan.epochs else _DIVERGED
+    _check_loss(loss / examples, limit * untrained_loss / examples, plan, schedule.epoch)
+    return Progress(following, losses=(*progress.losses, loss / examples))
 
 
 def _check_loss(loss: float, limit: float, plan: Plan, epoch: int) -> None:
@@ -101,4 +88,18 @@ def _check_loss(loss: float, limit: float, plan: Plan, epoch: int) -> None:
         raise EmbedError(
             f"training diverged: the loss became {loss:.3g} in epoch {epoch + 1}, so nothing was "
             f"published.\nLower training.learning_rate, which was {plan.learning_rate:.3g}."
+        )
+
+
+def _check_same_weights(model: Model, team: Team) -> None:
+    if model.plan.workers == 1:
+        return
+    checksum = 0
+    for variable in model.state().values():
+        checksum = zlib.crc32(variable.value.read_value_no_copy(), checksum)
+    checksums = team.gather(np.array([checksum], np.float64))[:, 0]
+    if apart := np.flatnonzero(checksums != checksums[0]).tolist():
+        raise EmbedError(
+            f"the weights of workers {apart} differ from those of worker 0 after a merge, so "
+            "nothing was published."
         )

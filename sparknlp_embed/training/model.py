@@ -1,83 +1,142 @@
-"""The Keras model: two tables of vectors, and the loop of steps that trains them."""
+"""The Keras models: tables of vectors, and the loop of steps that trains them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
-from sparknlp_embed.training.objectives import OBJECTIVES, Batch, Tensor
+from sparknlp_embed.training import objectives
+from sparknlp_embed.training.objectives import Batch, Cells, Tensor
 from sparknlp_embed.training.optimizer import INITIAL_SQUARES, Table, apply_gradients
 from sparknlp_embed.training.plan import Plan
 
 # A negative's gradient is summed over a whole chunk, so output rows need gentler steps.
 OUTPUT_RATE = 0.6
-_INITIAL_SPREAD = 0.8  # input numbers start within this, over the root of the dimensions
+_INITIAL_SPREAD = 0.8  # numbers start within this, over the root of the dimensions
 
-Tables = tuple[Table, Table]  # inputs, outputs
+Tables = tuple[Table, ...]
+Sums = tuple[Tensor, Tensor, Tensor]  # the loss; the examples it is of; an untrained model's loss
 
 
-class WordModel(keras.Model):
-    """Maps rows of the vocabulary to word vectors: the sum of a word's input and output rows."""
+class Model(keras.Model):
+    """Maps rows of the vocabulary to word vectors."""
 
-    def __init__(self, words: int, plan: Plan):
+    def __init__(self, plan: Plan, **starts: NDArray[np.float32]):
         super().__init__()
-        self.objective = OBJECTIVES[plan.method]
-        self.window, self.negatives = plan.window, plan.negatives
-        # NumPy's generator gives every worker and every back end the same start.
-        start = np.random.default_rng(plan.seed).random((words, plan.dimensions), np.float32)
-        start -= 0.5
-        start *= 2 * _INITIAL_SPREAD / plan.dimensions**0.5
-        squares = np.full(words, INITIAL_SQUARES, np.float32)
-        self.input_vectors = keras.Variable(start, name="input_vectors")
-        self.input_squares = keras.Variable(squares, trainable=False, name="input_squares")
-        self.output_vectors = keras.Variable(np.zeros_like(start), name="output_vectors")
-        self.output_squares = keras.Variable(squares, trainable=False, name="output_squares")
+        self.plan, self.parts = plan, list(starts)
+        squares = np.full(plan.words, INITIAL_SQUARES, np.float32)
+        for part, start in starts.items():
+            setattr(self, f"{part}_vectors", keras.Variable(start))
+            setattr(self, f"{part}_squares", keras.Variable(squares, trainable=False))
         self.built = True
 
     @property
     def tables(self) -> Tables:
         """The variables."""
-        return (
-            Table(self.input_vectors, self.input_squares),
-            Table(self.output_vectors, self.output_squares),
-        )
+        return tuple(Table(*(getattr(self, f"{p}_{f}") for f in Table._fields)) for p in self.parts)
+
+    def state(self) -> dict[str, Any]:
+        """The variables by name: what training on from here needs."""
+        return {name: getattr(self, name) for p in self.parts for name in _names(p)}
+
+    def step(self, tables: Tables, batch: Sequence[Tensor], rate: Tensor) -> tuple[Tables, Sums]:
+        """One update, as a pure function. Its sums are left as (chunks, length, 1)."""
+        raise NotImplementedError
+
+    def touched(self, batches: Sequence[NDArray[Any]]) -> list[list[NDArray[np.int32]]]:
+        """For each table, the rows that training on `batches` may change."""
+        raise NotImplementedError
+
+    def run_steps(
+        self, tables: Tables, batches: Sequence[Tensor], rates: Tensor, steps: Tensor
+    ) -> tuple[Tables, Tensor]:
+        """The first `steps` of the stacked `batches`. Also gives their three sums."""
+
+        def body(index: Tensor, state: tuple[Tables, Sums]) -> tuple[Tables, tuple[Tensor, ...]]:
+            tables, sums = self.step(state[0], [array[index] for array in batches], rates[index])
+            return tables, tuple(old + new for old, new in zip(state[1], sums, strict=True))
+
+        zeros = ops.zeros((*batches[1].shape[1:], 1))
+        tables, sums = ops.fori_loop(0, steps, body, (tables, (zeros, zeros, zeros)))
+        return tables, ops.stack([ops.sum(values) for values in sums])
+
+
+class WordModel(Model):
+    """Skip-gram or CBOW. A word's vector is the sum of its input and output rows."""
+
+    def __init__(self, plan: Plan):
+        start = _random_start(plan, plan.dimensions)
+        super().__init__(plan, input=start, output=np.zeros(start.shape, np.float32))
 
     def call(self, rows: Tensor) -> Tensor:
         inputs, outputs = (ops.take(table.vectors, rows, axis=0) for table in self.tables)
         return inputs + outputs
 
-    def state(self) -> dict[str, NDArray[np.float32]]:
-        """What training on from here needs."""
-        return {variable.name: variable.numpy() for table in self.tables for variable in table}
-
-    def step(self, tables: Tables, batch: Batch, rate: Tensor) -> tuple[Tables, Tensor, Tensor]:
-        """One update, as a pure function. Also gives each word's loss and examples."""
-        inputs, outputs = tables
-        output_rows = ops.concatenate([batch.words, batch.negatives], axis=1)
-        gradients = self.objective(
-            ops.take(inputs.vectors, batch.words, axis=0),
-            ops.take(outputs.vectors, output_rows, axis=0),
-            batch,
-            self.window,
-            self.negatives,
+    def step(self, tables: Tables, batch: Sequence[Tensor], rate: Tensor) -> tuple[Tables, Sums]:
+        plan, batch, (inputs, outputs) = self.plan, Batch(*batch), tables
+        vectors = ops.take(inputs.vectors, batch.words, axis=0)
+        if plan.softmax:
+            rows, untrained = ops.arange(plan.words), math.log(plan.words)
+            softmax = objectives.WITH_SOFTMAX[plan.method]
+            gradients = softmax(vectors, outputs.vectors, batch, plan.window)
+        else:
+            rows = ops.concatenate([batch.words, batch.negatives], axis=1)
+            untrained = (1 + plan.negatives) * math.log(2)
+            gradients = objectives.WITH_NEGATIVES[plan.method](
+                vectors, ops.take(outputs.vectors, rows, axis=0), batch, plan.window, plan.negatives
+            )
+        tables = (
+            apply_gradients(inputs, batch.words, gradients.inputs, rate, plan.step_cap),
+            apply_gradients(outputs, rows, gradients.outputs, rate * OUTPUT_RATE, plan.step_cap),
         )
-        inputs = apply_gradients(inputs, batch.words, gradients.inputs, rate)
-        outputs = apply_gradients(outputs, output_rows, gradients.outputs, rate * OUTPUT_RATE)
-        return (inputs, outputs), gradients.losses, gradients.examples
+        return tables, (gradients.losses, gradients.examples, gradients.examples * untrained)
 
-    def run_steps(
-        self, tables: Tables, batches: Batch, rates: Tensor, steps: Tensor
-    ) -> tuple[Tables, Tensor]:
-        """The first `steps` of the stacked `batches`. Also gives the summed loss and examples."""
+    def touched(self, batches: Sequence[NDArray[Any]]) -> list[list[NDArray[np.int32]]]:
+        words, _, negatives = batches
+        others = np.arange(self.plan.words, dtype=np.int32) if self.plan.softmax else negatives
+        return [[words], [words, others]]
 
-        def body(
-            index: Tensor, state: tuple[Tables, Tensor, Tensor]
-        ) -> tuple[Tables, Tensor, Tensor]:
-            tables, losses, examples = state
-            batch = Batch(*(array[index] for array in batches))
-            tables, new_losses, new_examples = self.step(tables, batch, rates[index])
-            return tables, losses + new_losses, examples + new_examples
 
-        zeros = ops.zeros((*batches.words.shape[1:], 1))
-        tables, losses, examples = ops.fori_loop(0, steps, body, (tables, zeros, zeros))
-        return tables, ops.stack([ops.sum(losses), ops.sum(examples)])
+class GloveModel(Model):
+    """A word has one row, as a word and as a context alike: its vector, and then its bias."""
+
+    def __init__(self, plan: Plan):
+        start = _random_start(plan, plan.dimensions + 1)
+        start[:, -1] = 0
+        super().__init__(plan, word=start)
+
+    def call(self, rows: Tensor) -> Tensor:
+        return ops.take(self.tables[0].vectors, rows, axis=0)[:, :-1]
+
+    def step(self, tables: Tables, batch: Sequence[Tensor], rate: Tensor) -> tuple[Tables, Sums]:
+        (table,), cells = tables, Cells(*batch)
+        rows, columns = (ops.take(table.vectors, ids, axis=0) for ids in cells[:2])
+        gradients = objectives.glove(rows, columns, cells)
+        table = apply_gradients(table, cells.rows, gradients.inputs, rate, self.plan.step_cap)
+        table = apply_gradients(table, cells.columns, gradients.outputs, rate, self.plan.step_cap)
+        # The 1 stands for the random start, which a table of nothing but ones would fit worst.
+        untrained = gradients.examples * (1 + ops.square(cells.logarithms[:, :, None])) / 2
+        return (table,), (gradients.losses, gradients.examples, untrained)
+
+    def touched(self, batches: Sequence[NDArray[Any]]) -> list[list[NDArray[np.int32]]]:
+        return [list(batches[:2])]
+
+
+def make_model(plan: Plan) -> Model:
+    return (GloveModel if plan.method == "glove" else WordModel)(plan)
+
+
+def _names(part: str) -> list[str]:
+    return [f"{part}_{field}" for field in Table._fields]
+
+
+def _random_start(plan: Plan, width: int) -> NDArray[np.float32]:
+    """NumPy's generator gives every worker and every back end the same start."""
+    start = np.random.default_rng(plan.seed).random((plan.words, width), np.float32)
+    start -= 0.5
+    start *= 2 * _INITIAL_SPREAD / plan.dimensions**0.5
+    return start

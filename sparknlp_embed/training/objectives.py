@@ -1,4 +1,4 @@
-"""Skip-gram and CBOW with negative sampling: losses and gradients, as pure functions.
+"""The objectives: losses and gradients, as pure functions.
 
 A chunk is a run of consecutive words. Its rows are gathered once, and all its pairs are scored by
 one matrix product. The gradients are written out, so the step needs no back end's autodiff.
@@ -19,9 +19,16 @@ class Batch(NamedTuple):
     negatives: Tensor  # (chunks, shared)
 
 
+class Cells(NamedTuple):
+    rows: Tensor  # (chunks, 1)
+    columns: Tensor  # (chunks, length)
+    logarithms: Tensor  # (chunks, length): of the co-occurrences
+    weights: Tensor  # (chunks, length)
+
+
 class Gradients(NamedTuple):
-    inputs: Tensor  # (chunks, length, dimensions)
-    outputs: Tensor  # (chunks, length + shared, dimensions): the words, then the negatives
+    inputs: Tensor  # shaped as the objective's first argument
+    outputs: Tensor  # and as its second
     losses: Tensor  # (chunks, length, 1): each word's part of the loss
     examples: Tensor  # (chunks, length, 1): the positive examples that this loss is spread over
 
@@ -29,7 +36,7 @@ class Gradients(NamedTuple):
 def skipgram(
     inputs: Tensor, outputs: Tensor, batch: Batch, window: int, negatives: int
 ) -> Gradients:
-    """Each word predicts the words around it."""
+    """Each word predicts the words around it. `outputs` has a chunk's words, then its negatives."""
     pairs = _pair_weights(batch.documents, window)
     examples = _row_sums(pairs)
     weights = ops.concatenate([pairs, _noise_weights(batch, examples, negatives)], axis=2)
@@ -39,29 +46,84 @@ def skipgram(
 
 def cbow(inputs: Tensor, outputs: Tensor, batch: Batch, window: int, negatives: int) -> Gradients:
     """The weighted mean of the words around a word predicts it."""
-    pairs = _pair_weights(batch.documents, window)
-    totals = _row_sums(pairs)
-    shares = 1 / ops.maximum(totals, 1e-9)
-    examples = ops.cast(totals > 0, "float32")
+    pairs, shares, examples = _contexts(batch.documents, window)
     means = ops.matmul(pairs, inputs) * shares
     targets, noise = ops.split(outputs, [pairs.shape[1]], axis=1)
     slopes, losses = _logistic(_row_sums(means * targets), examples, -1.0)
     weights = _noise_weights(batch, examples, negatives)
     mean_gradients, noise_gradients, noise_losses = _contrast(means, noise, weights, 1.0)
     return Gradients(
-        inputs=ops.matmul(
-            pairs, (mean_gradients + slopes * targets) * shares
-        ),  # pairs is symmetric
+        inputs=ops.matmul(pairs, (mean_gradients + slopes * targets) * shares),
         outputs=ops.concatenate([slopes * means, noise_gradients], axis=1),
         losses=losses + noise_losses,
         examples=examples,
     )
 
 
-OBJECTIVES: dict[str, Callable[[Tensor, Tensor, Batch, int, int], Gradients]] = {
-    "skipgram": skipgram,
-    "cbow": cbow,
-}
+def skipgram_softmax(inputs: Tensor, table: Tensor, batch: Batch, window: int) -> Gradients:
+    """Skip-gram, with every row of the output `table` as a rival."""
+    pairs = _pair_weights(batch.documents, window)
+    return _softmax(inputs, table, batch.words, lambda v: ops.matmul(pairs, v), _row_sums(pairs))
+
+
+def cbow_softmax(inputs: Tensor, table: Tensor, batch: Batch, window: int) -> Gradients:
+    pairs, shares, examples = _contexts(batch.documents, window)
+    means = ops.matmul(pairs, inputs) * shares
+    gradients = _softmax(means, table, batch.words, lambda v: examples * v, examples)
+    return gradients._replace(inputs=ops.matmul(pairs, gradients.inputs * shares))
+
+
+def glove(rows: Tensor, columns: Tensor, cells: Cells) -> Gradients:
+    """Weighted least squares: a pair's dot product plus both biases fits its logarithm.
+
+    `rows` is (chunks, 1, dimensions + 1) and `columns` (chunks, length, dimensions + 1), bias last.
+    """
+    is_bias = np.arange(rows.shape[2]) == rows.shape[2] - 1
+    factors = ops.where(is_bias, 1.0, rows)  # so that one product also adds the column's bias
+    scores = ops.einsum("cld,cd->cl", columns, factors[:, 0]) + rows[:, :, -1]
+    errors = scores - cells.logarithms
+    slopes = cells.weights * errors
+    pulls = ops.einsum("cl,cld->cd", slopes, columns)
+    return Gradients(
+        inputs=ops.where(is_bias, ops.sum(slopes, axis=1, keepdims=True), pulls)[:, None],
+        outputs=slopes[:, :, None] * factors,
+        losses=(slopes * errors / 2)[:, :, None],
+        examples=cells.weights[:, :, None],
+    )
+
+
+WITH_NEGATIVES = {"skipgram": skipgram, "cbow": cbow}
+WITH_SOFTMAX = {"skipgram": skipgram_softmax, "cbow": cbow_softmax}
+
+
+def _contexts(documents: Tensor, window: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The symmetric pair weights, what scales each word's to sum to 1, and 1 if it has any."""
+    pairs = _pair_weights(documents, window)
+    totals = _row_sums(pairs)
+    return pairs, 1 / ops.maximum(totals, 1e-9), ops.cast(totals > 0, "float32")
+
+
+def _softmax(
+    predictors: Tensor,
+    table: Tensor,
+    words: Tensor,
+    paired: Callable[[Tensor], Tensor],
+    examples: Tensor,
+) -> Gradients:
+    """`paired` sums vectors over the positions that each position predicts, and is symmetric."""
+    scores = ops.einsum("cld,wd->clw", predictors, table)
+    highest = ops.max(scores, axis=2, keepdims=True)
+    odds = ops.exp(scores - highest)
+    totals = _row_sums(odds)
+    scales, wanted = examples / totals, paired(ops.take(table, words, axis=0))
+    pushes = ops.einsum("clw,cld->wd", odds, predictors * scales)
+    pulls = ops.reshape(paired(predictors), (-1, table.shape[1]))
+    return Gradients(
+        inputs=ops.matmul(odds, table) * scales - wanted,
+        outputs=ops.scatter_update(pushes, ops.reshape(words, (-1, 1)), -pulls, reduction="add"),
+        losses=examples * (highest + ops.log(totals)) - _row_sums(predictors * wanted),
+        examples=examples,
+    )
 
 
 def _pair_weights(documents: Tensor, window: int) -> Tensor:

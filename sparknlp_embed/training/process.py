@@ -1,81 +1,94 @@
-"""Running a worker in a child process.
+"""Running a function in a child process.
 
 Spark reuses its Python processes, and Horovod can start only once in each. A child also keeps
 TensorFlow's memory and its chatter out of the parent, and can be ended at any moment.
 """
 
+import ctypes
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
-from sparknlp_embed.errors import EmbedError
-from sparknlp_embed.store.location import Location
-from sparknlp_embed.training.plan import Plan
+from sparknlp_embed.errors import EmbedError, WorkerLostError
 
 _LOG_LINES = 8
+_PR_SET_PDEATHSIG = 1
+
+Cancel = Callable[[], object]
 
 
 @dataclass(frozen=True)
-class Assignment:
-    plan: Plan
-    staging: Location
-    threads: int
+class Child:
+    name: str  # for errors
+    environment: Mapping[str, str]
     verbose: bool
 
+    def run(
+        self, work: Callable[[], None], started: Callable[[Cancel], None] | None = None
+    ) -> None:
+        """Do `work` in a child that ends when this process does. `started` gets a way to end it."""
+        paths = os.pathsep.join(filter(None, sys.path))  # Spark adds --py-files at run time
+        environment = {**os.environ, **self.environment, "KERAS_BACKEND": "tensorflow"}
+        with (
+            tempfile.TemporaryFile() as log,
+            subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=None if self.verbose else log,
+                env=environment | {"PYTHONPATH": paths},
+            ) as child,
+        ):
+            assert child.stdin and child.stdout
+            if started:
+                started(child.kill)
+            with suppress(BrokenPipeError), os.fdopen(os.dup(child.stdin.fileno()), "wb") as pipe:
+                pickle.dump(work, pipe)  # a child that is dead already is reported below
+            error = child.stdout.read()
+            status = child.wait()
+            if error:
+                raise pickle.loads(error)
+            if status == -signal.SIGKILL:
+                raise WorkerLostError(f"{self.name} was killed, most often for lack of memory.")
+            if status:
+                log.seek(0)
+                tail = log.read().decode(errors="replace").splitlines()[-_LOG_LINES:]
+                raise WorkerLostError("\n".join([f"{self.name} failed (status {status}).", *tail]))
 
-def run_worker(assignment: Assignment, rank: int, environment: Mapping[str, str]) -> None:
-    """Train in a child process that ends when this one does."""
-    paths = os.pathsep.join(filter(None, sys.path))  # Spark adds --py-files to the path at run time
-    environment = {**os.environ, **environment, "KERAS_BACKEND": "tensorflow", "PYTHONPATH": paths}
-    with (
-        tempfile.TemporaryFile() as log,
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=None if assignment.verbose else log,
-            env=environment,
-        ) as child,
-    ):
-        assert child.stdin and child.stdout
-        pickle.dump(assignment, child.stdin)
-        child.stdin.flush()
-        error = child.stdout.read()
-        status = child.wait()
-        if error:
-            raise pickle.loads(error)
-        if status:
-            log.seek(0)
-            tail = log.read().decode(errors="replace").splitlines()[-_LOG_LINES:]
-            cause = "was killed, most often for lack of memory" if status == -9 else "failed"
-            lines = [f"training worker {rank} {cause} (status {status}).", *tail]
-            raise EmbedError("\n".join(lines))
+
+def die_with_parent() -> None:
+    """The kernel then ends this process even if it is stopped or stuck."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the parent's end of the pipe closes
+def _exit_when_released() -> None:
+    os.read(sys.stdin.fileno(), 1)  # returns when the parent closes its end of the pipe
     os._exit(1)
 
 
 def _main() -> None:
-    assignment = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    die_with_parent()
     errors = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # what libraries print goes to the log
-    from sparknlp_embed.training.worker import work
-
+    work = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_exit_when_released, daemon=True).start()
     try:
-        work(assignment.plan, assignment.staging, assignment.threads)
+        work()
     except (EmbedError, OSError) as error:
-        pickle.dump(error if isinstance(error, EmbedError) else EmbedError(str(error)), errors)
+        pickle.dump(error if isinstance(error, EmbedError) else WorkerLostError(str(error)), errors)
+    except Exception:
+        traceback.print_exc()
         os._exit(1)
-    if assignment.plan.workers == 1:
-        os._exit(0)  # TensorFlow takes a second to unload; only Horovod needs a proper end
+    os._exit(0)  # TensorFlow takes a second to unload, and Horovod may wait for a lost worker
 
 
 if __name__ == "__main__":

@@ -1,47 +1,65 @@
-"""A worker process's work: train, report, and on worker 0 write the model."""
+"""A Keras worker's work: train, and on worker 0 write the model."""
 
-import math
-import time
-from importlib import import_module
+from dataclasses import asdict
 
 import numpy as np
 import tensorflow as tf
 
-from sparknlp_embed.errors import EmbedError
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.versions import write_model
-from sparknlp_embed.training.loop import Alone, Team, fit
-from sparknlp_embed.training.model import WordModel
-from sparknlp_embed.training.plan import Plan
-from sparknlp_embed.training.status import Status
+from sparknlp_embed.training.assignment import Assignment
+from sparknlp_embed.training.batches import Feed
+from sparknlp_embed.training.checkpoints import Checkpoints
+from sparknlp_embed.training.devices import no_gpu_error
+from sparknlp_embed.training.loop import fit
+from sparknlp_embed.training.model import Model, make_model
+from sparknlp_embed.training.status import Reporter
+from sparknlp_embed.training.team import Team
 
-_REPORT_SECONDS = 0.5
+_CALL_ROWS = 1 << 16
 
 
-def work(plan: Plan, staging: Location, threads: int) -> None:
-    tf.config.set_visible_devices([], "GPU")
-    tf.config.threading.set_intra_op_parallelism_threads(threads)
-    merge = import_module("sparknlp_embed.training.merge") if plan.workers > 1 else None
-    start, reported = time.perf_counter(), -math.inf
-    first: tuple[float, float] | None = None  # speed is taken from here on, compiling apart
+def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
+    plan = assignment.plan
+    tf.config.threading.set_intra_op_parallelism_threads(assignment.cores)
+    check_device(plan.gpu)
+    team = _join_team(reporter) if plan.workers > 1 else Team()
+    reporter.start()
     vocabulary = plan.vocabulary.read_table()
-    model = WordModel(len(vocabulary), plan)
-    team: Team = merge.HorovodTeam(model) if merge else Alone()
+    seconds = assignment.checkpoint_seconds
+    checkpoints = Checkpoints(plan, assignment.checkpoints, assignment.start, seconds)
+    try:
+        model = make_model(plan)
+        fit(model, Feed(plan, vocabulary, rank, assignment.cores), team, checkpoints, reporter)
+    except tf.errors.ResourceExhaustedError:
+        raise InputError(
+            f"worker {rank} ran out of {'GPU ' * plan.gpu}memory.\n"
+            "Lower vocabulary.max_size, training.dimensions or training.batch_tokens."
+        ) from None
+    if hasattr(team, "traffic"):
+        reporter.status.usage |= {f"merge_{k}": v for k, v in asdict(team.traffic).items()}
+    del team  # and with it the copy of the model that merging needs
+    if rank == 0:
+        state = ((name, variable.numpy()) for name, variable in model.state().items())
+        write_model(assignment.staging, vocabulary, word_vectors(model), state)
 
-    def report(epochs_done: float, losses: list[float]) -> None:
-        nonlocal first, reported
-        now = time.perf_counter()
-        if first is None:
-            first, reported = (now, epochs_done), now
-        elif team.rank == 0 and now > reported + _REPORT_SECONDS:
-            reported, speed = now, (epochs_done - first[1]) / (now - first[0])
-            Status(epochs_done, speed, losses, now - start).write(staging)
 
-    losses = fit(model, plan, vocabulary, team, report)
-    if team.rank == 0:
-        vectors = model(np.arange(len(vocabulary), dtype=np.int32)).numpy()
-        if not np.isfinite(vectors).all():
-            raise EmbedError("the vectors are not finite. Lower training.learning_rate.")
-        write_model(staging, vocabulary, vectors, model.state())
-        seconds = time.perf_counter() - start
-        Status(plan.epochs, plan.epochs / seconds, losses, seconds).write(staging)
+def check_device(gpu: bool) -> None:
+    """The process sees the one GPU that it was given, or none."""
+    if gpu and not tf.config.list_physical_devices("GPU"):
+        raise no_gpu_error()
+
+
+def word_vectors(model: Model) -> np.typing.NDArray[np.float32]:
+    vectors = np.empty((model.plan.words, model.plan.dimensions), np.float32)
+    for start in range(0, len(vectors), _CALL_ROWS):
+        end = min(start + _CALL_ROWS, len(vectors))
+        vectors[start:end] = model(np.arange(start, end, dtype=np.int32))
+    return vectors
+
+
+def _join_team(reporter: Reporter) -> Team:
+    from sparknlp_embed.training.merge import MergingTeam
+    from sparknlp_embed.training.transport import HorovodTransport
+
+    return MergingTeam(HorovodTransport(reporter))

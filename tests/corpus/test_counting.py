@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparknlp_embed.corpus.shuffle import string_hashes, sum_by_key
+from sparknlp_embed.corpus.shuffle import sum_by_key
 from sparknlp_embed.corpus.splits import plan_splits
 from sparknlp_embed.text.tokenized import count_ids
+from sparknlp_embed.text.word_index import string_hashes
 from tests.corpora import input_files
 
 

@@ -1,12 +1,10 @@
 """The product as users run it: real processes, real spark-submit, real Horovod."""
 
 import json
-import os
 import re
 import signal
 import subprocess
 import sys
-import sysconfig
 import time
 from pathlib import Path
 
@@ -17,23 +15,7 @@ import pytest
 
 from sparknlp_embed import Vectors, info
 from tests.corpora import cluster_purity
-
-ROOT = Path(__file__).parents[2]
-BIN = Path(sys.executable).parent
-ENVIRONMENT = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-
-
-def run(*command, cwd=None, status=0):
-    done = subprocess.run(
-        list(map(str, command)),
-        capture_output=True,
-        text=True,
-        env=ENVIRONMENT,
-        cwd=cwd,
-        timeout=600,
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
+from tests.processes import BIN, ROOT, borrowed_environment, run, survivors
 
 
 def submit(job, *arguments, **options):
@@ -72,15 +54,9 @@ def test_spark_submit_passes_exit_status_2_on(tmp_path):
 
 def test_the_wheel_runs_the_main_job_outside_the_checkout(clustered_corpus, tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
-    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
-    python = tmp_path / "env" / "bin" / "python"
+    python = borrowed_environment(tmp_path / "env", without="horovod|sparknlp")
     pip = [sys.executable, "-m", "pip", "--python", python]
     run(*pip, "install", "--no-index", "--no-deps", *tmp_path.glob("*.whl"))
-    # Borrow the dependencies, but not Horovod, and not the link to the checkout.
-    (packages,) = (tmp_path / "env").glob("lib/*/site-packages")
-    for entry in Path(sysconfig.get_path("purelib")).iterdir():
-        if not re.search("horovod|sparknlp|__pycache__", entry.name):
-            (packages / entry.name).symlink_to(entry)
     command = [python.with_name("sparknlp-embed"), "run", "--input", clustered_corpus]
     command += ["--output", "store", "--json", "--set", "training.epochs=2"]
 
@@ -128,20 +104,3 @@ def endless_training(corpus, store, workers):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
     )
-
-
-def survivors(processes):
-    """Those of `processes` that do not end by themselves; they are then killed."""
-    deadline = time.monotonic() + 60
-    while (alive := list(filter(is_alive, processes))) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    for process in alive:
-        process.kill()
-    return alive
-
-
-def is_alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False

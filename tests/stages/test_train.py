@@ -1,14 +1,21 @@
 import json
+import re
 import shutil
+import subprocess
+import time
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.util.tensor_util import make_ndarray
 
 from sparknlp_embed import Settings, Vectors, info, train
-from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.errors import EmbedError, InputError, WorkerLostError
 from sparknlp_embed.training import launch
 from tests.corpora import cluster_purity, clustered_lines, snapshot, write_lines
+from tests.processes import BIN
 
 
 @pytest.fixture
@@ -82,3 +89,46 @@ def test_two_workers_without_horovod_name_the_script(clustered_corpus, tmp_path,
     monkeypatch.setattr(launch, "find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"deploy/install_horovod\.sh"):
         train(tmp_path / "store", clustered_corpus, Settings(training={"workers": 2}))
+
+
+def test_a_gpu_that_is_not_there_is_an_error_before_any_work(
+    clustered_corpus, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    with pytest.raises(InputError, match=r"asked to use GPUs, but TensorFlow on .* finds none"):
+        train(tmp_path / "store", clustered_corpus, Settings(training={"device": "gpu"}))
+    assert not (tmp_path / "store").exists()
+
+
+@pytest.mark.parametrize(("error", "attempts"), [(WorkerLostError, 3), (EmbedError, 1)])
+def test_only_a_lost_worker_is_retried_and_not_for_ever(spark, store, monkeypatch, error, attempts):
+    launched = Mock(side_effect=error("it broke"))
+    monkeypatch.setattr("sparknlp_embed.stages.train.launch", launched)
+    with pytest.raises(EmbedError, match="it broke"):
+        train(store, settings=Settings(training={"seed": 1, "retries": 2}), spark=spark)
+    assert launched.call_count == attempts
+
+
+def test_another_number_of_workers_resumes_and_tensorboard_sees_it(spark, store, tmp_path, caplog):
+    training = {"epochs": 100, "dimensions": 16, "checkpoint_seconds": 0.1}
+    options = [word for key in training for word in ("--set", f"training.{key}={training[key]}")]
+    command = [BIN / "sparknlp-embed", "train", "--output", store, *options]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as driver:
+        while driver.poll() is None and epochs_saved(store) < 70:
+            time.sleep(0.02)
+        driver.kill()
+    more = training | {"workers": 2, "merge_tokens": 75_000, "tensorboard": str(tmp_path / "board")}
+    with caplog.at_level("INFO", "sparknlp_embed"):
+        losses = train(store, settings=Settings(training=more), spark=spark)["losses"]
+    resumed = int(re.search(r"Resuming from a checkpoint, after (\d+)", caplog.text)[1])
+    vectors = Vectors.load(store)
+    assert cluster_purity(vectors.words, vectors.matrix) > 0.98
+    assert len(losses) == 100 > resumed >= 70
+    events = EventAccumulator(str(tmp_path / "board")).Reload()
+    logged = [make_ndarray(event.tensor_proto).item() for event in events.Tensors("loss")]
+    assert logged[-1] == pytest.approx(losses[-1]) and events.Tensors("words_a_second")
+
+
+def epochs_saved(store):
+    saved = store.glob("checkpoints/*/checkpoint.json")
+    return max((json.loads(file.read_text())["epoch"] for file in saved), default=0)

@@ -14,6 +14,7 @@ from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.registry import assign_ids
 from sparknlp_embed.store.writing import writing
+from sparknlp_embed.text.word_index import WordIndex
 from tests.corpora import input_files, snapshot, write_lines
 
 
@@ -25,7 +26,7 @@ def test_a_part_reads_back_in_bounded_pieces(tmp_path, monkeypatch, documents):
     (file,) = input_files(write_lines(tmp_path / "a.txt", lines))
     part = Batch(1, Location(str(tmp_path)), Tokenizer()).stage_text("p", list(read_blocks(file)))
     root, sizes = part.attempt, part.record.row_group_tokens
-    id_map = parts.read_id_map(root, "p", pa.array(list("abcde")))
+    id_map = parts.read_id_map(root, "p", WordIndex(pa.chunked_array([list("abcde")])))
     groups = [parts.read_tokens(root, "p", group)[0] for group in range(len(sizes))]
     assert [len(group) for group in groups] == sizes
     assert max(sizes) < 7 + 3

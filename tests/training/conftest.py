@@ -1,7 +1,8 @@
 import pytest
 
-from sparknlp_embed import Settings, prepare
+from sparknlp_embed import Settings, features, prepare
 from sparknlp_embed.config.settings import TrainingSettings
+from sparknlp_embed.stages.crew import Crew
 from sparknlp_embed.stages.train import plan_training
 from sparknlp_embed.store.layout import Store
 from tests.corpora import write_lines
@@ -12,13 +13,17 @@ def planned(spark, tmp_path):
     """Prepare lines of text, and give the plan and the vocabulary for training on them."""
 
     def plan(lines, min_count=1, **training):
-        corpus = tmp_path / "corpus.txt"
+        corpus, training = tmp_path / "corpus.txt", TrainingSettings(**training)
         if not corpus.exists():
             write_lines(corpus, lines)
-        settings = Settings(vocabulary={"min_count": min_count})
-        prepare(tmp_path / "store", corpus, settings, spark=spark)
+        stage = features if training.reads_cells else prepare
+        stage(
+            tmp_path / "store", corpus, Settings(vocabulary={"min_count": min_count}), spark=spark
+        )
         store, _ = Store.open(tmp_path / "store")
-        plan = plan_training(store, store.corpus(), TrainingSettings(**training))
+        cells = store.features("cooccurrence") if training.reads_cells else None
+        crew = Crew(training.workers, training.device == "gpu", in_tasks=False)
+        plan = plan_training(store, store.corpus(), cells, training, crew)
         return plan, plan.vocabulary.read_table()
 
     return plan

@@ -6,17 +6,20 @@ import pytest
 from gensim.models import Word2Vec
 
 from sparknlp_embed.errors import EmbedError
-from sparknlp_embed.training.batches import Feed, prefetched, shard
-from sparknlp_embed.training.plan import Unit, default_epochs, keep_probabilities
+from sparknlp_embed.training.batches import Feed, made_ahead
+from sparknlp_embed.training.cell_chunks import CellChunks
+from sparknlp_embed.training.defaults import default_epochs
+from sparknlp_embed.training.plan import Units
+from sparknlp_embed.training.schedule import Schedule
+from sparknlp_embed.training.word_chunks import keep_probabilities
 from tests.corpora import clustered_lines
 
 
-def chunks(plan, vocabulary, epoch=0, rank=0):
-    blocks = list(Feed(plan, vocabulary, rank).epoch(epoch))
-    return [
-        np.concatenate([getattr(block, name)[: block.steps] for block in blocks])
-        for name in ("words", "documents", "negatives")
-    ]
+def chunks(plan, vocabulary, epoch=0, cores=1):
+    feed = Feed(replace(plan, epochs=epoch + 1), vocabulary, cores=cores)
+    blocks = feed.blocks(Schedule(feed.plan, epoch))
+    arrays = ([array[: block.steps] for array in block.batches] for block in blocks)
+    return list(map(np.concatenate, zip(*arrays, strict=True)))
 
 
 def test_every_token_is_fed_once_the_tail_too(planned):
@@ -62,18 +65,40 @@ def test_subsampling_and_negatives_follow_word2vec(planned):
 
 @pytest.mark.parametrize("workers", [1, 3, 8, 200])
 def test_shards_cover_the_epoch_and_balance_tokens(planned, workers):
-    units = [Unit(f"0-0-{n // 7}", n % 7, 100 + 37 * n % 900) for n in range(100)]
+    units = Units.of({f"part-{n}": [100 + 37 * n * g % 900 for g in range(7)] for n in range(40)})
     plan = replace(planned(["a b"])[0], units=units, workers=workers)
-    shards = [shard(plan, 0, rank) for rank in range(workers)]
-    assert Counter(unit for units in shards for unit in units) == Counter(units)
-    for units in shards:
-        assert abs(sum(unit.tokens for unit in units) - plan.tokens / workers) <= 1000
+    shards = [[u for b in Schedule(plan).buffers(rank) for u in b.units] for rank in range(workers)]
+    assert sorted(unit for shard in shards for unit in shard) == list(range(280))
+    for shard in shards:
+        assert abs(units.tokens[shard].sum() - plan.tokens / workers) <= 1000
 
 
-def test_documents_that_differ_from_the_manifest_are_an_error(planned):
-    plan, vocabulary = planned(["a b c"])
+def test_batches_do_not_depend_on_the_threads_that_make_them(planned):
+    plan, vocabulary = planned(clustered_lines(11_000), device="gpu")
+    plan = replace(plan, buffer_units=1)
+    assert all(map(np.array_equal, chunks(plan, vocabulary), chunks(plan, vocabulary, cores=5)))
+
+
+def test_each_cell_is_fed_with_its_weight_on_average(planned):
+    plan, vocabulary = planned(clustered_lines(30, topics=2), method="glove", x_max=5)
+    feed, generator = CellChunks(plan, vocabulary), np.random.default_rng(0)
+    weights, logarithms = np.zeros((2, 60, 60))
+    for _ in range(2000):
+        rows, columns, targets, own = feed.batches([feed.read(0, generator)], generator)
+        np.add.at(weights, (rows, columns), own / 2000)
+        logarithms[np.broadcast_to(rows, own.shape)[own > 0], columns[own > 0]] = targets[own > 0]
+    row_ids, column_ids, values = map(np.array, (plan.source / plan.units.files[0]).read_table())
+    cells = row_ids - 2, column_ids - 2
+    assert values.min() < 0.2 and values.max() > 5 and np.count_nonzero(weights) == len(values)
+    np.testing.assert_allclose(weights[cells], np.minimum(values / 5, 1) ** 0.75, rtol=0.1)
+    np.testing.assert_allclose(logarithms[cells], np.log(values), atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["skipgram", "glove"])
+def test_a_file_that_differs_from_the_manifest_is_an_error(planned, method):
+    plan, vocabulary = planned(["a b c"], method=method)
     with pytest.raises(EmbedError, match="damaged"):
-        chunks(replace(plan, units=[replace(plan.units[0], tokens=4)]), vocabulary)
+        chunks(replace(plan, units=replace(plan.units, tokens=np.array([4]))), vocabulary)
 
 
 def test_a_small_corpus_gets_more_epochs():
@@ -83,13 +108,13 @@ def test_a_small_corpus_gets_more_epochs():
 def test_prefetching_is_bounded_and_passes_errors_on():
     made = []
 
-    def items():
-        for number in range(1, 20):
-            made.append(number)
-            yield number
-        raise OSError("gone")
+    def make(number):
+        made.append(number)
+        if number == 20:
+            raise OSError("gone")
+        return number
 
     with pytest.raises(OSError, match="gone"):
-        for number in prefetched(items(), 3):
-            assert number <= len(made) <= number + 3
+        for number in made_ahead(make, range(1, 100), 3):
+            assert number in made and max(made) <= number + 3
     assert number == 19

@@ -5,16 +5,20 @@ import numpy as np
 import pytest
 
 from sparknlp_embed.errors import EmbedError, InputError
-from sparknlp_embed.training.agreement import agreed_changes, contribution
-from sparknlp_embed.training.loop import Alone, fit
-from sparknlp_embed.training.model import WordModel
+from sparknlp_embed.training.batches import Feed
+from sparknlp_embed.training.checkpoints import Checkpoints
+from sparknlp_embed.training.loop import fit
+from sparknlp_embed.training.model import make_model
+from sparknlp_embed.training.status import Reporter
+from sparknlp_embed.training.team import Team
+from sparknlp_embed.training.worker import word_vectors
 from tests.corpora import cluster_purity, clustered_lines
 
 
 def learn(plan, vocabulary):
-    model = WordModel(len(vocabulary), plan)
-    losses = fit(model, plan, vocabulary, Alone(), lambda *_: None)
-    return model(np.arange(len(vocabulary))).numpy(), losses
+    model, never = make_model(plan), Checkpoints(plan, plan.source, None, math.inf)
+    losses = fit(model, Feed(plan, vocabulary), Team(), never, Reporter())
+    return word_vectors(model), losses
 
 
 @pytest.mark.parametrize("method", ["skipgram", "cbow"])
@@ -51,7 +55,8 @@ def test_each_epoch_reports_its_own_mean_loss(planned):
 
 
 @pytest.mark.parametrize(
-    ("rate", "loss"), [(1e39, "nan in epoch 1"), (500, r"[\d.e+]+ in epoch 2")]
+    ("rate", "loss"),
+    [(1e39, "nan in epoch 1"), (500, r"[\d.e+]+ in epoch 1"), (12, r"[\d.]+ in epoch 2")],
 )
 @pytest.mark.filterwarnings("ignore:overflow")
 def test_a_diverging_loss_stops_training(planned, rate, loss):
@@ -69,10 +74,27 @@ def test_a_corpus_without_pairs_is_an_error(planned):
         learn(*planned(["one", "two"] * 100))
 
 
-def test_workers_that_agree_are_averaged_and_independent_ones_summed():
-    squares = np.float32([1, 2, 0])
-    first = contribution(np.float32([[3, 4], [1, 0], [0, 0]]), squares)
-    second = contribution(np.float32([[3, 4], [0, 2], [0, 0]]), squares)
-    vectors, summed_squares = agreed_changes(first + second)
-    np.testing.assert_allclose(vectors, [[3, 4], [1, 2], [0, 0]])
-    np.testing.assert_allclose(summed_squares, [2, 4, 0])
+@pytest.mark.parametrize(
+    ("corpus", "settings"),
+    [
+        ({}, {"method": "glove"}),
+        ({"documents": 300, "topics": 4, "words": 12, "length": 12}, {"method": "glove"}),
+        ({"documents": 20_000, "topics": 3, "words": 12}, {"method": "glove"}),
+        ({}, {"softmax": True, "epochs": 4}),
+        ({}, {"softmax": True, "epochs": 4, "method": "cbow"}),
+        ({"documents": 20_000}, {"batch_tokens": 32_768, "sample": 0, "epochs": 3}),
+    ],
+)
+def test_the_other_objectives_and_a_large_batch_recover_clusters(planned, corpus, settings):
+    plan, vocabulary = planned(clustered_lines(**corpus), **settings)
+    vectors, losses = learn(plan, vocabulary)
+    assert cluster_purity(vocabulary["token"].to_pylist(), vectors) > 0.98
+    assert losses[-1] < losses[0]
+
+
+def test_glove_fits_a_table_of_ones_and_stops_if_it_diverges(planned):
+    plan, vocabulary = planned(["a b", "c d"], method="glove")
+    assert learn(plan, vocabulary)[1][-1] < 1e-3
+    assert len(learn(replace(plan, x_max=1e6), vocabulary)[1]) == plan.epochs
+    with pytest.raises(EmbedError, match="training diverged"):
+        learn(replace(plan, learning_rate=1e4), vocabulary)

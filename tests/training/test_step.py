@@ -1,5 +1,6 @@
 """The step against TensorFlow's autodiff of a loss that is written out pair by pair."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,7 +9,7 @@ import tensorflow as tf
 
 from sparknlp_embed.training.batches import Block
 from sparknlp_embed.training.loop import compile_block
-from sparknlp_embed.training.model import OUTPUT_RATE, WordModel
+from sparknlp_embed.training.model import OUTPUT_RATE, make_model
 from sparknlp_embed.training.optimizer import Table, apply_gradients
 
 WORDS, DIMENSIONS, WINDOW, NEGATIVES, RATE = 6, 5, 3, 4, 0.5
@@ -32,7 +33,7 @@ def contexts():
             yield words[chunk, position], pairs, negatives[chunk]
 
 
-def example_loss(predictor, target, word, noise, outputs):
+def negative_loss(predictor, target, word, noise, outputs):
     loss = -tf.math.log_sigmoid(tf.tensordot(predictor, outputs[target], 1))
     for negative in noise[noise != word]:
         score = tf.tensordot(predictor, outputs[negative], 1)
@@ -40,7 +41,11 @@ def example_loss(predictor, target, word, noise, outputs):
     return loss
 
 
-def skipgram_loss(inputs, outputs):
+def softmax_loss(predictor, target, word, noise, outputs):
+    return -tf.nn.log_softmax(tf.linalg.matvec(outputs, predictor))[target]
+
+
+def skipgram_loss(example_loss, inputs, outputs):
     terms = [
         (weight * example_loss(inputs[word], other, word, noise, outputs), weight)
         for word, pairs, noise in contexts()
@@ -49,7 +54,7 @@ def skipgram_loss(inputs, outputs):
     return sum(loss for loss, _ in terms), sum(weight for _, weight in terms)
 
 
-def cbow_loss(inputs, outputs):
+def cbow_loss(example_loss, inputs, outputs):
     terms = []
     for word, pairs, noise in contexts():
         mean = sum(inputs[other] * weight for other, weight in pairs) / sum(w for _, w in pairs)
@@ -57,33 +62,60 @@ def cbow_loss(inputs, outputs):
     return sum(terms), len(terms)
 
 
-@pytest.mark.parametrize("spread", [0.5, 10], ids=["ordinary", "saturated"])
-@pytest.mark.parametrize(("method", "loss_of"), [("skipgram", skipgram_loss), ("cbow", cbow_loss)])
-def test_the_compiled_update_is_the_gradient_of_the_loss(method, loss_of, spread):
-    plan = SimpleNamespace(
-        method=method, window=WINDOW, negatives=NEGATIVES, dimensions=DIMENSIONS, seed=0
-    )
-    model = WordModel(WORDS, plan)
-    start = np.random.default_rng(1).normal(0, spread, (2, WORDS, DIMENSIONS)).astype(np.float32)
+def check_step(loss_of, batch, rates, spread, **settings):
+    shared = {"window": WINDOW, "negatives": NEGATIVES, "dimensions": DIMENSIONS, "words": WORDS}
+    model = make_model(SimpleNamespace(**shared, **settings, seed=0, step_cap=None))
+    shape = len(rates), *model.tables[0].vectors.shape
+    start = np.random.default_rng(1).normal(0, spread, shape).astype(np.float32)
     # With AdaGrad's numbers far above any gradient, its step is a plain one of rate / 1e6.
     for table, vectors in zip(model.tables, start, strict=True):
         table.vectors.assign(vectors)
         table.squares.assign(np.full(WORDS, 1e12, np.float32))
-    inputs, outputs = tf.constant(start[0]), tf.constant(start[1])
+    tables = list(map(tf.constant, start))
     with tf.GradientTape() as tape:
-        tape.watch([inputs, outputs])
-        loss, examples = loss_of(inputs, outputs)
-    gradients = tape.gradient(loss, [inputs, outputs])
+        tape.watch(tables)
+        loss, examples = loss_of(*tables)
+    gradients = tape.gradient(loss, tables)
 
     # The block has room for two steps, and only the first may run.
-    arrays = [np.stack([array, array]) for array in (words, documents, negatives)]
-    sums = compile_block(model)(Block(1, *arrays, np.full(2, RATE * 1e6, np.float32), 1.0))
+    arrays = tuple(np.stack([array, array]) for array in batch)
+    sums = compile_block(model)(Block(1, arrays, np.full(2, rates[0] * 1e6, np.float32), (0, 0), 1))
 
-    np.testing.assert_allclose(sums, [loss, examples], rtol=1e-5)
-    rates = (RATE, RATE * OUTPUT_RATE)
+    np.testing.assert_allclose(sums[:2], [loss, examples], rtol=1e-5)
     for table, before, gradient, rate in zip(model.tables, start, gradients, rates, strict=True):
         moved = (before - table.vectors.numpy()) / rate
         np.testing.assert_allclose(moved, gradient.numpy(), rtol=1e-4, atol=1e-4 * spread)
+
+
+@pytest.mark.parametrize("spread", [0.5, 10], ids=["ordinary", "saturated"])
+@pytest.mark.parametrize("example_loss", [negative_loss, softmax_loss])
+@pytest.mark.parametrize(("method", "loss_of"), [("skipgram", skipgram_loss), ("cbow", cbow_loss)])
+def test_the_compiled_update_is_the_gradient_of_the_loss(method, loss_of, example_loss, spread):
+    batch, rates = (words, documents, negatives), (RATE, RATE * OUTPUT_RATE)
+    softmax = example_loss is softmax_loss
+    check_step(partial(loss_of, example_loss), batch, rates, spread, method=method, softmax=softmax)
+
+
+def test_the_compiled_glove_update_is_the_gradient_of_its_loss():
+    rows = words[:, :1]  # so each row meets itself, too
+    logarithms, weights = np.random.default_rng(2).random((2, *words.shape), np.float32)
+
+    def loss_of(table):
+        loss = 0
+        for chunk, place in np.ndindex(words.shape):
+            row, column = table[rows[chunk, 0]], table[words[chunk, place]]
+            fitted = tf.tensordot(row[:-1], column[:-1], 1) + row[-1] + column[-1]
+            loss += weights[chunk, place] * (fitted - logarithms[chunk, place]) ** 2 / 2
+        return loss, weights.sum()
+
+    check_step(loss_of, (rows, words, logarithms, weights), [RATE], 0.5, method="glove")
+
+
+def test_the_cap_holds_a_rows_summed_step():
+    table = Table(tf.zeros((2000, 2)), tf.fill([2000], 1e12))
+    rows, gradients = tf.constant([0] * 10 + [1, 1999]), tf.ones((12, 2))
+    vectors, _ = apply_gradients(table, rows, gradients, 0.1e6, cap=0.25)
+    np.testing.assert_allclose(vectors.numpy()[[0, 1, 1999, 2], 0], [-0.25, -0.1, -0.1, 0], 1e-5)
 
 
 def test_every_gradient_of_a_repeated_row_counts():

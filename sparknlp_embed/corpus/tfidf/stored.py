@@ -1,6 +1,5 @@
 """Using a store's terms and TF-IDF table. Only `spark_vectors` needs Spark."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,8 +25,6 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
     from scipy.sparse import csr_matrix
 
-log = logging.getLogger(__name__)
-
 Values = Literal["weights", "counts"]
 
 
@@ -45,10 +42,6 @@ class Tfidf:
     def load(cls, source: str | os.PathLike[str]) -> "Tfidf":
         store = Store.open_latest(source)
         manifest = current_features(store, "tfidf")
-        if (corpus := store.corpus()) and corpus.summary != manifest.corpus:
-            log.warning(
-                f"the corpus has changed since TF-IDF was built. Run features on {store.root}"
-            )
         return cls(
             feature_tables(store, "tfidf", manifest),
             TfidfSettings(**manifest.settings),

@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sparknlp_embed.config.settings import TfidfSettings
-from sparknlp_embed.corpus.shuffle import string_hashes, summed
+from sparknlp_embed.corpus.shuffle import summed
 from sparknlp_embed.corpus.tfidf.ranking import Integers, histogram, ranks
 from sparknlp_embed.corpus.tfidf.weights import find_terms
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import read_documents
 from sparknlp_embed.text.tokenized import count_ids
+from sparknlp_embed.text.word_index import string_hashes
 
 # A term as one part has it. A row from the registry has part -1, and its id as `local_id`.
 _SIGHTINGS = pa.schema(

@@ -1,0 +1,1 @@
+"""The table of how often words occur near each other."""

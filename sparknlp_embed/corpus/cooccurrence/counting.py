@@ -1,0 +1,114 @@
+"""Counting and adding up cells in bounded memory, without Spark.
+
+Cells travel as blocks: Arrow tables with a `row_id` and its lists of `columns` and `values`.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sparknlp_embed.config.settings import CooccurrenceSettings
+from sparknlp_embed.corpus.cooccurrence import kernels
+from sparknlp_embed.corpus.cooccurrence.kernels import BORDER, Floats, Ints, Rows
+
+BLOCK_CELLS = 1 << 17
+_EXACT_WINDOW = 20
+
+
+def distance_weights(settings: CooccurrenceSettings) -> Floats:
+    """The weight at each distance, scaled to whole numbers, so that sums are the same in any order.
+
+    Past a distance of 20 the scale would leave too few bits, and sums round as floats do.
+    """
+    if settings.weighting == "uniform":
+        return np.ones(settings.window)
+    scale = math.lcm(*range(1, min(settings.window, _EXACT_WINDOW) + 1))
+    return scale / np.arange(1, settings.window + 1)
+
+
+def count_cells(
+    stream: Iterable[Ints], weights: Floats, bounds: Sequence[int], buffer_tokens: int
+) -> Iterator[tuple[int, pa.Table]]:
+    """Blocks of cells, each with the number of its range of rows among `bounds`.
+
+    `stream` has word ids below `bounds[-1]`, with a `BORDER` between documents. It may be cut
+    anywhere.
+    """
+    window, size = len(weights), bounds[-1]
+    for tokens in _buffers(stream, window, buffer_tokens):
+        positions, starts = kernels.sort_positions(tokens, window, len(tokens) - window, size)
+        sums = np.zeros(size)
+        for bucket, (row, end) in enumerate(pairwise(bounds)):
+            while row < end:
+                row, rows = kernels.count_rows(
+                    tokens, positions, starts, weights, sums, row, end, BLOCK_CELLS
+                )
+                if len(rows[0]):
+                    yield bucket, _block(rows)
+
+
+def add_cells(blocks: Iterable[pa.Table], size: int, fold_cells: int) -> Iterator[Rows]:
+    """The sum of `blocks`, in order of row and column. Memory follows the distinct cells."""
+    held: list[Rows] = []
+    cells, limit = 0, fold_cells
+    for block in blocks:
+        held.append(_rows(block))
+        cells += len(held[-1][2])
+        if cells > limit:
+            held = list(_merged(held, size))
+            cells = sum(len(rows[2]) for rows in held)
+            limit = max(fold_cells, 2 * cells)
+    return _merged(held, size)
+
+
+def _buffers(stream: Iterable[Ints], window: int, size: int) -> Iterator[Ints]:
+    """Runs of tokens, each with `window` more on both sides that are there only as context."""
+    padding = np.full(window, BORDER, np.int32)
+    held, length = [padding], window
+    for tokens in stream:
+        held.append(tokens)
+        length += len(tokens)
+        if length >= size + 2 * window:
+            rest = np.concatenate(held)
+            while len(rest) >= size + 2 * window:
+                yield rest[: size + 2 * window]
+                rest = rest[size:]
+            held, length = [rest.copy()], len(rest)
+    yield np.concatenate([*held, padding])
+
+
+def _merged(held: list[Rows], size: int) -> Iterator[Rows]:
+    if not held:
+        return
+    rows, ends, columns, values = zip(*held, strict=True)
+    held.clear()
+    firsts = np.cumsum([0, *map(len, columns[:-1])])
+    ends = tuple(own + first for own, first in zip(ends, firsts, strict=True))
+    pieces: Any = (
+        *map(np.concatenate, (rows, ends, columns)),
+        np.concatenate(values, dtype=np.float64),
+    )
+    del columns, values
+    order, sums, index = np.argsort(pieces[0]), np.zeros(size), 0
+    while index < len(order):
+        index, merged = kernels.merge_rows(pieces, order, sums, index, BLOCK_CELLS)
+        yield merged
+
+
+def _block(rows: Rows) -> pa.Table:
+    row_ids, ends, columns, values = rows
+    narrow = values.astype(np.float32)  # a third less to shuffle, wherever it loses nothing
+    offsets = np.append(np.int32(0), ends)
+    lists = (columns, narrow if np.array_equal(narrow, values) else values)
+    arrays = [row_ids, *(pa.ListArray.from_arrays(offsets, cells) for cells in lists)]
+    return pa.table(arrays, ["row_id", "columns", "values"])
+
+
+def _rows(block: pa.Table) -> Rows:
+    row_ids, columns, values = (column.chunk(0) for column in block.columns)
+    arrays = row_ids, columns.offsets[1:], columns.values, values.values
+    return tuple(array.to_numpy() for array in arrays)

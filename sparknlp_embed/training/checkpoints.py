@@ -1,0 +1,98 @@
+"""Saving and restoring a run in progress. After a merge all hold the same, so one writes."""
+
+import json
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.training.plan import Plan
+from sparknlp_embed.training.schedule import Schedule
+
+_POINTER = "checkpoint.json"
+
+
+@dataclass(frozen=True)
+class Progress:
+    schedule: Schedule
+    losses: tuple[float, ...] = ()  # of the finished epochs
+    sums: tuple[float, float, float] = (0, 0, 0)  # of this epoch so far, as the model gives them
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Its arrays are in `folder`. The driver picks it, so that all workers start from the same."""
+
+    folder: Location
+    progress: Progress
+
+    @classmethod
+    def find(cls, run_folder: Location, plan: Plan) -> "Checkpoint | None":
+        if not (run_folder / _POINTER).exists():
+            return None
+        try:
+            saved = json.loads((run_folder / _POINTER).read_bytes())
+            schedule = Schedule(plan, saved["epoch"], tuple(saved["finished"]))
+            if saved["sharing"] == _sharing(plan):
+                schedule = Schedule(plan, saved["epoch"], tuple(saved["skipped"]), saved["round"])
+            progress = Progress(schedule, tuple(saved["losses"]), tuple(saved["sums"]))
+            return cls(run_folder / saved["folder"], progress)
+        except (ValueError, KeyError, TypeError) as error:
+            raise _damaged(run_folder, error) from None
+
+
+class Checkpoints:
+    def __init__(self, plan: Plan, folder: Location, start: Checkpoint | None, seconds: float):
+        self._plan, self._folder, self._start, self._seconds = plan, folder, start, seconds
+        self._due = math.inf
+
+    def restore(self, variables: Mapping[str, Any]) -> Progress:
+        """Set `variables` from the checkpoint to start from, if any."""
+        self._due = time.monotonic() + self._seconds
+        if self._start is None:
+            return Progress(Schedule(self._plan))
+        for name, variable in variables.items():
+            try:
+                variable.assign((self._start.folder / f"{name}.npy").read_array())
+            except (FileNotFoundError, ValueError, EOFError) as error:
+                raise _damaged(self._folder, error) from None
+        return self._start.progress
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def save(self, progress: Progress, variables: Mapping[str, Any]) -> None:
+        """Arrays first, the pointer next, and the last checkpoint goes only then."""
+        folder, schedule = self._folder / uuid4().hex, progress.schedule
+        for name, variable in variables.items():
+            (folder / f"{name}.npy").write_array(variable.numpy(), durable=True)
+        saved = {
+            "folder": folder.name,
+            "epoch": schedule.epoch,
+            "round": schedule.first_round,
+            "sharing": _sharing(self._plan),
+            "skipped": schedule.skipped,
+            "finished": schedule.finished_units(),
+            "losses": progress.losses,
+            "sums": progress.sums,
+        }
+        (self._folder / _POINTER).write_text(json.dumps(saved))
+        for entry in self._folder.children():
+            if entry.name not in (folder.name, _POINTER):
+                entry.delete()
+        self._due = time.monotonic() + self._seconds
+
+
+def _sharing(plan: Plan) -> list[int]:
+    """What a round's number depends on."""
+    return [plan.workers, plan.merge_tokens, plan.buffer_units]
+
+
+def _damaged(folder: Location, error: Exception) -> EmbedError:
+    return EmbedError(
+        f"the checkpoint in {folder} is damaged: {error}\nDelete that folder to start again."
+    )

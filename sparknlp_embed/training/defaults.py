@@ -1,0 +1,88 @@
+"""Making a plan: what users did not set follows from the corpus, the device and the workers."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.training.plan import Plan, Units
+from sparknlp_embed.training.word_chunks import keep_probabilities
+
+_LEARNING_RATES = {"skipgram": 0.4, "cbow": 0.7, "glove": 0.33, "svd": 0}  # at 100 dimensions
+_WARM_UP_EPOCHS, _WARM_UP_SHARE = 0.3, 0.1  # whichever is longer
+
+_CPU_BATCH, _GPU_BATCH, _SOFTMAX_BATCH = 4096, 131_072, 512
+_FEWEST_STEPS_AN_EPOCH = 100  # a small corpus gets smaller batches
+# All gradients of a row in one batch are taken at the same point, so too many overshoot.
+_MOST_REPEATS, _MOST_COLUMN_REPEATS = 24, 2
+_STEP_CAP = 0.05
+_CELLS_A_CHUNK = 16
+
+_BLOCK_STEPS, _BLOCK_TOKENS = 64, 1 << 20
+_BUFFER_UNITS = 32
+# The agreement rule moves a row less far than one worker would have, so more get a higher rate.
+_WORKER_RATE_POWER, _MOST_WORKER_RATE = 0.15, 1.6
+_MERGES_A_WORKER, _MOST_MERGES = 3, 18  # in an epoch
+# A merge costs by the word and training by the token. Rounds this long make merging cheap already.
+_CPU_TOKENS_A_WORD, _GPU_TOKENS_A_WORD, _SHORT_ROUND = 40, 1000, 1_000_000
+_SHORTEST_ROUND = 65_536
+
+
+def make_plan(
+    settings: Mapping[str, Any], source: Location, vocabulary: Location, units: Units, gpu: bool
+) -> Plan:
+    """`settings` has every `training` setting."""
+    counts = vocabulary.read_table(["count"])["count"].to_numpy()
+    method, workers, tokens = settings["method"], settings["workers"], int(units.tokens.sum())
+    if method in ("glove", "svd"):
+        length, trained = _CELLS_A_CHUNK, float(tokens)
+        safe_batch = float(_MOST_COLUMN_REPEATS * len(counts))
+        epochs = default_epochs(tokens, fewest=8, most=100, large=24_000_000)
+    else:
+        # Pairs that span two chunks are left out, so a chunk is several windows long.
+        length = 16 * math.ceil(max(32, 4 * settings["window"]) / 16)
+        kept = counts * keep_probabilities(counts, settings["sample"]).astype(np.float64)
+        trained, safe_batch = kept.sum(), _MOST_REPEATS * kept.sum() / kept.max()
+        epochs = default_epochs(int(counts.sum()))
+    epochs = settings["epochs"] or epochs
+    safe_batch = min(safe_batch, _CPU_BATCH)
+    largest = _SOFTMAX_BATCH if settings["softmax"] else _GPU_BATCH if gpu else safe_batch
+    batch = settings["batch_tokens"] or min(largest, trained / workers / _FEWEST_STEPS_AN_EPOCH)
+    chunks = max(1, int(batch / length))
+    # AdaGrad moves every number alike, so a longer vector needs a lower rate to move as far.
+    scale = math.sqrt(100 / settings["dimensions"])
+    rate = _LEARNING_RATES[method] * scale * min(workers**_WORKER_RATE_POWER, _MOST_WORKER_RATE)
+    as_given = ("method", "softmax", "dimensions", "window", "negatives", "sample", "x_max", "seed")
+    return Plan(
+        **{name: settings[name] for name in as_given},
+        source=source,
+        vocabulary=vocabulary,
+        words=len(counts),
+        units=units,
+        epochs=epochs,
+        learning_rate=settings["learning_rate"] or rate,
+        warm_up_epochs=max(_WARM_UP_EPOCHS, _WARM_UP_SHARE * epochs),
+        step_cap=_STEP_CAP * scale if batch > safe_batch else None,
+        workers=workers,
+        gpu=gpu,
+        chunk_length=length,
+        chunk_negatives=0 if settings["softmax"] else max(length, settings["negatives"]),
+        batch_chunks=chunks,
+        block_steps=min(_BLOCK_STEPS, math.ceil(_BLOCK_TOKENS / (chunks * length))),
+        buffer_units=max(_BUFFER_UNITS, chunks * length // 2048),
+        merge_tokens=settings["merge_tokens"]
+        or default_merge_tokens(tokens, len(counts), workers, gpu),
+    )
+
+
+def default_merge_tokens(tokens: int, words: int, workers: int, gpu: bool) -> int:
+    merges = min(_MERGES_A_WORKER * workers, _MOST_MERGES)
+    longest = max(_SHORT_ROUND, words * (_GPU_TOKENS_A_WORD if gpu else _CPU_TOKENS_A_WORD))
+    return min(max(math.ceil(tokens / workers / merges), _SHORTEST_ROUND), longest)
+
+
+def default_epochs(tokens: int, fewest: int = 3, most: int = 50, large: int = 15_000_000) -> int:
+    """From `large` up, the fewest are enough."""
+    return min(max(math.ceil(fewest * math.sqrt(large / tokens)), fewest), most)

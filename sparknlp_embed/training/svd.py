@@ -1,0 +1,41 @@
+"""Count-based vectors: positive PMI, and its truncated SVD. One worker holds the whole matrix."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import threadpool_limits
+
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.cells import read_matrix
+from sparknlp_embed.store.versions import write_model
+from sparknlp_embed.training.assignment import Assignment
+from sparknlp_embed.training.status import Reporter
+from sparknlp_embed.vectors.pmi import positive_pmi
+
+SMOOTHING = 0.75
+SHIFT = -0.5  # pairs a little rarer than chance stay in, which helps with analogies
+SINGULAR_POWER = 0.25
+_ITERATIONS = 4
+
+
+def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
+    reporter.start()
+    plan = assignment.plan
+    vocabulary = plan.vocabulary.read_table()
+    ids = vocabulary["id"].to_numpy()
+    files = [plan.source / name for name in plan.units.files]
+    matrix = read_matrix(files, plan.tokens, int(ids.max()) + 1, np.float32)
+    matrix = positive_pmi(matrix, SMOOTHING, SHIFT)
+    if not matrix.nnz:
+        raise InputError("nothing to learn from: no pair of words has a positive PMI.")
+    with threadpool_limits(assignment.cores):
+        left, values, _ = randomized_svd(
+            matrix,
+            min(plan.dimensions, plan.words),
+            n_iter=_ITERATIONS,
+            random_state=np.random.RandomState(np.random.MT19937(plan.seed)),
+        )
+    del matrix
+    # A vocabulary smaller than the dimensions has no more directions, so the rest stay 0.
+    vectors = np.zeros((plan.words, plan.dimensions), np.float32)
+    vectors[:, : len(values)] = left[ids] * values**SINGULAR_POWER
+    write_model(assignment.staging, vocabulary, vectors, [])

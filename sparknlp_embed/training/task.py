@@ -1,0 +1,92 @@
+"""One worker's place in an attempt: a Spark barrier task, or the driver itself."""
+
+import resource
+import socket
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from importlib import import_module
+
+from sparknlp_embed.errors import PeerLostError
+from sparknlp_embed.training.assignment import Assignment
+from sparknlp_embed.training.devices import gpu_environment
+from sparknlp_embed.training.memory import check_memory
+from sparknlp_embed.training.process import Cancel, Child
+from sparknlp_embed.training.status import Reporter
+
+_PROGRESS_SECONDS = 0.5
+_REMOTE_PROGRESS_SECONDS = 2
+_GRACE_SECONDS = 3
+# glibc would otherwise map fresh pages for every batch and message, and fault each one in.
+_REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 28)}
+
+
+@dataclass(frozen=True)
+class Seat:
+    rank: int = 0
+    workers_here: int = 1
+    gpu: str = "0"
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+def run_worker(
+    assignment: Assignment, seat: Seat, started: Callable[[Cancel], None] | None = None
+) -> None:
+    check_memory(assignment.plan, seat.workers_here, assignment.memory_limit)
+    environment = seat.environment | gpu_environment(seat.gpu if assignment.plan.gpu else None)
+    environment |= _REUSE_MEMORY
+    name = f"training worker {seat.rank} on {socket.gethostname()}"
+    try:
+        child = Child(name, environment, assignment.verbose)
+        child.run(partial(_work, assignment, seat.rank), started)
+    except PeerLostError:
+        time.sleep(_GRACE_SECONDS)  # Spark reports the first error, and that should be the cause's
+        raise
+
+
+def run_task(assignment: Assignment, local: bool) -> None:
+    from pyspark import BarrierTaskContext
+
+    task, workers = BarrierTaskContext.get(), assignment.plan.workers
+    cores = max(1, assignment.cores // workers) if local else task.cpus()
+    assignment, seat = replace(assignment, cores=cores), Seat(gpu=_task_gpu())
+    if workers == 1:
+        run_worker(assignment, seat)
+        return
+    from sparknlp_embed.training.rendezvous import rendezvous
+
+    with rendezvous(task, local, assignment.interface, assignment.timeout) as (slot, environment):
+        run_worker(assignment, Seat(slot.rank, slot.local_size, seat.gpu, environment))
+
+
+def check_gpu(in_task: bool, verbose: bool) -> None:
+    """Fail as training would, if this worker's GPU is not there."""
+    environment = gpu_environment(_task_gpu() if in_task else Seat.gpu)
+    Child("the check for a GPU", environment, verbose).run(_find_gpu)
+
+
+def _task_gpu() -> str:
+    """The GPU that Spark gave this task. A local master gives none, and tasks take one each."""
+    from pyspark import BarrierTaskContext
+
+    task = BarrierTaskContext.get()
+    given = task.resources().get("gpu")
+    return given.addresses[0] if given else str(task.partitionId())
+
+
+def _find_gpu() -> None:
+    import_module("sparknlp_embed.training.worker").check_device(gpu=True)
+
+
+def _work(assignment: Assignment, rank: int) -> None:
+    """In the child. It reports from before the slow imports, so that it is not taken for lost."""
+    reporter, seconds = Reporter(), assignment.timeout / 10
+    if rank == 0:
+        local = assignment.staging.is_local
+        seconds = min(seconds, _PROGRESS_SECONDS if local else _REMOTE_PROGRESS_SECONDS)
+    with reporter.writing(assignment.staging, rank, seconds):
+        module = "svd" if assignment.plan.method == "svd" else "worker"
+        import_module(f"sparknlp_embed.training.{module}").work(assignment, rank, reporter)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        reporter.status.usage["peak_bytes"] = peak
