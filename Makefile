@@ -12,7 +12,7 @@ demo: java .venv/.demo
 	  $(BIN)/sparknlp-embed similar $(DEMO_STORE) $$word --top 5 || exit; \
 	done
 
-test: java .venv/.horovod
+test: java .venv/.horovod .venv/seaweedfs
 	$(BIN)/pytest
 
 lint: .venv/.dev
@@ -23,7 +23,7 @@ lint: .venv/.dev
 
 # Pin the newest versions that pyproject.toml allows.
 constraints: .venv/.uv
-	$(BIN)/uv pip compile --quiet --all-extras --no-header --no-annotate --upgrade \
+	$(BIN)/uv pip compile --quiet --extra dev --no-header --no-annotate --upgrade \
 	  pyproject.toml --output-file constraints.txt
 
 java:
@@ -48,3 +48,8 @@ java:
 .venv/.horovod: .venv/.dev deploy/install_horovod.sh
 	deploy/install_horovod.sh $(BIN)/python
 	touch $@
+
+# The S3 server for the tests. Without micromamba, or a weed on the path, those tests are skipped.
+.venv/seaweedfs: | .venv/.uv
+	! command -v micromamba >/dev/null || micromamba create --quiet --yes --prefix ./$@ \
+	  --channel conda-forge seaweedfs

@@ -1,5 +1,6 @@
 import csv
 import os
+import shutil
 import sys
 from itertools import islice
 
@@ -63,3 +64,16 @@ def trained_store(spark, clustered_corpus, tmp_path_factory):
     store = tmp_path_factory.mktemp("trained") / "store"
     train(store, clustered_corpus, spark=spark)
     return store
+
+
+@pytest.fixture(scope="session")
+def s3_bucket(tmp_path_factory):
+    """`s3://corpus`, on a SeaweedFS server. Processes started from here on inherit its address."""
+    from tests.object_store import object_store
+
+    weed = shutil.which("weed", path=f"{sys.prefix}/seaweedfs/bin{os.pathsep}{os.environ['PATH']}")
+    if not weed:
+        missing = pytest.fail if os.environ.get("REQUIRE_S3") else pytest.skip
+        missing("SeaweedFS's weed is not installed; make test installs it with micromamba")
+    with object_store(weed, tmp_path_factory.mktemp("seaweedfs"), "corpus"):
+        yield "s3://corpus"
