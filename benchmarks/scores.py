@@ -4,16 +4,15 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from gensim.models import KeyedVectors
 from scipy.stats import spearmanr
 
 ANALOGY_WORDS = 30_000
 TOLERANCE = 0.03
 
 
-def score(vectors: KeyedVectors, words: list[str], sets: list[Path]) -> dict[str, float]:
+def score(words: list[str], matrix: np.ndarray, sets: list[Path]) -> dict[str, float]:
     """Scores among `words`, commonest first. Questions with any other word are left out."""
-    unit = np.array([vectors.get_vector(word, norm=True) for word in words])
+    unit = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-12)
     index = {word: row for row, word in enumerate(words)}
     scores = {}
     for path in sets:
@@ -47,3 +46,15 @@ def _analogy(rows: list[list[str]], index: dict[str, int], unit: np.ndarray) -> 
         cosines[np.arange(len(asked))[:, None], asked[:, :3]] = -2
         right += np.count_nonzero(cosines.argmax(axis=1) == asked[:, 3])
     return right / len(questions)
+
+
+def score_cells(scores: dict[str, float]) -> dict[str, str]:
+    return {
+        name: f"{value:.3f}" for name, value in (scores | {"Mean": mean(scores.values())}).items()
+    }
+
+
+def print_row(cells: dict[str, object], header: bool = False) -> None:
+    """A line of a Markdown table, under its header if asked."""
+    for line in [[], cells, ["---"] * len(cells), cells.values()] if header else [cells.values()]:
+        print(f"| {' | '.join(map(str, line))} |" if line else "", flush=True)

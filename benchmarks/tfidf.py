@@ -4,8 +4,6 @@ python benchmarks/tfidf.py CORPUS.txt[.gz]
 """
 
 import argparse
-import os
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,20 +11,21 @@ from pathlib import Path
 from statistics import median
 
 import smart_open
+from local_spark import start_spark
+from product import CORES
 from pyspark.ml.feature import IDF, CountVectorizer, NGram, RegexTokenizer
 from pyspark.sql import SparkSession, functions
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from sparknlp_embed import Settings, Tfidf, features
 
-CORES = len(os.sched_getaffinity(0))
-
 # Each takes the corpus, the longest n-gram and a new folder, and gives a way to count its terms.
 Builder = Callable[[SparkSession, Path, int, Path], Callable[[], int]]
 
 
-def product(spark: SparkSession, corpus: Path, ngrams: int, output: Path) -> Callable[[], int]:
-    features(output, corpus, Settings(tfidf={"ngrams": ngrams}), spark=spark)
+def ours(spark: SparkSession, corpus: Path, ngrams: int, output: Path) -> Callable[[], int]:
+    settings = Settings(tfidf={"ngrams": ngrams}, cooccurrence={"enabled": False})
+    features(output, corpus, settings, spark=spark)
     return lambda: len(Tfidf.load(output).terms)
 
 
@@ -58,7 +57,7 @@ def scikit_learn(_: SparkSession, corpus: Path, ngrams: int, __: Path) -> Callab
 
 
 BUILDERS: dict[str, Builder] = {
-    "sparknlp-embed": product,
+    "sparknlp-embed": ours,
     "Spark MLlib": mllib,
     "scikit-learn": scikit_learn,
 }
@@ -78,17 +77,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--memory", default="12g", help="for Spark; MLlib's bigrams need much")
     options = parser.parse_args()
-    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-    configuration = {
-        "spark.driver.memory": options.memory,
-        "spark.driver.maxResultSize": "0",
-        "spark.sql.shuffle.partitions": CORES,
-        "spark.ui.enabled": False,
-        "spark.ui.showConsoleProgress": False,
-        "spark.log.level": "ERROR",
-    }
-    spark = SparkSession.builder.master(f"local[{CORES}]").config(map=configuration).getOrCreate()
-    for build in (product, mllib):  # to warm the application up
+    spark = start_spark(options.memory)
+    for build in (ours, mllib):  # to warm the application up
         measure(spark, build, options.corpus, 1)
     print(
         "| Longest n-gram | Builder | Terms | Seconds | Times the product's |\n"

@@ -4,24 +4,19 @@ python benchmarks/word_vectors.py CORPUS.txt[.gz] EVALUATION_FILE...
 """
 
 import argparse
-import json
-import os
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
 
 import smart_open
 from gensim.models import KeyedVectors, Word2Vec
-from scores import is_equal_quality, score
+from product import BIN, CORES, train
+from scores import is_equal_quality, print_row, score, score_cells
 
-BIN = Path(sys.executable).parent
-JOB = Path(__file__).parents[1] / "jobs" / "train_embeddings.py"
-CORES = len(os.sched_getaffinity(0))
+PEERS = {"skipgram": "skipgram", "glove": "skipgram", "svd": "skipgram", "cbow": "cbow"}
 GENSIM_RATES = {"skipgram": 0.025, "cbow": 0.05}
 
 
@@ -31,6 +26,7 @@ class Result:
     training_seconds: float
     whole_seconds: float
     vectors: KeyedVectors
+    memory: str = ""
 
 
 def tokenize_in_python(corpus: Path, target: Path) -> float:
@@ -61,43 +57,31 @@ def run_gensim(tokens: Path, method: str, dimensions: int, tokenizing_seconds: f
 
 
 def run_product(corpus: Path, method: str, dimensions: int, workers: int, folder: Path) -> Result:
-    """One worker through the command; several through `spark-submit`."""
     store, exported = folder / f"{method}-{workers}", folder / "vectors.txt"
-    command = [BIN / "sparknlp-embed", "train"]
-    if workers > 1:
-        command = [BIN / "spark-submit", "--master", f"local[{max(workers, CORES)}]", JOB]
-    command += ["--input", corpus, "--output", store]
-    for name, value in {"method": method, "dimensions": dimensions, "workers": workers}.items():
-        command += ["--set", f"training.{name}={value}"]
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=sys.stderr, env=environment)
-    seconds = time.perf_counter() - start
-    info = json.loads(subprocess.check_output([BIN / "sparknlp-embed", "info", store, "--json"]))
+    run = train(store, corpus, method=method, dimensions=dimensions, workers=workers)
     subprocess.run([BIN / "sparknlp-embed", "export", store, exported], check=True)
     name = f"sparknlp-embed {method}" + (f", {workers} workers" if workers > 1 else "")
     vectors = KeyedVectors.load_word2vec_format(exported)
-    return Result(name, info["seconds"]["train"], seconds, vectors)
+    memory = f"{run.manifest['usage']['peak_bytes'] / 1e9:.1f} GB"
+    return Result(name, run.manifest["seconds"], run.seconds, vectors, memory)
 
 
 def print_comparison(peer: Result, ours: list[Result], sets: list[Path]) -> None:
     words = [word for word in ours[0].vectors.index_to_key if word in peer.vectors]
-    columns = ["Trainer", "Training", "Ratio", "From raw text", "Ratio"]
-    columns += [*(path.stem for path in sets), "Mean", "Equal quality"]
-    print(f"\n| {' | '.join(columns)} |\n{'| --- ' * len(columns)}|")
-    peer_scores = score(peer.vectors, words, sets)
+    peer_scores = score(words, peer.vectors[words], sets)
     for result in (peer, *ours):
-        scores = peer_scores if result is peer else score(result.vectors, words, sets)
-        cells = [
-            result.name,
-            f"{result.training_seconds:.1f} s",
-            f"{peer.training_seconds / result.training_seconds:.1f}",
-            f"{result.whole_seconds:.1f} s",
-            f"{peer.whole_seconds / result.whole_seconds:.1f}",
-            *(f"{value:.3f}" for value in (*scores.values(), mean(scores.values()))),
-            "" if result is peer else "yes" if is_equal_quality(scores, peer_scores) else "no",
-        ]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        scores = score(words, result.vectors[words], sets)
+        cells = {
+            "Trainer": result.name,
+            "Training": f"{result.training_seconds:.1f} s",
+            "Ratio": f"{peer.training_seconds / result.training_seconds:.1f}",
+            "From raw text": f"{result.whole_seconds:.1f} s",
+            "Whole ratio": f"{peer.whole_seconds / result.whole_seconds:.1f}",
+            "Worker's memory": result.memory,
+            **score_cells(scores),
+            "Equal quality": "yes" if is_equal_quality(scores, peer_scores) else "no",
+        }
+        print_row(cells, header=result is peer)
     print(f"\nScored on the {len(words):,} words that both know; {CORES} cores.", flush=True)
 
 
@@ -105,18 +89,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="text, a document on each line")
     parser.add_argument("sets", type=Path, nargs="+", help="similarity and analogy files")
-    parser.add_argument("--methods", nargs="+", choices=GENSIM_RATES, default=list(GENSIM_RATES))
+    parser.add_argument("--methods", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--workers", nargs="+", type=int, default=[1])
     parser.add_argument("--dimensions", type=int, default=100)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         tokenizing_seconds = tokenize_in_python(options.corpus, folder / "tokens.txt")
-        for method in options.methods:
-            peer = run_gensim(folder / "tokens.txt", method, options.dimensions, tokenizing_seconds)
+        for theirs in dict.fromkeys(map(PEERS.get, options.methods)):
+            peer = run_gensim(folder / "tokens.txt", theirs, options.dimensions, tokenizing_seconds)
             ours = [
                 run_product(options.corpus, method, options.dimensions, workers, folder)
+                for method in options.methods
                 for workers in options.workers
+                if PEERS[method] == theirs and (method != "svd" or workers == 1)
             ]
             print_comparison(peer, ours, options.sets)
 

@@ -1,0 +1,142 @@
+"""What more workers do to quality, speed and traffic, on a store that `features` has made.
+
+python benchmarks/workers.py EXPERIMENT STORE EVALUATION_FILE... [--workers N...]
+"""
+
+import argparse
+import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from local_spark import start_spark
+from product import CORES, Run, train
+from scores import print_row, score, score_cells
+
+from sparknlp_embed import Vectors
+from sparknlp_embed.config.settings import TrainingSettings
+from sparknlp_embed.stages.crew import Crew
+from sparknlp_embed.stages.train import plan_training
+from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.parts import read_documents
+from sparknlp_embed.training.plan import Plan
+
+
+def default_plan(options: argparse.Namespace, method: str, workers: int) -> Plan:
+    store, _ = Store.open(options.store)
+    settings = TrainingSettings(method=method)
+    cells = store.features("cooccurrence") if settings.reads_cells else None
+    return plan_training(store, store.corpus(), cells, settings, Crew(workers, False, False))
+
+
+def train_copy(options: argparse.Namespace, **training) -> tuple[Run, dict[str, str]]:
+    with tempfile.TemporaryDirectory() as folder:
+        store = shutil.copytree(options.store, Path(folder) / "store")
+        run, vectors = train(store, **training), Vectors.load(store)
+        return run, score_cells(
+            score(vectors.words, vectors.matrix, options.sets)
+        ) if options.sets else {}
+
+
+def quality(options: argparse.Namespace) -> None:
+    """Real Horovod workers, however few cores they share."""
+    for method in options.methods:
+        for workers in options.workers:
+            interval = options.interval * default_plan(options, method, workers).merge_tokens
+            run, scores = train_copy(options, method=method, workers=workers, merge_tokens=interval)
+            usage = run.manifest["usage"]
+            merges = usage.get("merge_merges", 0)
+            cells = {
+                "Method": method,
+                "Workers": workers,
+                "Interval": f"{interval:,}",
+                **scores,
+                "Training": f"{run.manifest['seconds']:.1f} s",
+                "Memory": f"{usage['peak_bytes'] / 1e9:.1f} GB",
+                "Merges": merges,
+                "MB a merge": f"{usage['merge_bytes'] / merges / 1e6:.0f}" if merges else "",
+                "Seconds a merge": f"{usage['merge_seconds'] / merges:.2f}" if merges else "",
+            }
+            print_row(cells, header=workers == options.workers[0])
+
+
+def speed(options: argparse.Namespace) -> None:
+    """A worker on each core against one held to one core, in turns."""
+    ratios = []
+    for turn in range(options.turns):
+        one, many = (train_copy(options, workers=n, one_core=n == 1)[0] for n in (1, CORES))
+        ratios.append(one.manifest["seconds"] / many.manifest["seconds"])
+        usage = many.manifest["usage"]
+        cells = {
+            "One worker": f"{one.manifest['seconds']:.1f} s",
+            f"{CORES} workers": f"{many.manifest['seconds']:.1f} s",
+            "Ratio": f"{ratios[-1]:.2f}",
+            "Whole command's ratio": f"{one.seconds / many.seconds:.2f}",
+            "MB a merge": f"{usage['merge_bytes'] / usage['merge_merges'] / 1e6:.0f}",
+            "Seconds a merge": f"{usage['merge_seconds'] / usage['merge_merges']:.2f}",
+        }
+        print_row(cells, header=not turn)
+    print(f"\nThe median ratio is {median(ratios):.2f}.")
+
+
+def simulated(options: argparse.Namespace) -> None:
+    """More workers than there is memory for processes."""
+    from simulation import simulate
+
+    for method in options.methods:
+        for workers in options.workers:
+            plan = default_plan(options, method, workers)
+            vectors, team = simulate(plan)
+            words = plan.vocabulary.read_table()["token"].to_pylist()
+            cells = {"Method": method, "Workers": workers, "Interval": f"{plan.merge_tokens:,}"}
+            cells |= score_cells(score(words, vectors, options.sets))
+            cells["MB a merge"] = f"{team.traffic.bytes / team.traffic.merges / 1e6:.0f}"
+            print_row(cells, header=workers == options.workers[0])
+
+
+def mllib(options: argparse.Namespace) -> None:
+    """Spark's Word2Vec on the same tokens, with as many partitions. Only its scores count."""
+    from pyspark.ml.feature import Word2Vec
+
+    spark = start_spark("10g", slots=CORES + 1)
+    store, _ = Store.open(options.store)
+    words = default_plan(options, "skipgram", 1).vocabulary.read_table()["token"].to_pylist()
+
+    def fit(partitions: int) -> dict[str, str]:
+        trainer = Word2Vec(
+            inputCol="words", numPartitions=partitions, maxIter=options.epochs, seed=0
+        )
+        found = trainer.fit(spark.read.parquet(folder)).getVectors().collect()
+        vectors = {row.word: row.vector.toArray() for row in found}
+        return score_cells(score(words, np.float32([vectors[w] for w in words]), options.sets))
+
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
+        for part in store.corpus().parts:
+            tokens = read_documents(store.root, part.name).tokens
+            lists = pa.LargeListArray.from_arrays(tokens.offsets, tokens.words.take(tokens.ids))
+            pq.write_table(pa.table({"words": lists}), f"{folder}/{part.name}.parquet", 4096)
+        for partitions, scores in zip(options.workers, pool.map(fit, options.workers), strict=True):
+            print_row({"Partitions": partitions, **scores}, header=partitions == options.workers[0])
+
+
+def main() -> None:
+    experiments = {function.__name__: function for function in (quality, speed, simulated, mllib)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("experiment", choices=experiments)
+    parser.add_argument("store", type=Path, help="with no training setting remembered")
+    parser.add_argument("sets", type=Path, nargs="*", help="similarity and analogy files")
+    parser.add_argument("--methods", nargs="+", default=["skipgram"])
+    parser.add_argument("--workers", nargs="+", type=int, default=[1, 4, 8])
+    parser.add_argument("--interval", type=int, default=1, help="times the default")
+    parser.add_argument("--turns", type=int, default=3, help="for speed")
+    parser.add_argument("--epochs", type=int, default=1, help="for mllib, whose default this is")
+    options = parser.parse_args()
+    experiments[options.experiment](options)
+
+
+if __name__ == "__main__":
+    main()
