@@ -21,11 +21,11 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.batches import Block, Feed
 from sparknlp_embed.training.defaults import make_plan
 from sparknlp_embed.training.model import Model, make_model
-from sparknlp_embed.training.plan import Plan, Units
+from sparknlp_embed.training.plan import Crew, Plan, Units
 from sparknlp_embed.training.schedule import Schedule
 
 SETTINGS = {"method": "skipgram", "softmax": False, "window": 5, "negatives": 5, "sample": 1e-4}
-SETTINGS |= {"x_max": 10, "seed": 0, "workers": 1, "learning_rate": None, "merge_tokens": None}
+SETTINGS |= {"x_max": 10, "seed": 0, "learning_rate": None, "merge_tokens": None}
 
 
 def read_plan(options: argparse.Namespace) -> Plan:
@@ -35,7 +35,8 @@ def read_plan(options: argparse.Namespace) -> Plan:
     parts = json.loads((store / pointer["manifest"]).read_bytes())["parts"]
     units = Units.of({part["name"]: part["row_group_tokens"] for part in parts})
     (vocabulary,) = (store / pointer["tables"]["vocabulary"]).children()
-    return make_plan(SETTINGS | vars(options), store, vocabulary, units, gpu=True)
+    crew = Crew(workers=1, cores=len(os.sched_getaffinity(0)), gpu=True)
+    return make_plan(SETTINGS | vars(options), store, vocabulary, units, crew)
 
 
 def compile_for_jax(model: Model) -> Callable[[Block], object]:
@@ -60,7 +61,7 @@ def main() -> None:
     parser.add_argument("--batch-tokens", type=int, default=131_072)
     parser.add_argument("--epochs", type=int)
     options = parser.parse_args()
-    plan, cores = read_plan(options), len(os.sched_getaffinity(0))
+    plan = read_plan(options)
     vocabulary, model = plan.vocabulary.read_table(), make_model(plan)
     if keras.backend.backend() == "jax":
         train_block = compile_for_jax(model)
@@ -70,12 +71,12 @@ def main() -> None:
         train_block = compile_block(model)
 
     start = time.perf_counter()
-    for block in Feed(plan, vocabulary, cores=cores).blocks(Schedule(plan)):
+    for block in Feed(plan, vocabulary).blocks(Schedule(plan)):
         empty = Block(0, block.batches, block.rates, block.round, 0)
     feed_seconds = time.perf_counter() - start
     np.asarray(train_block(empty))  # compiles, and changes nothing
     start = time.perf_counter()
-    for block in Feed(plan, vocabulary, cores=cores).blocks(Schedule(plan)):
+    for block in Feed(plan, vocabulary).blocks(Schedule(plan)):
         sums = train_block(block)
     np.asarray(sums)
     seconds = time.perf_counter() - start

@@ -19,18 +19,19 @@ from scores import print_row, score, score_cells
 
 from sparknlp_embed import Vectors
 from sparknlp_embed.config.settings import TrainingSettings
-from sparknlp_embed.stages.crew import Crew
 from sparknlp_embed.stages.train import plan_training
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.parts import read_documents
-from sparknlp_embed.training.plan import Plan
+from sparknlp_embed.training.plan import Crew, Plan
 
 
 def default_plan(options: argparse.Namespace, method: str, workers: int) -> Plan:
     store, _ = Store.open(options.store)
     settings = TrainingSettings(method=method)
     cells = store.features("cooccurrence") if settings.reads_cells else None
-    return plan_training(store, store.corpus(), cells, settings, Crew(workers, False, False))
+    return plan_training(
+        store, store.corpus(), cells, settings, Crew(workers, max(1, CORES // workers))
+    )
 
 
 def train_copy(options: argparse.Namespace, **training) -> tuple[Run, dict[str, str]]:

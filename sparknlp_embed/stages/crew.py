@@ -1,6 +1,5 @@
 """Who will train: how many workers, on what, and whether they could start."""
 
-from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -9,18 +8,18 @@ from sparknlp_embed.config.settings import TrainingSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.spark import Cluster, is_verbose
 from sparknlp_embed.training.devices import TASK_GPUS, requested_gpus
-from sparknlp_embed.training.launch import check_horovod, check_slots, in_barrier_tasks, is_local
+from sparknlp_embed.training.launch import (
+    check_horovod,
+    check_slots,
+    in_barrier_tasks,
+    is_local,
+    usable_cores,
+)
+from sparknlp_embed.training.plan import Crew
 from sparknlp_embed.training.task import check_gpu
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
-
-
-@dataclass(frozen=True)
-class Crew:
-    workers: int
-    gpu: bool
-    in_tasks: bool  # one worker on a local master needs no Spark
 
 
 def assemble_crew(settings: TrainingSettings, cluster: Cluster) -> Crew:
@@ -35,7 +34,10 @@ def assemble_crew(settings: TrainingSettings, cluster: Cluster) -> Crew:
         workers = 1
     elif on_cluster and settings.device != "cpu":
         workers, gpu = workers_by_resources(settings, cluster.context)
-    crew = Crew(workers, gpu, in_tasks=on_cluster or workers > 1)
+    cores = max(1, usable_cores() // workers)
+    if on_cluster:
+        cores = int(cluster.context.getConf().get("spark.task.cpus", "1"))
+    crew = Crew(workers, cores, gpu, in_tasks=on_cluster or workers > 1)
     if not on_cluster:
         check_horovod(workers)
     if cluster.is_given and crew.in_tasks:

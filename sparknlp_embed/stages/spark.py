@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # A task's Python traceback ends where Java's begins, or with the text.
-_END = r"\s*(?:^\tat |\Z)"
+_END = r"\s*(?:^\tat |^ SQLSTATE: |\Z)"
 _TASK_ERROR = re.compile(rf"^sparknlp_embed\.errors\.(\w+): (.*?){_END}", re.DOTALL | re.MULTILINE)
 _PYTHON_ERROR = re.compile(rf"^([\w.]+(?:Error|Exception)\b.*){_END}", re.MULTILINE)
 

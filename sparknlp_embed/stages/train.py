@@ -8,7 +8,6 @@ from typing import Any
 
 from sparknlp_embed.config.settings import TrainingSettings
 from sparknlp_embed.errors import EmbedError, InputError, WorkerLostError
-from sparknlp_embed.stages.crew import Crew
 from sparknlp_embed.stages.features import Features
 from sparknlp_embed.stages.progress import follow_training
 from sparknlp_embed.stages.spark import Cluster, is_verbose, plain_errors
@@ -21,9 +20,9 @@ from sparknlp_embed.store.versions import publish
 from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.checkpoints import Checkpoint
 from sparknlp_embed.training.defaults import make_plan
-from sparknlp_embed.training.launch import check_slots, launch, usable_cores
+from sparknlp_embed.training.launch import check_slots, launch
 from sparknlp_embed.training.memory import GIGABYTE, needed_bytes
-from sparknlp_embed.training.plan import Plan, Units
+from sparknlp_embed.training.plan import Crew, Plan, Units
 from sparknlp_embed.training.status import Status
 
 log = logging.getLogger(__name__)
@@ -89,8 +88,7 @@ def plan_training(
                 f"{cells.settings['min_weight']:g}."
             )
     vocabulary = vocabulary_file(store, corpus.summary.number)
-    chosen = settings.model_dump() | {"workers": crew.workers}
-    return make_plan(chosen, source, vocabulary, Units.of(units), crew.gpu)
+    return make_plan(settings.model_dump(), source, vocabulary, Units.of(units), crew)
 
 
 def _train(
@@ -116,7 +114,6 @@ def _train(
             timeout=settings.timeout,
             interface=settings.interface,
             memory_limit=settings.memory_gb and settings.memory_gb * GIGABYTE,
-            cores=usable_cores(),
             verbose=is_verbose(),
         )
         try:

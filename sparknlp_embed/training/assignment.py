@@ -17,5 +17,4 @@ class Assignment:
     timeout: float
     interface: str | None
     memory_limit: float | None  # in bytes
-    cores: int
     verbose: bool

@@ -36,11 +36,11 @@ class Block:
 class Feed:
     """One worker's batches. They follow from the plan alone, whichever thread makes them."""
 
-    def __init__(self, plan: Plan, vocabulary: pa.Table, rank: int = 0, cores: int = 1):
+    def __init__(self, plan: Plan, vocabulary: pa.Table, rank: int = 0):
         self.plan, self.rank = plan, rank
         self.chunks: Any = (CellChunks if plan.reads_cells else WordChunks)(plan, vocabulary)
         # A GPU leaves the cores free, and needs them all. On CPU a step costs 10 times its batch.
-        self.threads = min(max(1, cores - 1 if plan.gpu else cores // 8), _MOST_THREADS)
+        self.threads = min(max(1, plan.cores - 1 if plan.gpu else plan.cores // 8), _MOST_THREADS)
 
     def blocks(self, start: Schedule) -> Iterator[Block]:
         """From `start` to the end of training."""

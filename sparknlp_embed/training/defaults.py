@@ -7,35 +7,36 @@ from typing import Any
 import numpy as np
 
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.training.plan import Plan, Units
+from sparknlp_embed.training.plan import Crew, Plan, Units
 from sparknlp_embed.training.word_chunks import keep_probabilities
 
 _LEARNING_RATES = {"skipgram": 0.4, "cbow": 0.7, "glove": 0.33, "svd": 0}  # at 100 dimensions
 _WARM_UP_EPOCHS, _WARM_UP_SHARE = 0.3, 0.1  # whichever is longer
 
-_CPU_BATCH, _GPU_BATCH, _SOFTMAX_BATCH = 4096, 131_072, 512
+# One core is fastest with a batch that stays in its own cache; several need more to share out.
+_ONE_CORE_BATCH, _CPU_BATCH, _GPU_BATCH, _SOFTMAX_BATCH = 1024, 4096, 131_072, 512
 _FEWEST_STEPS_AN_EPOCH = 100  # a small corpus gets smaller batches
 # All gradients of a row in one batch are taken at the same point, so too many overshoot.
 _MOST_REPEATS, _MOST_COLUMN_REPEATS = 24, 2
 _STEP_CAP = 0.05
 _CELLS_A_CHUNK = 16
 
-_BLOCK_STEPS, _BLOCK_TOKENS = 64, 1 << 20
+_BLOCK_TOKENS, _FEWEST_BLOCK_STEPS, _MOST_BLOCK_STEPS = 1 << 18, 8, 256
 _BUFFER_UNITS = 32
 # The agreement rule moves a row less far than one worker would have, so more get a higher rate.
 _WORKER_RATE_POWER, _MOST_WORKER_RATE = 0.15, 1.6
-_MERGES_A_WORKER, _MOST_MERGES = 3, 18  # in an epoch
+_MERGES_A_PEER, _MOST_MERGES = 2.6, 18  # in an epoch
 # A merge costs by the word and training by the token. Rounds this long make merging cheap already.
-_CPU_TOKENS_A_WORD, _GPU_TOKENS_A_WORD, _SHORT_ROUND = 40, 1000, 1_000_000
+_CPU_TOKENS_A_WORD, _GPU_TOKENS_A_WORD, _SHORT_ROUND = 100, 2000, 1_000_000
 _SHORTEST_ROUND = 65_536
 
 
 def make_plan(
-    settings: Mapping[str, Any], source: Location, vocabulary: Location, units: Units, gpu: bool
+    settings: Mapping[str, Any], source: Location, vocabulary: Location, units: Units, crew: Crew
 ) -> Plan:
     """`settings` has every `training` setting."""
     counts = vocabulary.read_table(["count"])["count"].to_numpy()
-    method, workers, tokens = settings["method"], settings["workers"], int(units.tokens.sum())
+    method, workers, tokens = settings["method"], crew.workers, int(units.tokens.sum())
     if method in ("glove", "svd"):
         length, trained = _CELLS_A_CHUNK, float(tokens)
         safe_batch = float(_MOST_COLUMN_REPEATS * len(counts))
@@ -48,9 +49,11 @@ def make_plan(
         epochs = default_epochs(int(counts.sum()))
     epochs = settings["epochs"] or epochs
     safe_batch = min(safe_batch, _CPU_BATCH)
-    largest = _SOFTMAX_BATCH if settings["softmax"] else _GPU_BATCH if gpu else safe_batch
+    largest = min(safe_batch, _ONE_CORE_BATCH) if crew.cores == 1 else safe_batch
+    largest = _SOFTMAX_BATCH if settings["softmax"] else _GPU_BATCH if crew.gpu else largest
     batch = settings["batch_tokens"] or min(largest, trained / workers / _FEWEST_STEPS_AN_EPOCH)
     chunks = max(1, int(batch / length))
+    block_steps = _BLOCK_TOKENS // (chunks * length)
     # AdaGrad moves every number alike, so a longer vector needs a lower rate to move as far.
     scale = math.sqrt(100 / settings["dimensions"])
     rate = _LEARNING_RATES[method] * scale * min(workers**_WORKER_RATE_POWER, _MOST_WORKER_RATE)
@@ -66,21 +69,21 @@ def make_plan(
         warm_up_epochs=max(_WARM_UP_EPOCHS, _WARM_UP_SHARE * epochs),
         step_cap=_STEP_CAP * scale if batch > safe_batch else None,
         workers=workers,
-        gpu=gpu,
+        gpu=crew.gpu,
+        cores=crew.cores,
         chunk_length=length,
         chunk_negatives=0 if settings["softmax"] else max(length, settings["negatives"]),
         batch_chunks=chunks,
-        block_steps=min(_BLOCK_STEPS, math.ceil(_BLOCK_TOKENS / (chunks * length))),
+        block_steps=min(max(block_steps, _FEWEST_BLOCK_STEPS), _MOST_BLOCK_STEPS),
         buffer_units=max(_BUFFER_UNITS, chunks * length // 2048),
-        merge_tokens=settings["merge_tokens"]
-        or default_merge_tokens(tokens, len(counts), workers, gpu),
+        merge_tokens=settings["merge_tokens"] or default_merge_tokens(tokens, len(counts), crew),
     )
 
 
-def default_merge_tokens(tokens: int, words: int, workers: int, gpu: bool) -> int:
-    merges = min(_MERGES_A_WORKER * workers, _MOST_MERGES)
-    longest = max(_SHORT_ROUND, words * (_GPU_TOKENS_A_WORD if gpu else _CPU_TOKENS_A_WORD))
-    return min(max(math.ceil(tokens / workers / merges), _SHORTEST_ROUND), longest)
+def default_merge_tokens(tokens: int, words: int, crew: Crew) -> int:
+    merges = min(int(_MERGES_A_PEER * max(crew.workers - 1, 1)), _MOST_MERGES)
+    longest = max(_SHORT_ROUND, words * (_GPU_TOKENS_A_WORD if crew.gpu else _CPU_TOKENS_A_WORD))
+    return min(max(math.ceil(tokens / crew.workers / merges), _SHORTEST_ROUND), longest)
 
 
 def default_epochs(tokens: int, fewest: int = 3, most: int = 50, large: int = 15_000_000) -> int:

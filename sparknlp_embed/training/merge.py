@@ -6,6 +6,7 @@ decides each row, all end with the same bits even on different processors.
 """
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -21,7 +22,7 @@ from sparknlp_embed.training.optimizer import Table
 from sparknlp_embed.training.team import Team
 
 _MESSAGE_BYTES = 1 << 25  # Gloo counts in 32 bits, and a message should stay small anyway
-_CALL_NUMBERS = 1 << 20  # in one compiled call, whose shapes must not vary
+_CALL_NUMBERS = 1 << 19  # that are worked on at a time, to stay in the processor's cache
 
 
 class Transport(Protocol):
@@ -44,7 +45,7 @@ class Traffic:
 class MergingTeam(Team):
     def __init__(self, transport: Transport):
         self.rank, self._transport, self.traffic = transport.rank, transport, Traffic()
-        agree(np.zeros(0, change_type(1)))  # loads the kernel while the other workers start too
+        agree(np.frombuffer(b"", change_type(1)))  # loads the kernel for read-only messages
 
     def start(self, model: Model) -> None:
         self._model, self._replicas = model, [_Replica(table) for table in model.tables]
@@ -83,38 +84,30 @@ class _Replica:
         self._common = Table(*(tf.Variable(variable + 0) for variable in self._own))
         words, width = table.vectors.shape
         self.touched, self.change_type = np.zeros(words, bool), change_type(width)
-        self._size = min(words, max(1, _CALL_NUMBERS // width))
-        self._subtract = tf.function(self._differences, jit_compile=True, autograph=False)
-        self._add = tf.function(self._add_to_common, jit_compile=True, autograph=False)
+        self._size = max(1, _CALL_NUMBERS // width)
 
     def changes(self, rows: NDArray[np.int64]) -> Changes:
         changes = np.zeros(len(rows), self.change_type)
         changes["row"] = rows
-        for start in range(0, len(rows), self._size):
-            part = changes[start : start + self._size]
-            vectors, squares = self._subtract(self._padded(part["row"]))
-            part["vector"] = np.asarray(vectors)[: len(part)]
-            part["squares"] = np.asarray(squares)[: len(part)]
+        for part, rows in self._parts(changes):
+            pairs = zip(self._own, self._common, strict=True)
+            vectors, squares = (own.sparse_read(rows) - old.sparse_read(rows) for own, old in pairs)
+            part["vector"] = np.asarray(tf.cast(vectors, tf.bfloat16)).view(np.uint16)
+            part["squares"] = np.asarray(squares)
         return changes
 
     def apply(self, changes: Changes) -> None:
+        """Add `changes` to the common table, and set the worker's own rows to the result."""
+        for part, rows in self._parts(changes):
+            vectors = tf.cast(tf.bitcast(tf.constant(part["vector"]), tf.bfloat16), tf.float32)
+            for own, common, change in zip(
+                self._own, self._common, (vectors, part["squares"]), strict=True
+            ):
+                new = tf.IndexedSlices(common.sparse_read(rows) + change, rows)
+                common.scatter_update(new)
+                own.scatter_update(new)
+
+    def _parts(self, changes: Changes) -> Iterator[tuple[Changes, Tensor]]:
         for start in range(0, len(changes), self._size):
             part = changes[start : start + self._size]
-            self._add(*(self._padded(part[name]) for name in ("row", "vector", "squares")))
-
-    def _padded(self, array: NDArray[Any]) -> NDArray[Any]:
-        """Padding is row 0 and no change."""
-        padded = np.zeros((self._size, *array.shape[1:]), array.dtype)
-        padded[: len(array)] = array
-        return padded
-
-    def _differences(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        pairs = zip(self._own, self._common, strict=True)
-        vectors, squares = (tf.gather(own, rows) - tf.gather(common, rows) for own, common in pairs)
-        return tf.bitcast(tf.cast(vectors, tf.bfloat16), tf.uint16), squares
-
-    def _add_to_common(self, rows: Tensor, vectors: Tensor, squares: Tensor) -> None:
-        changes = tf.cast(tf.bitcast(vectors, tf.bfloat16), tf.float32), squares
-        for own, common, change in zip(self._own, self._common, changes, strict=True):
-            common.scatter_nd_add(rows[:, None], change)
-            own.scatter_nd_update(rows[:, None], tf.gather(common, rows))
+            yield part, tf.constant(part["row"])

@@ -10,6 +10,14 @@ from sparknlp_embed.store.location import Location
 
 
 @dataclass(frozen=True)
+class Crew:
+    workers: int
+    cores: int  # of each
+    gpu: bool = False
+    in_tasks: bool = False  # one worker on a local master needs no Spark
+
+
+@dataclass(frozen=True)
 class Units:
     """The pieces of work: the row groups of the documents' parts, or of the cells' files."""
 
@@ -47,6 +55,7 @@ class Plan:
     step_cap: float | None  # the root mean square that a row's step in one batch may reach
     seed: int
     workers: int
+    cores: int
     gpu: bool
     chunk_length: int  # tokens that are scored against each other, or cells of one row
     chunk_negatives: int  # negatives that those tokens share

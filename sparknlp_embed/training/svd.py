@@ -27,7 +27,7 @@ def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
     matrix = positive_pmi(matrix, SMOOTHING, SHIFT)
     if not matrix.nnz:
         raise InputError("nothing to learn from: no pair of words has a positive PMI.")
-    with threadpool_limits(assignment.cores):
+    with threadpool_limits(plan.cores):
         left, values, _ = randomized_svd(
             matrix,
             min(plan.dimensions, plan.words),

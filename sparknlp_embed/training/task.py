@@ -4,7 +4,7 @@ import resource
 import socket
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 
@@ -49,8 +49,7 @@ def run_task(assignment: Assignment, local: bool) -> None:
     from pyspark import BarrierTaskContext
 
     task, workers = BarrierTaskContext.get(), assignment.plan.workers
-    cores = max(1, assignment.cores // workers) if local else task.cpus()
-    assignment, seat = replace(assignment, cores=cores), Seat(gpu=_task_gpu())
+    seat = Seat(gpu=_task_gpu())
     if workers == 1:
         run_worker(assignment, seat)
         return

@@ -21,7 +21,7 @@ _CALL_ROWS = 1 << 16
 
 def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
     plan = assignment.plan
-    tf.config.threading.set_intra_op_parallelism_threads(assignment.cores)
+    tf.config.threading.set_intra_op_parallelism_threads(plan.cores)
     check_device(plan.gpu)
     team = _join_team(reporter) if plan.workers > 1 else Team()
     reporter.start()
@@ -30,7 +30,7 @@ def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
     checkpoints = Checkpoints(plan, assignment.checkpoints, assignment.start, seconds)
     try:
         model = make_model(plan)
-        fit(model, Feed(plan, vocabulary, rank, assignment.cores), team, checkpoints, reporter)
+        fit(model, Feed(plan, vocabulary, rank), team, checkpoints, reporter)
     except tf.errors.ResourceExhaustedError:
         raise InputError(
             f"worker {rank} ran out of {'GPU ' * plan.gpu}memory.\n"

@@ -16,7 +16,7 @@ from tests.corpora import clustered_lines
 
 
 def chunks(plan, vocabulary, epoch=0, cores=1):
-    feed = Feed(replace(plan, epochs=epoch + 1), vocabulary, cores=cores)
+    feed = Feed(replace(plan, epochs=epoch + 1, cores=cores), vocabulary)
     blocks = feed.blocks(Schedule(feed.plan, epoch))
     arrays = ([array[: block.steps] for array in block.batches] for block in blocks)
     return list(map(np.concatenate, zip(*arrays, strict=True)))
