@@ -1,4 +1,4 @@
-"""Build terms and TF-IDF. Takes the options of `sparknlp-embed features`.
+"""Build TF-IDF and co-occurrence. Takes the options of `sparknlp-embed features`.
 
 spark-submit --master MASTER jobs/build_features.py --input PATH --output STORE
 """

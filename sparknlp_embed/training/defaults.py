@@ -25,7 +25,7 @@ _BLOCK_TOKENS, _FEWEST_BLOCK_STEPS, _MOST_BLOCK_STEPS = 1 << 18, 8, 256
 _BUFFER_UNITS = 32
 # The agreement rule moves a row less far than one worker would have, so more get a higher rate.
 _WORKER_RATE_POWER, _MOST_WORKER_RATE = 0.15, 1.6
-_MERGES_A_PEER, _MOST_MERGES = 2.6, 18  # in an epoch
+_FEWEST_MERGES, _MORE_MERGES_A_WORKER, _MOST_MERGES = 2, 4, 24  # in an epoch
 # A merge costs by the word and training by the token. Rounds this long make merging cheap already.
 _CPU_TOKENS_A_WORD, _GPU_TOKENS_A_WORD, _SHORT_ROUND = 100, 2000, 1_000_000
 _SHORTEST_ROUND = 65_536
@@ -81,7 +81,7 @@ def make_plan(
 
 
 def default_merge_tokens(tokens: int, words: int, crew: Crew) -> int:
-    merges = min(int(_MERGES_A_PEER * max(crew.workers - 1, 1)), _MOST_MERGES)
+    merges = min(_FEWEST_MERGES + _MORE_MERGES_A_WORKER * max(crew.workers - 2, 0), _MOST_MERGES)
     longest = max(_SHORT_ROUND, words * (_GPU_TOKENS_A_WORD if crew.gpu else _CPU_TOKENS_A_WORD))
     return min(max(math.ceil(tokens / crew.workers / merges), _SHORTEST_ROUND), longest)
 
