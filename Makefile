@@ -13,7 +13,7 @@ demo: java .venv/.demo
 	done
 
 test: java .venv/.horovod .venv/seaweedfs
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -217,7 +217,7 @@ class TrainingSettings(Section):
     timeout: int = Field(default=600, ge=1, le=86_400)
     """Seconds to wait for task slots on a cluster, or for a worker that does not answer."""
     retries: int = Field(default=3, ge=0, le=1000)
-    """How often training resumes after it loses a worker, before the run fails."""
+    """How often training resumes after losing a worker, without reaching a new checkpoint."""
     checkpoint_seconds: float = Field(default=300, ge=0)
     """Seconds of training between checkpoints."""
     interface: str | None = None

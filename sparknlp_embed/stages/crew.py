@@ -1,7 +1,9 @@
 """Who will train: how many workers, on what, and whether they could start."""
 
+from collections.abc import Set
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sparknlp_embed.config.settings import TrainingSettings
@@ -22,54 +24,78 @@ if TYPE_CHECKING:
     from pyspark import SparkContext
 
 
-def assemble_crew(settings: TrainingSettings, cluster: Cluster) -> Crew:
-    """Refuses, before any long work, workers that could not start."""
-    if settings.tensorboard and find_spec("tensorboard") is None:
-        raise InputError('training.tensorboard needs the "tensorboard" extra, which is missing.')
-    on_cluster = cluster.is_given and not is_local(cluster.context.master)
+def assemble_crew(settings: TrainingSettings, given: Set[str], cluster: Cluster) -> Crew:
+    """Refuses, before any long work, workers that could not start.
+
+    `given` names the settings of this very run: GPUs that it asks Spark for outrank the others.
+    """
+    if settings.tensorboard:
+        _check_tensorboard(settings.tensorboard)
+    context = cluster.application if cluster.is_given else None
+    on_cluster = context is not None and not is_local(context.master)
     workers, gpu = settings.workers, settings.device == "gpu"
     if settings.method == "svd":
         if gpu:
             raise InputError("SVD runs on CPU only. Use --set training.device=cpu")
         workers = 1
-    elif on_cluster and settings.device != "cpu":
-        workers, gpu = workers_by_resources(settings, cluster.context)
+    elif context and not (settings.device == "cpu" and "device" in given):
+        gpu = gpu or requested_gpus(context) != 0
+        if gpu and on_cluster:
+            workers = gpu_workers(context, workers if "workers" in given else None)
     cores = max(1, usable_cores() // workers)
-    if on_cluster:
-        cores = int(cluster.context.getConf().get("spark.task.cpus", "1"))
+    if context and on_cluster:
+        cores = int(context.getConf().get("spark.task.cpus", "1"))
     crew = Crew(workers, cores, gpu, in_tasks=on_cluster or workers > 1)
     if not on_cluster:
-        check_horovod(workers)
-    if cluster.is_given and crew.in_tasks:
-        check_slots(cluster.context, workers, settings.timeout)
+        _check_network(workers, settings.interface)
+    if context and crew.in_tasks:
+        check_slots(context, workers, settings.timeout)
     if on_cluster or (gpu and crew.in_tasks):
-        in_barrier_tasks(cluster.context, workers, partial(_check_worker, crew, is_verbose()))
+        check = partial(_check_worker, crew, settings.interface, is_verbose())
+        in_barrier_tasks(cluster.context, workers, check)
     elif gpu:
         check_gpu(in_task=False, verbose=is_verbose())
     return crew
 
 
-def workers_by_resources(settings: TrainingSettings, context: "SparkContext") -> tuple[int, bool]:
-    gpus, given = requested_gpus(context), "workers" in settings.model_fields_set
-    if gpus == 0 and settings.device == "auto":
-        return settings.workers, False
+def gpu_workers(context: "SparkContext", wanted: int | None) -> int:
+    gpus = requested_gpus(context)
     # With a fraction of a GPU to a task, Spark may put all workers on one and leave the rest idle.
     task_gpus = float(context.getConf().get(TASK_GPUS, "0"))
-    if gpus == 0 or not task_gpus or (task_gpus != 1 and not given):
+    if gpus == 0 or not task_gpus or (task_gpus != 1 and not wanted):
         raise InputError(
             "each GPU worker needs a GPU from Spark. Submit with --conf "
             f"spark.executor.resource.gpu.amount=N --conf {TASK_GPUS}=1\n"
             "or use --set training.device=cpu"
         )
-    if not given and gpus is None:
-        raise InputError(
-            "the application does not say how many GPUs it has.\n"
-            "Submit with --num-executors N, or use --set training.workers=N"
-        )
-    return settings.workers if given or gpus is None else gpus, True
+    if workers := wanted or gpus:
+        return workers
+    raise InputError(
+        "the application does not say how many GPUs it has.\n"
+        "Submit with --num-executors N, or use --set training.workers=N"
+    )
 
 
-def _check_worker(crew: Crew, verbose: bool) -> None:
-    check_horovod(crew.workers)
+def _check_tensorboard(folder: str) -> None:
+    if find_spec("tensorboard") is None:
+        raise InputError('training.tensorboard needs the "tensorboard" extra, which is missing.')
+    if "://" in folder:
+        raise InputError(f"training.tensorboard must be a folder on the driver, but is {folder}.")
+    try:
+        Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot use training.tensorboard={folder}: {error.strerror}.") from None
+
+
+def _check_network(workers: int, interface: str | None) -> None:
+    check_horovod(workers)
+    if workers > 1 and interface:
+        from sparknlp_embed.training.rendezvous import find_interface
+
+        find_interface("", interface)
+
+
+def _check_worker(crew: Crew, interface: str | None, verbose: bool) -> None:
+    _check_network(crew.workers, interface)
     if crew.gpu:
         check_gpu(in_task=True, verbose=verbose)

@@ -38,11 +38,13 @@ class Pipeline:
         """Update the store at `output`, and return its `info`."""
         store = Store(Location.parse(output))
         with writing(store) as staging:
-            request = make_request(store, inputs, remove_inputs, settings or Settings())
+            given = settings or Settings()
+            request = make_request(store, inputs, remove_inputs, given)
             training = request.settings.training
             with spark_cluster(spark, training.workers, staging) as cluster:
                 changes = find_changes(request, cluster)
-                crew = assemble_crew(training, cluster) if self._vectors else None
+                chosen = given.training.model_fields_set
+                crew = assemble_crew(training, chosen, cluster) if self._vectors else None
                 fewest_words = self._fewest_words(request.settings)
                 corpus = update_corpus(request, changes, cluster, staging, fewest_words)
                 tables = Features(store, corpus, request.settings, cluster, staging)

@@ -26,7 +26,7 @@ def follow_training(assignment: Assignment, tensorboard: str | None) -> Iterator
         told, last = len(assignment.start.progress.losses) if assignment.start else 0, False
         while not last:
             last = finished.wait(_POLL_SECONDS)
-            with suppress(OSError):
+            with suppress(OSError, ValueError):
                 if status := Status.read(assignment.staging, 0):
                     _tell(assignment.plan, status, told, board)
                     told = max(told, len(status.losses))

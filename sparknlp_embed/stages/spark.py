@@ -49,14 +49,20 @@ class Cluster:
         return self._session is not None or _is_submitted() or _active_context() is not None
 
     @cached_property
-    def context(self) -> "SparkContext":
+    def application(self) -> "SparkContext":
+        """For asking about Spark. It may have no executors yet."""
         context = self._session.sparkContext if self._session else _active_context()
         if context is None:
             with _interrupt_put_off():
                 context = self._started = _start(self._workers)
-        if not is_local(context.master):
-            check_shared(context, self._staging)
         return context
+
+    @cached_property
+    def context(self) -> "SparkContext":
+        """For running tasks."""
+        if not is_local(self.application.master):
+            check_shared(self.application, self._staging)
+        return self.application
 
     @cached_property
     def session(self) -> "SparkSession":

@@ -59,6 +59,8 @@ def update_vectors(tables: Features, crew: Crew) -> VersionManifest:
     )
     publish(store, model, manifest)
     checkpoints.delete()
+    if status.untrained_words:
+        log.warning(f"{status.untrained_words:,} word(s) were in no pair, and got zeros.")
     log.info(f"Published version {manifest.version}, trained in {status.seconds:.1f} s.")
     return manifest
 
@@ -101,6 +103,7 @@ def _train(
 ) -> Location:
     """Make attempts until one finishes, each from the last checkpoint, and return its folder."""
     context = cluster.context if crew.in_tasks else None
+    failures = 0
     for attempt in count():
         if start := Checkpoint.find(checkpoints, plan):
             done = start.progress.schedule.start
@@ -121,12 +124,15 @@ def _train(
                 launch(context, assignment)
             break
         except WorkerLostError as error:
-            if attempt == settings.retries:
+            latest = Checkpoint.find(checkpoints, plan)
+            got_further = latest and (not start or latest.folder != start.folder)
+            failures = 1 if got_further else failures + 1
+            if failures > settings.retries:
                 raise EmbedError(
-                    f"{error}\nThat was attempt {attempt + 1}, and training.retries is "
+                    f"{error}\nThat was failure {failures} in a row, and training.retries is "
                     f"{settings.retries}. The same command resumes from the last checkpoint."
                 ) from None
-            log.warning(f"{error}\nTrying again ({attempt + 1} of {settings.retries}).")
+            log.warning(f"{error}\nTrying again ({failures} of {settings.retries}).")
         if context:
             check_slots(context, plan.workers, settings.timeout)
     return assignment.staging

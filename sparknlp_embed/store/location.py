@@ -127,8 +127,12 @@ class Location:
         return filesystem.open_output_stream(path, compression=compression)
 
     def read_bytes(self) -> bytes:
-        with self.open() as file:
-            return file.read()
+        while True:
+            with self.open() as file:
+                content = file.read()
+            # An object's size and content take two requests, and it may be replaced in between.
+            if not self.is_object or self.info().size == len(content):
+                return content
 
     def write_text(self, text: str) -> None:
         if not self.is_object:

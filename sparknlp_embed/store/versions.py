@@ -24,8 +24,8 @@ def write_model(
     vocabulary: pa.Table,
     vectors: NDArray[np.float32],
     state: Iterable[tuple[str, NDArray[np.float32]]],
-) -> None:
-    """Write a trained model. Every array has a row for each row of `vocabulary`."""
+) -> int:
+    """Write a model, a row for each of `vocabulary`'s, and return how many vectors are zero."""
     if not np.isfinite(vectors).all():
         raise EmbedError("the vectors are not finite, so nothing was published.")
     table_file(folder / "vocabulary").write_table(vocabulary)
@@ -39,6 +39,7 @@ def write_model(
     (folder / MATRIX).write_array(vectors)
     for name, array in state:
         (folder / STATE / f"{name}.npy").write_array(array)
+    return int(np.count_nonzero(~vectors.any(axis=1)))
 
 
 def read_model(store: Store, version: int) -> tuple[list[str], NDArray[np.float32]]:

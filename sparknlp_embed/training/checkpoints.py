@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
-from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.errors import EmbedError, WorkerLostError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.schedule import Schedule
@@ -58,7 +58,12 @@ class Checkpoints:
         for name, variable in variables.items():
             try:
                 variable.assign((self._start.folder / f"{name}.npy").read_array())
-            except (FileNotFoundError, ValueError, EOFError) as error:
+            except (OSError, ValueError, EOFError) as error:
+                latest = Checkpoint.find(self._folder, self._plan)
+                if latest and latest.folder != self._start.folder:
+                    raise WorkerLostError("the last attempt saved once more as it ended.") from None
+                if isinstance(error, OSError) and not isinstance(error, FileNotFoundError):
+                    raise
                 raise _damaged(self._folder, error) from None
         return self._start.progress
 

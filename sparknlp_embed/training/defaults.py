@@ -19,6 +19,7 @@ _FEWEST_STEPS_AN_EPOCH = 100  # a small corpus gets smaller batches
 # All gradients of a row in one batch are taken at the same point, so too many overshoot.
 _MOST_REPEATS, _MOST_COLUMN_REPEATS = 24, 2
 _STEP_CAP = 0.05
+_TINY_VOCABULARY = 100  # whose words repeat too often even in one chunk and its negatives
 _CELLS_A_CHUNK = 16
 
 _BLOCK_TOKENS, _FEWEST_BLOCK_STEPS, _MOST_BLOCK_STEPS = 1 << 18, 8, 256
@@ -67,7 +68,9 @@ def make_plan(
         epochs=epochs,
         learning_rate=settings["learning_rate"] or rate,
         warm_up_epochs=max(_WARM_UP_EPOCHS, _WARM_UP_SHARE * epochs),
-        step_cap=_STEP_CAP * scale if batch > safe_batch else None,
+        step_cap=_STEP_CAP * scale
+        if batch > safe_batch or len(counts) < _TINY_VOCABULARY
+        else None,
         workers=workers,
         gpu=crew.gpu,
         cores=crew.cores,

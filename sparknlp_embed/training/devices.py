@@ -30,11 +30,8 @@ def gpu_environment(address: str | None) -> dict[str, str]:
     if address is None:
         return {"CUDA_VISIBLE_DEVICES": ""}
     # Under a scheduler that has narrowed the devices already, an index counts within its list.
-    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        allowed = visible.split(",")
-        if address not in allowed:
-            in_range = address.isdigit() and int(address) < len(allowed)
-            address = allowed[int(address)] if in_range else ""
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None and address.isdigit():
+        address = "".join(visible.split(",")[int(address) : int(address) + 1])
     return {
         "CUDA_VISIBLE_DEVICES": address,
         "CUDA_DEVICE_ORDER": "PCI_BUS_ID",  # as nvidia-smi, and so Spark, numbers them

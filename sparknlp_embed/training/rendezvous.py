@@ -52,9 +52,8 @@ def rendezvous(
             "GLOO_RENDEZVOUS_ADDR": addresses[0],
             "GLOO_RENDEZVOUS_PORT": task.allGather(port)[0],
             "GLOO_IFACE": interface,
-            # These are only a last resort: the driver's watch comes first, and names the worker.
+            # Only a last resort: the driver's watch comes first, and names the worker.
             "GLOO_TIMEOUT_SECONDS": int(2 * timeout + 30),
-            "STALL_SHUTDOWN_TIME_SECONDS": int(2 * timeout + 30),
             "CYCLE_TIME": _CYCLE_MILLISECONDS,
         }
         yield slot, {f"HOROVOD_{name}": str(value) for name, value in settings.items()}

@@ -21,6 +21,7 @@ class Status:
     epochs_done: float = 0
     epochs_a_second: float = 0
     losses: Sequence[float] = ()
+    untrained_words: int = 0
     finished: bool = False
     usage: dict[str, Any] = field(default_factory=dict)  # of memory and the network, at the end
 

@@ -34,8 +34,9 @@ def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
             n_iter=_ITERATIONS,
             random_state=np.random.RandomState(np.random.MT19937(plan.seed)),
         )
+    left[np.diff(matrix.indptr) == 0] = 0  # rather than rounding errors
     del matrix
     # A vocabulary smaller than the dimensions has no more directions, so the rest stay 0.
     vectors = np.zeros((plan.words, plan.dimensions), np.float32)
     vectors[:, : len(values)] = left[ids] * values**SINGULAR_POWER
-    write_model(assignment.staging, vocabulary, vectors, [])
+    reporter.status.untrained_words = write_model(assignment.staging, vocabulary, vectors, [])

@@ -16,6 +16,7 @@ class Watch:
         self._staging, self._timeout = assignment.staging, assignment.timeout
         self._statuses: list[Status | None] = [None] * assignment.plan.workers
         self._heard = [time.monotonic()] * assignment.plan.workers
+        self._moved, self._epochs = self._heard.copy(), assignment.plan.epochs
         self._cancel: Cancel = lambda: None
 
     def cancel_with(self, cancel: Cancel) -> None:
@@ -28,7 +29,7 @@ class Watch:
 
         def watch() -> None:
             while not stop.wait(self._timeout / 10):
-                with suppress(OSError):  # the store's own trouble is for the workers to report
+                with suppress(OSError, ValueError):  # the workers report the store's own trouble
                     if problem := self.missing():
                         problems.append(problem)
                         self._cancel()
@@ -53,15 +54,23 @@ class Watch:
             self._statuses[rank] = status = Status.read(self._staging, rank)
             if status != before or (status and status.finished):
                 self._heard[rank] = now
+            if not before or (status and _has_moved(before, status)):
+                self._moved[rank] = now
         limit = f"for {self._timeout:g} s (training.timeout)"
         if silent := [r for r, heard in enumerate(self._heard) if now - heard > self._timeout]:
             return f"nothing was heard {limit} from {self._names(silent)}."
-        waits = {r: status.waiting_seconds for r, status in enumerate(self._statuses) if status}
-        if max(waits.values(), default=0) <= self._timeout:
-            return None
-        if late := [rank for rank in range(len(self._statuses)) if not waits.get(rank)]:
-            return f"the others waited {limit} for {self._names(late)}."
-        if min(waits.values()) <= self._timeout:
+        running = {r: s for r, s in enumerate(self._statuses) if s and not s.finished}
+        waited = [status.waiting_seconds > self._timeout for status in running.values()]
+        # Starting up and writing the model show no progress, and may take long if none is waiting.
+        stuck = [
+            rank
+            for rank, status in running.items()
+            if now - self._moved[rank] > self._timeout
+            and (any(waited) or 0 < status.epochs_done < self._epochs)
+        ]
+        if stuck:
+            return f"there was no progress {limit} from {self._names(stuck)}."
+        if not waited or not all(waited):
             return None
         return (
             f"all workers waited for each other {limit}: they cannot reach each other.\n"
@@ -71,3 +80,8 @@ class Watch:
     def _names(self, ranks: list[int]) -> str:
         places = [f"on {s.host}" if (s := self._statuses[r]) else "(never started)" for r in ranks]
         return ", ".join(f"worker {r} {place}" for r, place in zip(ranks, places, strict=True))
+
+
+def _has_moved(before: Status, status: Status) -> bool:
+    """Waiting for the others is no fault of this worker's."""
+    return status.waiting_seconds > 0 or status.epochs_done != before.epochs_done

@@ -13,6 +13,7 @@ from sparknlp_embed.training.checkpoints import Checkpoints
 from sparknlp_embed.training.devices import no_gpu_error
 from sparknlp_embed.training.loop import fit
 from sparknlp_embed.training.model import Model, make_model
+from sparknlp_embed.training.optimizer import INITIAL_SQUARES
 from sparknlp_embed.training.status import Reporter
 from sparknlp_embed.training.team import Team
 
@@ -41,7 +42,10 @@ def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
     del team  # and with it the copy of the model that merging needs
     if rank == 0:
         state = ((name, variable.numpy()) for name, variable in model.state().items())
-        write_model(assignment.staging, vocabulary, word_vectors(model), state)
+        vectors = word_vectors(model)
+        reporter.status.untrained_words = write_model(
+            assignment.staging, vocabulary, vectors, state
+        )
 
 
 def check_device(gpu: bool) -> None:
@@ -55,6 +59,8 @@ def word_vectors(model: Model) -> np.typing.NDArray[np.float32]:
     for start in range(0, len(vectors), _CALL_ROWS):
         end = min(start + _CALL_ROWS, len(vectors))
         vectors[start:end] = model(np.arange(start, end, dtype=np.int32))
+    # A word that was in no pair still has its random start, which would pass for a meaning.
+    vectors[model.tables[0].squares.numpy() == np.float32(INITIAL_SQUARES)] = 0
     return vectors
 
 

@@ -49,6 +49,8 @@ class Vectors:
         if top < 1:
             raise InputError(f"top must be at least 1, but got {top}.")
         row = self._row(word)
+        if not self.matrix[row].any():
+            raise InputError(f'"{word}" was in no pair of words, so it has no neighbours.')
         scores = self.matrix @ self.matrix[row] / (self._lengths * self._lengths[row])
         scores[row] = -np.inf
         top = min(top, len(self) - 1)

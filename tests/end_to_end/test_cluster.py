@@ -127,9 +127,9 @@ def test_a_lost_worker_executor_and_driver_change_nothing(
     ("spark", "training", "error"),
     [
         ([*GPUS, "spark.executor.instances=2"], {}, "finds none with CUDA_VISIBLE_DEVICES=63"),
-        ([], {"workers": 4, "timeout": 3}, r"needs 4 task slots at once, .* has [0-2] after 3 s"),
+        (["spark.executor.cores=2"], {"workers": 4, "timeout": 2}, r"needs 4 .* has 0 after 2 s"),
     ],
-    ids=["absent GPUs", "too few slots"],
+    ids=["absent GPUs", "no executor fits"],
 )
 def test_workers_that_cannot_start_are_refused_before_prepare(
     cluster, clustered_corpus, tmp_path, spark, training, error

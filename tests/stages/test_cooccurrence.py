@@ -134,13 +134,15 @@ def test_svd_builds_only_its_table_and_follows_its_settings(spark, clustered_cor
 
 
 def test_svd_refuses_what_will_not_fit_and_pads_a_tiny_vocabulary(build, spark, tmp_path):
-    build(["a b c", "d e"])
+    build(["a b c", "d e", "alone"])
     store = tmp_path / "store"
     with pytest.raises(InputError, match=r"(?s)needs about 0\.\d GB.*SVD holds all 4 cells"):
         train(store, settings=Settings(training={"method": "svd", "memory_gb": 0.1}), spark=spark)
     assert info(store)["version"] is None
     train(store, settings=Settings(training={"method": "svd"}), spark=spark)
-    assert Vectors.load(store).matrix.shape == (5, 100)
+    assert Vectors.load(store).matrix.shape == (6, 100)
+    with pytest.raises(InputError, match="in no pair"):
+        Vectors.load(store).most_similar("alone")
 
 
 def test_glove_on_two_horovod_workers(spark, tmp_path):

@@ -1,34 +1,57 @@
 """What Spark's settings make of the workers, on a real SparkConf."""
 
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from pyspark import SparkConf
 
 from sparknlp_embed.config.settings import TrainingSettings
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.stages.crew import workers_by_resources
+from sparknlp_embed.stages import crew
 from sparknlp_embed.training.launch import check_slots
 
 GPUS = {"spark.executor.resource.gpu.amount": "4", "spark.task.resource.gpu.amount": "1"}
 
 
 def context(conf):
-    return SimpleNamespace(getConf=lambda: SparkConf(loadDefaults=False).setAll(conf.items()))
+    master = conf.get("master", "yarn")
+    return Mock(master=master, getConf=lambda: SparkConf(loadDefaults=False).setAll(conf.items()))
+
+
+EIGHT = GPUS | {"spark.executor.instances": "2"}
 
 
 @pytest.mark.parametrize(
-    ("conf", "training", "expected"),
+    ("conf", "remembered", "given", "expected"),
     [
-        ({"spark.executor.instances": "3"}, {}, (1, False)),
-        (GPUS | {"spark.executor.instances": "3"}, {}, (12, True)),
-        (GPUS | {"spark.executor.instances": "3"}, {"workers": 1}, (1, True)),
-        (GPUS | {"spark.cores.max": "16", "spark.executor.cores": "8"}, {}, (8, True)),
-        (GPUS, {"workers": 5}, (5, True)),
+        ({"spark.executor.instances": "3"}, {}, {}, (1, False)),
+        (EIGHT, {}, {}, (8, True)),
+        (EIGHT, {"workers": 2, "device": "cpu"}, {}, (8, True)),
+        (EIGHT, {}, {"workers": 1}, (1, True)),
+        (EIGHT, {}, {"device": "cpu"}, (1, False)),
+        (GPUS | {"spark.cores.max": "24", "spark.executor.cores": "8"}, {}, {}, (12, True)),
+        (GPUS, {}, {"workers": 5}, (5, True)),
+        (GPUS | {"master": "local[2]"}, {}, {}, (1, True)),
     ],
 )
-def test_workers_default_to_the_gpus_requested(conf, training, expected):
-    assert workers_by_resources(TrainingSettings(**training), context(conf)) == expected
+def test_workers_default_to_the_gpus_requested(monkeypatch, conf, remembered, given, expected):
+    for check in ("check_slots", "in_barrier_tasks", "check_gpu"):
+        monkeypatch.setattr(crew, check, Mock())
+    cluster = Mock(application=context(conf))
+    found = crew.assemble_crew(TrainingSettings(**remembered | given), set(given), cluster)
+    assert (found.workers, found.gpu) == expected
+
+
+@pytest.mark.parametrize(
+    ("training", "error"),
+    [
+        ({"tensorboard": __file__}, "cannot use training.tensorboard"),
+        ({"workers": 2, "interface": "nope"}, "interface named nope"),
+    ],
+)
+def test_a_bad_place_is_refused_at_once(training, error):
+    with pytest.raises(InputError, match=error):
+        crew.assemble_crew(TrainingSettings(**training), set(), Mock(is_given=False))
 
 
 @pytest.mark.parametrize(
@@ -41,7 +64,7 @@ def test_workers_default_to_the_gpus_requested(conf, training, expected):
 )
 def test_an_unclear_request_for_gpus_is_refused(conf, error):
     with pytest.raises(InputError, match=error):
-        workers_by_resources(TrainingSettings(device="gpu"), context(conf))
+        crew.gpu_workers(context(conf), None)
 
 
 def test_dynamic_allocation_is_refused():

@@ -144,7 +144,8 @@ def test_finished_tables_are_skipped_and_outdated_ones_flagged(spark, build, tmp
     build()
     assert snapshot(tmp_path / "store") == before
     more = write_lines(tmp_path / "more.txt", ["more text"])
-    assert prepare(tmp_path / "store", more, spark=spark)["outdated_tables"] == ["terms", "tfidf"]
+    outdated = prepare(tmp_path / "store", more, spark=spark)["outdated_tables"]
+    assert outdated == ["terms", "tfidf", "cooccurrence", "cooccurrence_words"]
     assert Tfidf.load(tmp_path / "store").documents == 301
     assert "the corpus has changed" in caplog.text
     assert build().matrix().shape[0] == 302

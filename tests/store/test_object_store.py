@@ -34,3 +34,17 @@ def test_a_write_that_fails_halfway_leaves_the_old_content(s3_bucket):
     with pytest.raises(OSError, match="stopped"):
         file.write_blocks(blocks())
     assert (file.parent.children(), file.read_bytes()) == ([file], b"old")
+
+
+def test_a_file_that_is_replaced_while_it_is_read_comes_whole(s3_bucket, monkeypatch):
+    file, opened = Location(f"{s3_bucket}/replaced"), Location.open
+    file.write_text("old")
+
+    def open_and_replace(self):
+        stream = opened(self)
+        monkeypatch.undo()
+        file.write_text("a longer one")
+        return stream
+
+    monkeypatch.setattr(Location, "open", open_and_replace)
+    assert file.read_bytes() == b"a longer one"

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.errors import EmbedError, WorkerLostError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoint, Checkpoints, Progress
@@ -82,3 +82,13 @@ def test_a_damaged_checkpoint_is_named(planned, tmp_path):
     (Checkpoint.find(folder, plan).folder / "input_vectors.npy").write_array(np.zeros(3))
     with pytest.raises(EmbedError, match=f"the checkpoint in {folder} is damaged"):
         learn(plan, vocabulary, folder)
+
+
+def test_a_checkpoint_that_was_replaced_meanwhile_calls_for_another_attempt(planned, tmp_path):
+    plan, folder = planned(["a b"])[0], Location.parse(tmp_path / "checkpoints")
+    state, old_worker = make_model(plan).state(), Checkpoints(plan, folder, None, 0)
+    old_worker.save(Progress(Schedule(plan)), state)
+    new_worker = Checkpoints(plan, folder, Checkpoint.find(folder, plan), 0)
+    old_worker.save(Progress(Schedule(plan, 1)), state)
+    with pytest.raises(WorkerLostError):
+        new_worker.restore(state)

@@ -6,9 +6,10 @@ import pytest
 
 from sparknlp_embed.errors import EmbedError, InputError
 from sparknlp_embed.training.batches import Feed
-from sparknlp_embed.training.checkpoints import Checkpoints
-from sparknlp_embed.training.loop import fit
+from sparknlp_embed.training.checkpoints import Checkpoints, Progress
+from sparknlp_embed.training.loop import _advance, fit
 from sparknlp_embed.training.model import make_model
+from sparknlp_embed.training.schedule import Schedule
 from sparknlp_embed.training.status import Reporter
 from sparknlp_embed.training.team import Team
 from sparknlp_embed.training.worker import word_vectors
@@ -56,7 +57,7 @@ def test_each_epoch_reports_its_own_mean_loss(planned):
 
 @pytest.mark.parametrize(
     ("rate", "loss"),
-    [(1e39, "nan in epoch 1"), (500, r"[\d.e+]+ in epoch 1"), (12, r"[\d.]+ in epoch 2")],
+    [(1e39, "nan in epoch 1"), (500, r"[\d.e+]+ in epoch 1")],
 )
 @pytest.mark.filterwarnings("ignore:overflow")
 def test_a_diverging_loss_stops_training(planned, rate, loss):
@@ -97,4 +98,18 @@ def test_glove_fits_a_table_of_ones_and_stops_if_it_diverges(planned):
     assert learn(plan, vocabulary)[1][-1] < 1e-3
     assert len(learn(replace(plan, x_max=1e6), vocabulary)[1]) == plan.epochs
     with pytest.raises(EmbedError, match="training diverged"):
-        learn(replace(plan, learning_rate=1e4), vocabulary)
+        learn(replace(plan, learning_rate=1e4, step_cap=None), vocabulary)
+
+
+@pytest.mark.parametrize("method", ["skipgram", "cbow", "glove"])
+def test_a_word_in_no_pair_gets_zeros(planned, method):
+    plan, vocabulary = planned(["a b c", "alone"] * 5, method=method)
+    untrained = ~learn(plan, vocabulary)[0].any(axis=1)
+    assert vocabulary["token"].filter(untrained).to_pylist() == ["alone"]
+
+
+def test_a_loss_above_an_untrained_models_is_borne_only_before_the_last_epoch(planned):
+    plan, sums = planned(["a b"], epochs=2)[0], np.array([8.0, 1, 4])
+    assert _advance(Progress(Schedule(plan, 0)), sums).losses == (8,)
+    with pytest.raises(EmbedError, match="the loss became 8 in epoch 2"):
+        _advance(Progress(Schedule(plan, 1)), sums)

@@ -15,7 +15,7 @@ def verdict(monkeypatch, *workers):
     clock = SimpleNamespace(now=0)
     monkeypatch.setattr(watch, "time", SimpleNamespace(monotonic=lambda: clock.now))
     monkeypatch.setattr(Status, "read", lambda _, rank: workers[rank][clock.now > 0])
-    plan = SimpleNamespace(workers=len(workers))
+    plan = SimpleNamespace(workers=len(workers), epochs=3)
     watcher = watch.Watch(SimpleNamespace(plan=plan, staging=Location("/"), timeout=10))
     assert watcher.missing() is None
     clock.now = 11
@@ -24,6 +24,8 @@ def verdict(monkeypatch, *workers):
 
 BUSY = Status("busy"), Status("busy", beats=1)
 WAITING = Status("idle"), Status("idle", beats=1, waiting_seconds=10.5)
+SLOW = Status("slow", epochs_done=1), Status("slow", beats=1, epochs_done=1.01)
+STUCK = Status("stuck", epochs_done=1), Status("stuck", beats=1, epochs_done=1)
 DONE = (Status("done", finished=True),) * 2
 
 
@@ -37,8 +39,9 @@ DONE = (Status("done", finished=True),) * 2
         ([(None, None), WAITING], "from worker 0 (never started)."),
         (
             [WAITING, BUSY, WAITING],
-            "the others waited for 10 s (training.timeout) for worker 1 on busy.",
+            "no progress for 10 s (training.timeout) from worker 1 on busy.",
         ),
+        ([STUCK], "from worker 0 on stuck"),
         ([WAITING, WAITING], "they cannot reach each other"),
     ],
 )
@@ -48,6 +51,7 @@ def test_the_missing_worker_is_named(monkeypatch, workers, problem):
 
 def test_busy_and_finished_workers_are_not_missing(monkeypatch):
     assert verdict(monkeypatch, BUSY, DONE) is None
+    assert verdict(monkeypatch, WAITING, SLOW) is None
 
 
 def test_the_interface_is_found_or_chosen():
@@ -59,7 +63,7 @@ def test_the_interface_is_found_or_chosen():
 
 @pytest.mark.parametrize(
     ("visible", "address", "seen"),
-    [(None, "3", "3"), ("4,6", "1", "6"), ("4,6", "6", "6"), ("4", "1", ""), ("0", None, "")],
+    [(None, "3", "3"), ("4,6", "1", "6"), ("1,2", "1", "2"), ("4", "1", ""), ("0", None, "")],
 )
 def test_a_worker_sees_only_its_own_gpu(monkeypatch, visible, address, seen):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
