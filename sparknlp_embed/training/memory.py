@@ -23,7 +23,7 @@ def needed_bytes(plan: Plan) -> float:
     scores = plan.words if plan.softmax else plan.chunk_length + plan.chunk_negatives
     step = plan.batch_chunks * plan.chunk_length * 4 * (3 * scores + 12 * plan.dimensions)
     buffers = (14 if plan.gpu else 3) * plan.buffer_units * (5e6 if plan.reads_cells else 1.2e6)
-    return 1.4 * GIGABYTE + copies * table + 200 * plan.words + step + buffers
+    return 1.4 * GIGABYTE + copies * table + 400 * plan.words + step + buffers
 
 
 def check_memory(plan: Plan, workers_here: int, limit: float | None) -> None:
