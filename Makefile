@@ -41,8 +41,10 @@ java:
 	$(BIN)/pip install --quiet uv
 	touch $@
 
+# Where PYTHONDONTWRITEBYTECODE is set, every worker would otherwise compile TensorFlow's source.
 .venv/.demo .venv/.dev: .venv/.%: .venv/.uv pyproject.toml constraints.txt
-	$(BIN)/uv pip install --quiet --python .venv --constraint constraints.txt --editable '.[$*]'
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv --constraint constraints.txt \
+	  --editable '.[$*]'
 	touch $@
 
 .venv/.horovod: .venv/.dev deploy/install_horovod.sh

@@ -18,7 +18,7 @@ from product import CORES, Run, train
 from scores import print_row, score, score_cells
 
 from sparknlp_embed import Vectors
-from sparknlp_embed.config.settings import TrainingSettings
+from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.stages.train import plan_training
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.parts import read_documents

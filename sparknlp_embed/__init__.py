@@ -9,11 +9,17 @@ if TYPE_CHECKING:
     from sparknlp_embed.corpus.sequences import Encoder as Encoder
     from sparknlp_embed.corpus.tfidf.stored import Tfidf as Tfidf
     from sparknlp_embed.stages.info import info as info
+    from sparknlp_embed.stages.nightly import nightly as nightly
     from sparknlp_embed.stages.pipeline import features as features
     from sparknlp_embed.stages.pipeline import prepare as prepare
     from sparknlp_embed.stages.pipeline import run as run
     from sparknlp_embed.stages.pipeline import train as train
     from sparknlp_embed.stages.transform import transform as transform
+    from sparknlp_embed.stages.versions import diff as diff
+    from sparknlp_embed.stages.versions import pin as pin
+    from sparknlp_embed.stages.versions import publish as publish
+    from sparknlp_embed.stages.versions import rollback as rollback
+    from sparknlp_embed.stages.versions import versions as versions
     from sparknlp_embed.text.tokenizer import Tokenizer as Tokenizer
     from sparknlp_embed.vectors.vectors import Vectors as Vectors
 
@@ -25,12 +31,18 @@ _MODULES = {
     "Tfidf": "corpus.tfidf.stored",
     "Tokenizer": "text.tokenizer",
     "Vectors": "vectors.vectors",
+    "diff": "stages.versions",
     "features": "stages.pipeline",
     "info": "stages.info",
+    "nightly": "stages.nightly",
+    "pin": "stages.versions",
     "prepare": "stages.pipeline",
+    "publish": "stages.versions",
+    "rollback": "stages.versions",
     "run": "stages.pipeline",
     "train": "stages.pipeline",
     "transform": "stages.transform",
+    "versions": "stages.versions",
 }
 
 __all__ = list(_MODULES)

@@ -13,6 +13,12 @@ class InputError(EmbedError, ValueError):
     exit_status = 2
 
 
+class HeldBackError(EmbedError):
+    """A version failed the quality gate, and the current one stays."""
+
+    exit_status = 3
+
+
 class WorkerLostError(EmbedError):
     """A training worker died or hung. Another attempt may well succeed."""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from sparknlp_embed.config.settings import InputSettings
+from sparknlp_embed.config.corpus import InputSettings
 from sparknlp_embed.corpus.listing import list_files
 from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, read_blocks
 from sparknlp_embed.store.location import Location
@@ -26,6 +26,19 @@ def clustered_lines(documents=6000, topics=10, words=30, length=25, strays=0):
             for own in [topic] * length + [generator.randrange(topics) for _ in range(strays)]
         )
         for topic in sorted(generator.randrange(topics) for _ in range(documents))
+    ]
+
+
+def phrase_lines(documents, seed=0, topics=10, words=30):
+    """Text whose word order matters: a document is six phrases, each of four words of one topic."""
+    generator = random.Random(seed)
+    return [
+        " ".join(
+            f"t{topic}w{generator.randrange(words)}"
+            for topic in [generator.randrange(topics) for _ in range(6)]
+            for _ in range(4)
+        )
+        for _ in range(documents)
     ]
 
 
@@ -63,6 +76,10 @@ def query(summary, sql):
         return connection.sql(sql).fetchall()
 
 
+def word_counts(summary):
+    return dict(query(summary, "select token, count from vocabulary"))
+
+
 def stored_documents(summary):
     """Each stored document's words, by document id."""
     rows = query(
@@ -76,7 +93,10 @@ def stored_documents(summary):
 
 
 def snapshot(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    """Every file, but for the summaries that each run leaves."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    own = {"runs", "last_run.json", "metrics.prom"}
+    return {path: path.read_bytes() for path in files if own.isdisjoint(path.parts[-2:])}
 
 
 def brute_force_cells(documents, window, weighting="harmonic"):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from sparknlp_embed.cli import queries
+from sparknlp_embed.cli import history, queries
 from sparknlp_embed.cli.pipeline import COMMANDS, pipeline_command, transform
 from sparknlp_embed.errors import EmbedError
 
@@ -17,9 +17,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for name, description in COMMANDS.items():
-    app.command(name, help=description)(pipeline_command(name))
-for command in (transform, queries.info, queries.similar, queries.documents, queries.export):
+for name in COMMANDS:
+    app.command(name)(pipeline_command(name))
+for command in (transform, *queries.COMMANDS, *history.COMMANDS):
     app.command()(command)
 
 

@@ -17,11 +17,24 @@ def print_summary(summary: Mapping[str, Any], as_json: bool) -> None:
     for name, value in summary.items():
         if isinstance(value, Mapping):
             lines = [f"{key}: {_plain(entry)}" for key, entry in value.items()]
-        elif isinstance(value, list) and value and isinstance(value[0], str):
-            lines = value
+        elif isinstance(value, list) and value and isinstance(value[0], str | Mapping):
+            lines = list(map(_plain, value))
         else:
             lines = [_plain(value)]
         print(name.replace("_", " ").ljust(width) + ("\n" + " " * width).join(lines or ["none"]))
+
+
+def print_table(rows: Sequence[Mapping[str, Any]], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(rows, indent=2))
+        return
+    columns = [
+        [key.replace("_", " "), *(_plain(row[key]) for row in rows)]
+        for key in (rows[0] if rows else ())
+    ]
+    widths = [max(map(len, column)) for column in columns]
+    for line in zip(*columns, strict=True):
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
 def print_scores(scores: Sequence[tuple[str, float]], as_json: bool, key: str = "token") -> None:
@@ -39,6 +52,8 @@ def _plain(value: Any) -> str:
         return f"{value:,}"
     if isinstance(value, float):
         return f"{value:,.3f}"
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key} {_plain(entry)}" for key, entry in value.items())
     if isinstance(value, list):
         return " ".join(map(_plain, value)) or "none"
     return "none" if value is None else str(value)

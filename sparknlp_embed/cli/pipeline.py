@@ -1,6 +1,7 @@
 """The commands that run on Spark."""
 
 from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,13 +13,6 @@ from sparknlp_embed.cli.output import AsJson, print_summary
 
 if TYPE_CHECKING:
     from sparknlp_embed.config.settings import Settings
-
-COMMANDS = {
-    "prepare": "Read the input into documents and a vocabulary.",
-    "features": "Build the TF-IDF and co-occurrence tables, and sequences if asked for.",
-    "train": "Train word vectors, and publish them as a version.",
-    "run": "Run every stage.",
-}
 
 
 def _repeated(name: str, metavar: str, meaning: str) -> object:
@@ -34,22 +28,50 @@ Assignments = Annotated[list[str] | None, _repeated("--set", "section.key=value"
 Verbose = Annotated[bool, Option("--verbose", help="Show Spark's and TensorFlow's own messages.")]
 
 
-def pipeline_command(name: str) -> Callable[..., None]:
+Output = Annotated[str, Option(metavar="STORE", help="The store to create or update.")]
+Name = Annotated[
+    str | None, Option(help="Keep the result unpublished under this name.", show_default=False)
+]
+Full = Annotated[bool, Option("--full", help="Train from scratch, and find phrases anew.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Only list the files that have changed.")]
+
+# What each command does, and the options that it has beyond the common ones.
+COMMANDS: dict[str, tuple[str, dict[str, tuple[object, object]]]] = {
+    "prepare": ("Read the input into documents and a vocabulary.", {}),
+    "features": ("Build the TF-IDF and co-occurrence tables, and sequences if asked for.", {}),
+    "train": ("Train word vectors, and publish them as a version.", {"name": (Name, None)}),
+    "run": ("Run every stage.", {}),
+    "nightly": (
+        "Take in what changed, train on from the current version, gate and publish.",
+        {"full": (Full, False), "dry_run": (DryRun, False)},
+    ),
+}
+
+
+def pipeline_command(stage: str) -> Callable[..., None]:
     def command(
-        output: Annotated[str, Option(metavar="STORE", help="The store to create or update.")],
+        output: Output,
         inputs: Inputs = None,
         remove_inputs: Removed = None,
         config: Config = None,
         assignments: Assignments = None,
         verbose: Verbose = False,
         as_json: AsJson = False,
+        **own: object,
     ) -> None:
         settings = _settings(config, assignments)
-        stage = getattr(sparknlp_embed, name)
+        run = getattr(sparknlp_embed, stage)
         with logging_to_console(verbose):
-            summary = stage(output, inputs or [], settings, remove_inputs=remove_inputs or [])
+            summary = run(output, inputs or [], settings, remove_inputs=remove_inputs or [], **own)
         print_summary(summary, as_json)
 
+    command.__doc__, options = COMMANDS[stage]
+    *common, _ = signature(command).parameters.values()
+    extra = [
+        Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+        for name, (annotation, default) in options.items()
+    ]
+    command.__signature__ = Signature([*common, *extra])  # type: ignore[attr-defined]
     return command
 
 

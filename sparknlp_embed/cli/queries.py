@@ -48,3 +48,6 @@ def export(
 ) -> None:
     """Write the vectors as word2vec text, commonest word first."""
     sparknlp_embed.Vectors.load(source).export(file, file_format)
+
+
+COMMANDS = info, similar, documents, export

@@ -57,6 +57,13 @@ def _stop_words(value: Any) -> Any:
     return _CODES.get(text.lower()) or str(Path(text).expanduser().absolute())
 
 
+def _absolute(path: Any) -> Any:
+    """A store remembers the path, and the next run may start in another folder."""
+    if not isinstance(path, str | Path) or "://" in str(path):
+        return path
+    return str(Path(path).expanduser().absolute())
+
+
 def _count_or_share(value: Any) -> int | float:
     """As in scikit-learn, 1 is one document and 1.0 is all of them."""
     try:
@@ -74,6 +81,8 @@ def _count_or_share(value: Any) -> int | float:
 AS_LIST = BeforeValidator(_as_list)
 Names = Annotated[tuple[str, ...], AS_LIST]
 Patterns = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
+File = Annotated[str, BeforeValidator(_absolute)]
+Files = Annotated[tuple[File, ...], AS_LIST]
 Encoding = Annotated[str, AfterValidator(_text_encoding)]
 Language = Annotated[str, AfterValidator(_language)]
 StopWords = Annotated[str | tuple[str, ...] | bool, BeforeValidator(_stop_words)]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from sparknlp_embed.config.settings import InputSettings
+from sparknlp_embed.config.corpus import InputSettings
 from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.corpus.readers.columns import column_positions
 from sparknlp_embed.corpus.readers.files import BLOCK_SIZE

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pyarrow import fs
 
-from sparknlp_embed.config.settings import FileFormat, InputSettings
+from sparknlp_embed.config.corpus import FileFormat, InputSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Fingerprint
@@ -19,6 +19,8 @@ _FORMATS: dict[str, FileFormat] = {
     **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
     **dict.fromkeys(["parquet", "parq", "pq"], "parquet"),
 }
+# What programs call a file until they have written all of it.
+_UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".inprogress", "._copying_")
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -34,7 +36,9 @@ class InputFile:
     @property
     def fingerprint(self) -> Fingerprint:
         reading = self.settings.model_dump(
-            mode="json", exclude_defaults=True, exclude={"max_rejected_share", "deduplicate"}
+            mode="json",
+            exclude_defaults=True,
+            exclude={"max_rejected_share", "deduplicate", "window_days"},
         )
         return Fingerprint(size=self.size, modified_ns=self.modified_ns, reading=reading)
 
@@ -59,7 +63,7 @@ class NothingThereError(InputError):
 
     def __init__(self, path: str, problem: str = ""):
         if not problem and Location(path).exists():
-            problem = "holds 0 files (names that start with _ or . and the store are skipped)"
+            problem = "holds 0 files (the store, and names such as _a, .a and a.tmp, are skipped)"
         elif not problem:
             problem = "matches no file" if _WILDCARD.search(path) else "does not exist"
         super().__init__(f"the input {path} {problem}.")
@@ -102,6 +106,8 @@ def _walk(
 
 def _is_hidden(name: str) -> bool:
     """As in Spark, where `_day=1` is a partition."""
+    if name.lower().endswith(_UNFINISHED):
+        return True
     return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparknlp_embed.config.settings import VocabularySettings
+from sparknlp_embed.config.corpus import VocabularySettings
 from sparknlp_embed.corpus.shuffle import sum_by_key, task_count
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
-from sparknlp_embed.corpus.vocabulary import count_vocabulary
+from sparknlp_embed.corpus.vocabulary import Tally, count_vocabulary
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import read_documents
 from sparknlp_embed.text.ngrams import find_ngrams
@@ -32,7 +32,7 @@ def learn_phrases(
     parts = [part.place for part in staged]
     total = sum(rows.tokens for rows in rows_by_file(staged).values())
     frequent = VocabularySettings(min_count=settings.phrase_min_count)
-    words = count_vocabulary(context, parts, frequent).commonest
+    words = count_vocabulary(context, Tally(parts), frequent).commonest
     # Punctuation and placeholders are in no phrase.
     words = words.filter(pc.match_substring_regex(words["token"], r"^[\pL\pN]"))
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sparknlp_embed.config.settings import SequenceSettings
+from sparknlp_embed.config.features import SequenceSettings
 from sparknlp_embed.corpus.shuffle import task_count
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store import schemas
@@ -135,11 +135,13 @@ def stage_sequences(
 ) -> list[Location]:
     """Stage the files of the `sequences` table."""
 
+    root, vocabulary = store.root, vocabulary_file(store, corpus)
+
     def write(names: Iterable[str]) -> Iterator[Location]:
-        encoder = Encoder.of(Tokenizer(), vocabulary_file(store, corpus), settings)
+        encoder = Encoder.of(Tokenizer(), vocabulary, settings)
         attempt, rows = staging / uuid4().hex, _CELLS // (settings.length or 1)
         for name in names:
-            part = read_documents(store.root, name)
+            part = read_documents(root, name)
             blocks = np.arange(len(part.tokens)) // rows
             for block in range(blocks.max(initial=0) + 1):
                 documents = part.select(blocks == block) if blocks.any() else part

@@ -1,14 +1,17 @@
 """The Spark job that sums the parts' counts and picks the vocabulary."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparknlp_embed.config.settings import VocabularySettings
-from sparknlp_embed.corpus.shuffle import sum_by_key, task_count
+from sparknlp_embed.config.corpus import VocabularySettings
+from sparknlp_embed.corpus.shuffle import MOST_TASKS, sum_by_key, task_count
+from sparknlp_embed.corpus.staging import Place
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import read_counts
 from sparknlp_embed.store.schemas import BY_FALLING_COUNT
@@ -16,7 +19,7 @@ from sparknlp_embed.store.schemas import BY_FALLING_COUNT
 if TYPE_CHECKING:
     from pyspark import SparkContext
 
-
+_TASK_WORDS = 2_000_000
 _NO_WORDS = pa.schema(
     {"token": pa.large_string(), "count": pa.int64(), "document_count": pa.int64()}
 ).empty_table()
@@ -30,21 +33,45 @@ class WordCounts:
     distinct: int
     frequent: int  # words that reach min_count
     highest_count: int
+    totals: tuple[Location, ...] = ()  # staged files with the counts of all words
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What to add up: earlier totals, plus the counts of some parts, less those of others."""
+
+    added: Sequence[Place]
+    removed: Sequence[Place] = ()
+    totals: Sequence[Location] = ()
+    distinct: int = 0  # words in those totals
 
 
 def count_vocabulary(
-    context: "SparkContext", parts: Sequence[tuple[Location, str]], settings: VocabularySettings
+    context: "SparkContext",
+    tally: Tally,
+    settings: VocabularySettings,
+    staging: Location | None = None,
 ) -> WordCounts:
-    """Count the words of `parts`. No more than a few times `max_size` rows reach the driver."""
-    tasks = task_count(context, len(parts))
+    """Count words, and stage their totals. A few times `max_size` rows reach the driver at most."""
+    readers: list[Callable[[], pa.Table]] = [
+        *(file.read_table for file in tally.totals),
+        *(partial(read_counts, *part) for part in tally.added),
+        *(partial(_negated_counts, part) for part in tally.removed),
+    ]
+    tasks = max(task_count(context, len(readers)), min(tally.distinct // _TASK_WORDS, MOST_TASKS))
 
     def top(table: pa.Table) -> pa.Table:
         return table.take(pc.sort_indices(table, BY_FALLING_COUNT)[: settings.max_size])
 
-    def select(totals: pa.Table) -> WordCounts:
-        frequent = totals.filter(pc.greater_equal(totals["count"], settings.min_count))
-        highest = pc.max(totals["count"]).as_py() or 0
-        return WordCounts(top(frequent), len(totals), len(frequent), highest)
+    def select(bucket: int, tables: Iterable[pa.Table]) -> Iterator[WordCounts]:
+        for totals in tables:
+            totals = totals.filter(pc.greater(totals["count"], 0))
+            frequent = totals.filter(pc.greater_equal(totals["count"], settings.min_count))
+            files = (staging / uuid4().hex / f"part-{bucket:06}.parquet",) if staging else ()
+            for file in files:
+                file.write_table(totals)
+            highest = pc.max(totals["count"]).as_py() or 0
+            yield WordCounts(top(frequent), len(totals), len(frequent), highest, files)
 
     def merge(left: WordCounts, right: WordCounts) -> WordCounts:
         return WordCounts(
@@ -52,8 +79,16 @@ def count_vocabulary(
             left.distinct + right.distinct,
             left.frequent + right.frequent,
             max(left.highest_count, right.highest_count),
+            left.totals + right.totals,
         )
 
-    counts = context.parallelize(parts, tasks).map(lambda part: read_counts(*part))
-    nothing = WordCounts(_NO_WORDS, 0, 0, 0)
-    return sum_by_key(counts, "token", tasks).map(select).treeAggregate(nothing, merge, merge, 3)
+    # Dealt out in turn, so that the large files of totals go to different tasks.
+    hands = [readers[task::tasks] for task in range(tasks)]
+    counts = context.parallelize(hands, tasks).flatMap(lambda hand: (read() for read in hand))
+    buckets = sum_by_key(counts, "token", tasks).mapPartitionsWithIndex(select)
+    return buckets.treeAggregate(WordCounts(_NO_WORDS, 0, 0, 0), merge, merge, 3)
+
+
+def _negated_counts(part: Place) -> pa.Table:
+    tokens, *counts = read_counts(*part).columns
+    return pa.table([tokens, *map(pc.negate, counts)], schema=_NO_WORDS.schema)

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sparknlp_embed.config.settings import TrainingSettings
+from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.spark import Cluster, is_verbose
 from sparknlp_embed.training.devices import TASK_GPUS, requested_gpus

@@ -5,17 +5,16 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.cooccurrence.job import CooccurrenceJob
 from sparknlp_embed.corpus.sequences import Encoder, stage_sequences
 from sparknlp_embed.corpus.tfidf.job import TfidfJob
-from sparknlp_embed.stages.spark import Cluster
+from sparknlp_embed.stages.running import Run
 from sparknlp_embed.store import registry
 from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import publish_features
-from sparknlp_embed.store.layout import Store, table_file
+from sparknlp_embed.store.layout import FEATURES, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
 from sparknlp_embed.text.hashing import FIRST_ID
@@ -35,15 +34,12 @@ class Built:
     row_groups: dict[str, list[int]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
 class Features:
     """Brings a corpus's tables up to date."""
 
-    store: Store
-    corpus: CorpusManifest
-    settings: Settings
-    cluster: Cluster
-    staging: Location
+    def __init__(self, run: Run, corpus: CorpusManifest):
+        self.run, self.corpus = run, corpus
+        self.store, self.settings, self.staging = run.store, run.settings, run.staging
 
     def update_all(self) -> None:
         settings = self.settings
@@ -54,27 +50,25 @@ class Features:
         else:
             if wants_cells:
                 log.warning("no word reaches vocabulary.min_count: there is no cooccurrence table.")
-            self.store.feature_pointer("cooccurrence").delete()
+            self.store.lock.delete(self.store.feature_pointer("cooccurrence"))
         if settings.sequences.wanted:
             self._update("sequences", self._sequences)
         else:
-            self.store.feature_pointer("sequences").delete()
+            self.store.lock.delete(self.store.feature_pointer("sequences"))
+        self.run.request.remember(*FEATURES)
 
     def update_cooccurrence(self) -> FeatureManifest:
         return self._update("cooccurrence", self._cooccurrence)
 
-    def chosen(self, kind: str) -> dict[str, Any]:
-        """The settings that shape a kind of table."""
-        return getattr(self.settings, kind).model_dump(mode="json", exclude={"enabled"})
-
     def _update(self, kind: str, build: Callable[["SparkContext"], Built]) -> FeatureManifest:
-        stored, chosen = self.store.features(kind), self.chosen(kind)
+        stored = self.store.features(kind)
+        chosen = getattr(self.settings, kind).model_dump(mode="json", exclude={"enabled"})
         # Compared as JSON, in which one document (1) differs from all of them (1.0).
         same_settings = stored and json.dumps(stored.settings) == json.dumps(chosen)
-        if stored and same_settings and stored.corpus == self.corpus.summary:
+        if stored and same_settings and stored.corpus.content == self.corpus.summary.content:
             log.info(f"The {kind} table is up to date.")
             return stored
-        context = self.cluster.context
+        context = self.run.cluster.context
         start = time.perf_counter()
         built = build(context)
         manifest = FeatureManifest(
@@ -87,6 +81,7 @@ class Features:
             seconds=time.perf_counter() - start,
         )
         publish_features(self.store, kind, manifest, built.files)
+        self.run.count(kind, manifest.seconds)
         tables = " and ".join(f"{name} ({rows:,} rows)" for name, rows in built.rows.items())
         log.info(f"Built {tables} in {manifest.seconds:.1f} s.")
         return manifest

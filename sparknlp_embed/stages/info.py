@@ -32,8 +32,8 @@ def info(source: str | os.PathLike[str]) -> dict[str, Any]:
             if features := store.features(kind):
                 tables |= feature_tables(store, kind, features)
                 seconds[kind] = features.seconds
-                outdated += features.rows if features.corpus != summary else []
-    if version and version.corpus != summary:
+                outdated += features.rows if features.corpus.content != summary.content else []
+    if version and version.corpus.content != summary.content:
         outdated.append("vectors")
     commonest = table_file(tables["vocabulary"]).read_table(["token", "count"])[:_COMMONEST]
     return {

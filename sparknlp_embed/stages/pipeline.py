@@ -3,18 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.changes import find_changes
-from sparknlp_embed.stages.crew import assemble_crew
 from sparknlp_embed.stages.features import Features
 from sparknlp_embed.stages.info import info
 from sparknlp_embed.stages.prepare import update_corpus
-from sparknlp_embed.stages.request import make_request
-from sparknlp_embed.stages.sources import Inputs, PathLike
-from sparknlp_embed.stages.spark import spark_cluster
-from sparknlp_embed.stages.train import update_vectors
-from sparknlp_embed.store.layout import FEATURES, Store
-from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.writing import writing
+from sparknlp_embed.stages.release import Release, check_candidate
+from sparknlp_embed.stages.running import running
+from sparknlp_embed.stages.sources import Inputs
+from sparknlp_embed.store.location import PathLike
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -23,8 +20,8 @@ if TYPE_CHECKING:
 class Pipeline:
     """A pipeline command: `prepare`, and then whichever later stages it includes."""
 
-    def __init__(self, *, tables: bool = False, vectors: bool = False):
-        self._tables, self._vectors = tables, vectors
+    def __init__(self, command: str, *, tables: bool = False, vectors: bool = False):
+        self._command, self._tables, self._vectors = command, tables, vectors
 
     def __call__(
         self,
@@ -33,28 +30,26 @@ class Pipeline:
         settings: Settings | None = None,
         *,
         remove_inputs: Inputs = (),
+        name: str | None = None,
         spark: "SparkSession | None" = None,
     ) -> dict[str, Any]:
-        """Update the store at `output`, and return its `info`."""
-        store = Store(Location.parse(output))
-        with writing(store) as staging:
-            given = settings or Settings()
-            request = make_request(store, inputs, remove_inputs, given)
-            training = request.settings.training
-            with spark_cluster(spark, training.workers, staging) as cluster:
-                changes = find_changes(request, cluster)
-                chosen = given.training.model_fields_set
-                crew = assemble_crew(training, chosen, cluster) if self._vectors else None
-                fewest_words = self._fewest_words(request.settings)
-                corpus = update_corpus(request, changes, cluster, staging, fewest_words)
-                tables = Features(store, corpus, request.settings, cluster, staging)
-                if self._tables:
-                    tables.update_all()
-                    request.remember(*FEATURES)
-                if crew:
-                    update_vectors(tables, crew)
-            request.remember()
-            return info(store.root.uri)
+        """Update the store at `output`, and return its `info`; or with `name`, that candidate's."""
+        if name is not None and self._command != "train":
+            raise InputError(f"only train makes a named candidate, not {self._command}.")
+        given = settings or Settings()
+        with running(self._command, output, inputs, remove_inputs, given, spark) as run:
+            if name is not None:
+                check_candidate(run, name)
+            changes = find_changes(run.request, run.cluster)
+            release = Release(run, given) if self._vectors else None
+            corpus, _ = update_corpus(run, changes, self._fewest_words(run.settings))
+            if self._tables:
+                Features(run, corpus).update_all()
+            if release:
+                release.update(corpus, name)
+            if not name:
+                run.request.remember()
+            return info(f"{run.store.root}@{name}" if name else run.store.root.uri)
 
     def _fewest_words(self, settings: Settings) -> int:
         if self._vectors:
@@ -63,7 +58,7 @@ class Pipeline:
         return 0 if self._tables and not uses_ids else 1  # TF-IDF has terms of its own
 
 
-prepare = Pipeline()
-features = Pipeline(tables=True)
-train = Pipeline(vectors=True)
-run = Pipeline(tables=True, vectors=True)
+prepare = Pipeline("prepare")
+features = Pipeline("features", tables=True)
+train = Pipeline("train", vectors=True)
+run = Pipeline("run", tables=True, vectors=True)

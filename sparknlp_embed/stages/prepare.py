@@ -1,5 +1,7 @@
 """The prepare stage: bring a store's documents and vocabulary up to date with its inputs."""
 
+import hashlib
+import json
 import logging
 import time
 from typing import TYPE_CHECKING
@@ -7,19 +9,22 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.duplicates import count_repeated_ids, remove_duplicates
 from sparknlp_embed.corpus.frames import DATAFRAME, TABLE
 from sparknlp_embed.corpus.intake import rewrite_without, take_in
 from sparknlp_embed.corpus.phrases import learn_phrases
+from sparknlp_embed.corpus.settling import changed_since_listed
 from sparknlp_embed.corpus.staging import Batch, Place, StagedPart, rows_by_file
-from sparknlp_embed.corpus.vocabulary import count_vocabulary
+from sparknlp_embed.corpus.vocabulary import Tally, count_vocabulary
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.changes import Changes
 from sparknlp_embed.stages.request import Request
-from sparknlp_embed.stages.spark import Cluster
+from sparknlp_embed.stages.running import Run
 from sparknlp_embed.store import schemas
-from sparknlp_embed.store.corpora import commit_corpus, place_corpus
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.corpora import commit_corpus, place_corpus, totals_folder
+from sparknlp_embed.store.features import table_files
+from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.manifests import (
     CorpusManifest,
     CorpusSummary,
@@ -28,6 +33,7 @@ from sparknlp_embed.store.manifests import (
     RowCounts,
 )
 from sparknlp_embed.store.registry import assign_ids
+from sparknlp_embed.store.sweeping import delete_old_parts
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -35,12 +41,30 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_LISTED_FILES = 100  # of each kind, in the run's summary
 
-def update_corpus(
-    request: Request, changes: Changes, cluster: Cluster, staging: Location, fewest_words: int
-) -> CorpusManifest:
-    """`fewest_words` is the smallest vocabulary that the run's other stages can use."""
-    store, settings, stored = request.store, request.settings, changes.stored
+
+def update_corpus(run: Run, changes: Changes, fewest_words: int) -> tuple[CorpusManifest, Changes]:
+    """The corpus, and the changes that it has, which lack any file that changed as it was read.
+
+    `fewest_words` is the smallest vocabulary that the run's other stages can use.
+    """
+    while True:
+        _report(run, changes)
+        try:
+            return _update(run, changes, fewest_words), changes
+        except _StillWrittenError as error:
+            changes = changes.postponing(error.files)
+
+
+class _StillWrittenError(Exception):
+    def __init__(self, files: set[str]):
+        self.files = files
+
+
+def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
+    request, store, settings, staging = run.request, run.store, run.settings, run.staging
+    stored = changes.stored
     same_files = stored and not changes.to_read and len(changes.kept) == len(stored.files)
     if stored and same_files and stored.summary.vocabulary == settings.vocabulary:
         _check_vocabulary(stored.summary, fewest_words)
@@ -48,10 +72,11 @@ def update_corpus(
         return stored
 
     log.info(f"Preparing: {len(changes.to_read):,} file(s) or table(s) to read.")
-    context = cluster.context
+    context = run.cluster.context
     start = time.perf_counter()
     number = stored.summary.number + 1 if stored else 1
-    batch = Batch(number, staging, changes.tokenizer, settings.input.deduplicate)
+    tokenizer = Tokenizer(settings.text) if changes.learns_phrases else changes.tokenizer
+    batch = Batch(number, staging, tokenizer, settings.input.deduplicate)
     whole, mixed = _sort_parts(changes)
     rewritten = rewrite_without(context, store.root, mixed, batch)
     earlier = [(store.root, part.name) for part in whole] + [part.place for part in rewritten]
@@ -68,7 +93,7 @@ def update_corpus(
     parts = sorted([*whole, *(p.record for p in rewritten + staged)], key=lambda part: part.name)
 
     places = earlier + [part.place for part in staged]
-    counts = count_vocabulary(context, places, settings.vocabulary)
+    counts = count_vocabulary(context, _tally(store, stored, places), settings.vocabulary, staging)
     summary = CorpusSummary(
         number=number,
         text=settings.text,
@@ -82,16 +107,19 @@ def update_corpus(
         vocabulary_size=len(counts.commonest),
         vocabulary_tokens=pc.sum(counts.commonest["count"], min_count=0).as_py(),
         seconds=0,
+        digest=_digest(files, tokenizer, settings),
     )
     _check_vocabulary(summary, fewest_words)
     ids = assign_ids(store.word_registry, counts.commonest["token"].cast(pa.string()), staging)
     vocabulary = pa.table([ids, *counts.commonest.columns], schema=schemas.VOCABULARY)
-    place_corpus(store, number, attempts, vocabulary, staging)
+    place_corpus(store, number, attempts, vocabulary, counts.totals, staging)
     summary = summary.model_copy(update={"seconds": time.perf_counter() - start})
     manifest = CorpusManifest(summary=summary, files=dict(sorted(files.items())), parts=parts)
     # Memory first: a crash in between must not leave a corpus whose inputs are forgotten.
     request.remember("input", "text", "vocabulary")
     commit_corpus(store, manifest, tokenizer)
+    delete_old_parts(store)
+    run.count("prepare", time.perf_counter() - start)
     _log_summary(manifest, stored)
     return manifest
 
@@ -100,15 +128,49 @@ def _read(
     context: "SparkContext", changes: Changes, earlier: list[Place], batch: Batch
 ) -> tuple[Tokenizer, list[StagedPart]]:
     """Stage the new documents, and give the tokenizer that their words come from."""
-    staged = take_in(context, changes.to_read, changes.frames, batch)
+    try:
+        staged = take_in(context, changes.to_read, changes.frames, batch)
+    except Exception:  # such as an archive that ends too soon
+        _check_settled(changes)
+        raise
+    _check_settled(changes)
     if staged and batch.deduplicate:
         staged = remove_duplicates(context, earlier, staged, batch)
-    # Phrases are learned only when all is read, so that old and new documents have the same ones.
-    if batch.tokenizer.settings.phrases and not changes.kept:
+    if changes.learns_phrases:
         tokenizer, staged = learn_phrases(context, staged, batch)
         log.info(f"Found {len(tokenizer.phrase_list):,} phrase(s).")
         return tokenizer, staged
     return batch.tokenizer, staged
+
+
+def _check_settled(changes: Changes) -> None:
+    if files := changed_since_listed(changes.files_to_read):
+        raise _StillWrittenError(files)
+
+
+def _report(run: Run, changes: Changes) -> None:
+    listing = changes.listing()
+    run.summary.files = {kind: len(names) for kind, names in listing.items()}
+    run.summary.quarantined = listing["quarantined"][:_LISTED_FILES]
+    run.summary.postponed = listing["postponed"][:_LISTED_FILES]
+    if names := listing["quarantined"]:
+        log.warning(f"{len(names):,} file(s) are in quarantine and left out, first {names[0]}")
+
+
+def _tally(store: Store, stored: CorpusManifest | None, places: list[Place]) -> Tally:
+    """The stored totals and what differs from them, unless adding up all parts is less work."""
+    if stored and (totals := table_files(totals_folder(store, stored.summary.number))):
+        before = {(store.root, part.name) for part in stored.parts}
+        added, removed = sorted(set(places) - before), sorted(before - set(places))
+        if len(totals) + len(added) + len(removed) < len(places):
+            return Tally(added, removed, totals, stored.summary.distinct_words)
+    return Tally(places)
+
+
+def _digest(files: dict[str, FileRecord], tokenizer: Tokenizer, settings: Settings) -> str:
+    prints = {path: record.fingerprint.model_dump() for path, record in files.items()}
+    facts = [prints, tokenizer.to_json(), dict(settings.vocabulary), settings.input.deduplicate]
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def _ids_can_repeat(request: Request) -> bool:

@@ -1,13 +1,13 @@
 """Following training from the driver, and telling the log and TensorBoard about it."""
 
 import logging
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from sparknlp_embed.repeating import repeating
 from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.status import Status
@@ -20,26 +20,22 @@ _POLL_SECONDS = 0.5
 @contextmanager
 def follow_training(assignment: Assignment, tensorboard: str | None) -> Iterator[None]:
     """Log each epoch's loss, and progress: records that carry `share_done`, twice a second."""
-    finished, board = threading.Event(), None
+    board, told = None, len(assignment.start.progress.losses) if assignment.start else 0
 
     def follow() -> None:
-        told, last = len(assignment.start.progress.losses) if assignment.start else 0, False
-        while not last:
-            last = finished.wait(_POLL_SECONDS)
-            with suppress(OSError, ValueError):
-                if status := Status.read(assignment.staging, 0):
-                    _tell(assignment.plan, status, told, board)
-                    told = max(told, len(status.losses))
+        nonlocal told
+        with suppress(OSError, ValueError):
+            if status := Status.read(assignment.staging, 0):
+                _tell(assignment.plan, status, told, board)
+                told = max(told, len(status.losses))
 
     with ExitStack() as stack:
         if tensorboard:
             from tensorboard.summary import Writer
 
             board = stack.enter_context(closing(Writer(str(Path(tensorboard).expanduser()))))
-        follower = threading.Thread(target=follow, daemon=True)
-        follower.start()
-        stack.callback(follower.join)
-        stack.callback(finished.set)
+        stack.callback(follow)
+        stack.enter_context(repeating(follow, _POLL_SECONDS))
         yield
 
 

@@ -5,7 +5,8 @@ import logging
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sparknlp_embed.config.settings import InputSettings, Settings
+from sparknlp_embed.config.corpus import InputSettings
+from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.sources import Inputs, name_inputs
 from sparknlp_embed.store.layout import Store
@@ -30,7 +31,8 @@ class Request:
         settings = before.settings | {s: chosen[s] for s in chosen if s in (sections or chosen)}
         # Compared as JSON, in which one document (1) differs from all of them (1.0).
         if before.inputs != self.inputs or json.dumps(before.settings) != json.dumps(settings):
-            Memory(inputs=self.inputs, settings=settings).write(self.store.memory_file)
+            memory = Memory(inputs=self.inputs, settings=settings)
+            self.store.lock.write(self.store.memory_file, memory.to_json())
 
 
 def make_request(store: Store, added: Inputs, removed: Inputs, given: Settings) -> Request:

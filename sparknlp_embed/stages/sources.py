@@ -5,17 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Union
 
-from sparknlp_embed.config.settings import InputSettings
+from sparknlp_embed.config.corpus import InputSettings
 from sparknlp_embed.corpus.frames import DATAFRAME, TABLE, describe_frame, open_table
 from sparknlp_embed.corpus.listing import InputFile, list_files
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.spark import Cluster
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.location import Location, PathLike
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-PathLike = str | os.PathLike[str]
 Input = Union[PathLike, "DataFrame", Mapping[str, "DataFrame"]]
 Inputs = Input | Sequence[Input]
 

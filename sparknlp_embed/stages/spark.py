@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sparknlp_embed import errors
@@ -62,6 +63,8 @@ class Cluster:
         """For running tasks."""
         if not is_local(self.application.master):
             check_shared(self.application, self._staging)
+        if self._started:
+            _load_in_tasks(self._started)
         return self.application
 
     @cached_property
@@ -101,6 +104,16 @@ def plain_errors(otherwise: type[EmbedError] = EmbedError) -> Iterator[None]:
         if not type(error).__module__.startswith(("py4j.", "pyspark.")):
             raise
         raise _plain_error(str(error), otherwise) from error
+
+
+def _load_in_tasks(context: "SparkContext") -> None:
+    """Start Spark's Python processes, so that no stage's time includes their imports."""
+    tasks = context.defaultParallelism
+    context.parallelize(range(tasks), tasks).foreach(_load)
+
+
+def _load(_: int) -> None:
+    import_module("sparknlp_embed.stages.prepare")
 
 
 def _follows_interrupt(error: BaseException | None) -> bool:

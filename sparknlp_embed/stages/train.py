@@ -1,22 +1,25 @@
-"""The train stage: train vectors on the stored corpus, and publish them as a version."""
+"""The train stage: train vectors on the stored corpus, in as many attempts as that takes."""
 
 import hashlib
 import json
 import logging
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sparknlp_embed.config.settings import TrainingSettings
+from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import EmbedError, InputError, WorkerLostError
 from sparknlp_embed.stages.features import Features
+from sparknlp_embed.stages.initial import stage_initial_vectors, state_of
 from sparknlp_embed.stages.progress import follow_training
-from sparknlp_embed.stages.spark import Cluster, is_verbose, plain_errors
+from sparknlp_embed.stages.running import Run
+from sparknlp_embed.stages.spark import is_verbose, plain_errors
+from sparknlp_embed.stages.starts import warm_start
 from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import feature_tables
-from sparknlp_embed.store.layout import Store, numbered, numbers_in
+from sparknlp_embed.store.layout import Store, numbered
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest, VersionManifest
-from sparknlp_embed.store.versions import publish
 from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.checkpoints import Checkpoint
 from sparknlp_embed.training.defaults import make_plan
@@ -25,44 +28,68 @@ from sparknlp_embed.training.memory import GIGABYTE, needed_bytes
 from sparknlp_embed.training.plan import Crew, Plan, Units
 from sparknlp_embed.training.status import Status
 
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
 log = logging.getLogger(__name__)
 
 MOST_SOFTMAX_WORDS = 20_000
 _MAY_CHANGE_ON_RESUMING = ("workers", "device", "batch_tokens", "merge_tokens")
 
 
-def update_vectors(tables: Features, crew: Crew) -> VersionManifest:
-    store, corpus, settings = tables.store, tables.corpus, tables.settings.training
-    counting = tables.chosen("cooccurrence") if settings.reads_cells else None
-    current = store.current_version()
-    wanted = corpus.summary, settings.shaping(), counting
-    if current and (current.corpus, current.training.shaping(), current.cooccurrence) == wanted:
-        log.info(f"Version {current.version} is up to date.")
-        return current
-    cells = tables.update_cooccurrence() if settings.reads_cells else None
-    plan = plan_training(store, corpus, cells, settings, crew)
-    _log_plan(plan, settings, counting)
-    checkpoints = _checkpoint_folder(store, corpus, settings, counting)
-    model = _train(plan, settings, crew, tables.cluster, tables.staging, checkpoints)
+@dataclass(frozen=True)
+class Trained:
+    folder: Location
+    plan: Plan
+    status: Status
+    checkpoints: Location  # to delete once the model is in place
+    warm_start: int | None
+    initial_vectors: str | None
+
+
+def train_model(
+    run: Run,
+    corpus: CorpusManifest,
+    crew: Crew,
+    current: VersionManifest | None,
+    warm_from: VersionManifest | None,
+) -> Trained:
+    """Stage a model that is turned onto the `current` version, or else onto the initial vectors."""
+    store, settings = run.store, run.settings.training
+    cells = Features(run, corpus).update_cooccurrence() if settings.reads_cells else None
+    plan, origin, initial = plan_training(store, corpus, cells, settings, crew), None, None
+    if warm_from and plan.method != "svd":
+        plan, origin = warm_start(run, corpus, plan, crew, warm_from)
+        initial = warm_from.initial_vectors
+    elif settings.initial_vectors:
+        initial, origin = state_of(settings.initial_vectors), stage_initial_vectors(run, corpus)
+    anchor = origin.folder if origin else None
+    if current and current.training.dimensions == plan.dimensions:
+        anchor = store.version_folder(current.version)
+    elif current:
+        log.warning(f"version {current.version} has other dimensions, so this one is not aligned.")
+    _log_plan(plan, settings, cells.settings if cells else None)
+    base = warm_from.version if warm_from and origin else None
+    start = [initial, base, run.settings.nightly.replay if base else None]
+    checkpoints = _checkpoint_folder(store, corpus, settings, [cells and cells.settings, *start])
+    assignment = Assignment(
+        plan=plan,
+        staging=run.staging,
+        checkpoints=checkpoints,
+        start=None,
+        checkpoint_seconds=settings.checkpoint_seconds,
+        timeout=settings.timeout,
+        interface=settings.interface,
+        memory_limit=settings.memory_gb and settings.memory_gb * GIGABYTE,
+        verbose=is_verbose(),
+        origin=origin,
+        anchor=anchor,
+    )
+    model = _train(assignment, settings, run.cluster.context if crew.in_tasks else None)
     status = Status.read(model, 0)
     if status is None or not status.finished:
         raise EmbedError(f"the workers' model is not in {model}. Do all machines share the store?")
-    manifest = VersionManifest(
-        version=max(numbers_in(store.versions), default=0) + 1,
-        corpus=corpus.summary,
-        training=settings,
-        cooccurrence=counting,
-        learning_rate=plan.learning_rate,
-        losses=list(status.losses),
-        seconds=status.seconds,
-        usage=status.usage,
-    )
-    publish(store, model, manifest)
-    checkpoints.delete()
-    if status.untrained_words:
-        log.warning(f"{status.untrained_words:,} word(s) were in no pair, and got zeros.")
-    log.info(f"Published version {manifest.version}, trained in {status.seconds:.1f} s.")
-    return manifest
+    return Trained(model, plan, status, checkpoints, base, initial)
 
 
 def plan_training(
@@ -94,39 +121,24 @@ def plan_training(
 
 
 def _train(
-    plan: Plan,
-    settings: TrainingSettings,
-    crew: Crew,
-    cluster: Cluster,
-    staging: Location,
-    checkpoints: Location,
+    first: Assignment, settings: TrainingSettings, context: "SparkContext | None"
 ) -> Location:
     """Make attempts until one finishes, each from the last checkpoint, and return its folder."""
-    context = cluster.context if crew.in_tasks else None
-    failures = 0
+    plan, failures = first.plan, 0
+    start = Checkpoint.find(first.checkpoints, plan)
     for attempt in count():
-        if start := Checkpoint.find(checkpoints, plan):
+        if start:
             done = start.progress.schedule.start
             log.info(f"Resuming from a checkpoint, after {done:.2f} of {plan.epochs} epoch(s).")
-        assignment = Assignment(
-            plan=plan,
-            staging=staging / f"attempt-{attempt}",
-            checkpoints=checkpoints,
-            start=start,
-            checkpoint_seconds=settings.checkpoint_seconds,
-            timeout=settings.timeout,
-            interface=settings.interface,
-            memory_limit=settings.memory_gb and settings.memory_gb * GIGABYTE,
-            verbose=is_verbose(),
-        )
+        assignment = replace(first, staging=first.staging / f"attempt-{attempt}", start=start)
         try:
             with follow_training(assignment, settings.tensorboard), plain_errors(WorkerLostError):
                 launch(context, assignment)
             break
         except WorkerLostError as error:
-            latest = Checkpoint.find(checkpoints, plan)
+            latest = Checkpoint.find(first.checkpoints, plan)
             got_further = latest and (not start or latest.folder != start.folder)
-            failures = 1 if got_further else failures + 1
+            failures, start = 1 if got_further else failures + 1, latest
             if failures > settings.retries:
                 raise EmbedError(
                     f"{error}\nThat was failure {failures} in a row, and training.retries is "
@@ -139,11 +151,11 @@ def _train(
 
 
 def _checkpoint_folder(
-    store: Store, corpus: CorpusManifest, settings: TrainingSettings, counting: Any
+    store: Store, corpus: CorpusManifest, settings: TrainingSettings, others: list[Any]
 ) -> Location:
     """Named for what is trained, so that no other run resumes from it."""
     shaping = {k: v for k, v in settings.shaping().items() if k not in _MAY_CHANGE_ON_RESUMING}
-    run = json.dumps([corpus.summary.model_dump(mode="json"), shaping, counting])
+    run = json.dumps([corpus.summary.model_dump(mode="json"), shaping, others])
     digest = hashlib.sha256(run.encode()).hexdigest()[:16]
     return store.checkpoints / f"{numbered(corpus.summary.number)}-{digest}"
 

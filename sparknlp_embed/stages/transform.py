@@ -13,10 +13,10 @@ from sparknlp_embed.corpus.staging import Batch, Place, rows_by_file
 from sparknlp_embed.corpus.tfidf.stored import Tfidf
 from sparknlp_embed.corpus.tfidf.weights import tfidf_table
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.stages.sources import Inputs, PathLike, name_inputs, open_sources
+from sparknlp_embed.stages.sources import Inputs, name_inputs, open_sources
 from sparknlp_embed.stages.spark import spark_cluster
 from sparknlp_embed.store.layout import Store
-from sparknlp_embed.store.location import Location, move_all
+from sparknlp_embed.store.location import Location, PathLike, move_all
 from sparknlp_embed.store.manifests import RowCounts
 from sparknlp_embed.store.parts import part_file, read_documents
 

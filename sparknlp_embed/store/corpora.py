@@ -1,6 +1,6 @@
 """Committing a corpus: its new parts, its vocabulary, its manifest and its pointer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
@@ -21,11 +21,17 @@ def vocabulary_file(store: Store, number: int) -> Location:
     return table_file(corpus_tables(store, number)["vocabulary"])
 
 
+def totals_folder(store: Store, number: int) -> Location:
+    """The counts of all words, rare ones too, to which the next batch's are added."""
+    return store.corpus_folder(number) / "totals"
+
+
 def place_corpus(
     store: Store,
     number: int,
     staged: Mapping[str, Location],
     vocabulary: pa.Table,
+    totals: Sequence[Location],
     staging: Location,
 ) -> None:
     """Move each new part from the folder of the task attempt that won, and add the vocabulary."""
@@ -36,15 +42,22 @@ def place_corpus(
     ]
     table_file(staging).write_table(vocabulary)
     moves.append((table_file(staging), vocabulary_file(store, number)))
+    moves += [(file, totals_folder(store, number) / file.name) for file in totals]
+    store.lock.check()
     move_all(moves)
 
 
 def commit_corpus(store: Store, manifest: CorpusManifest, tokenizer: Tokenizer) -> None:
     number = manifest.summary.number
-    (store.corpus_folder(number) / TOKENIZER).write_text(tokenizer.to_json())
+    store.lock.write(store.corpus_folder(number) / TOKENIZER, tokenizer.to_json())
     location = store.corpus_folder(number) / MANIFEST
-    manifest.write(location)
+    store.lock.write(location, manifest.to_json())
     tables = {name: store.relative(folder) for name, folder in corpus_tables(store, number).items()}
-    Pointer(version=number, manifest=store.relative(location), tables=tables).write(
-        store.corpus_pointer
-    )
+    pointer = Pointer(version=number, manifest=store.relative(location), tables=tables)
+    store.lock.write(store.corpus_pointer, pointer.to_json())
+
+
+def copy_tokenizer(store: Store, number: int, folder: Location) -> None:
+    """What is made from a corpus outlives it, and so keeps its own copy."""
+    tokenizer = (store.corpus_folder(number) / TOKENIZER).read_bytes()
+    store.lock.write(folder / TOKENIZER, tokenizer.decode())

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.corpora import copy_tokenizer
 from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store
 from sparknlp_embed.store.location import Location, move_all
 from sparknlp_embed.store.manifests import FeatureManifest, Pointer
@@ -17,7 +18,7 @@ def feature_tables(store: Store, kind: str, manifest: FeatureManifest) -> dict[s
 
 def current_features(store: Store, kind: str) -> FeatureManifest:
     if manifest := store.features(kind):
-        if (corpus := store.corpus()) and corpus.summary != manifest.corpus:
+        if (corpus := store.corpus()) and corpus.summary.content != manifest.corpus.content:
             log.warning(
                 f"the corpus has changed since {kind} was built. Run features on {store.root}"
             )
@@ -36,15 +37,17 @@ def publish_features(
         store.feature_folder(kind, manifest.number),
         feature_tables(store, kind, manifest),
     )
+    store.lock.check()
     move_all([(file, tables[name] / file.name) for name in tables for file in staged[name]])
-    (store.corpus_folder(manifest.corpus.number) / TOKENIZER).copy_to(folder / TOKENIZER)
-    manifest.write(folder / MANIFEST)
-    Pointer(
+    copy_tokenizer(store, manifest.corpus.number, folder)
+    store.lock.write(folder / MANIFEST, manifest.to_json())
+    pointer = Pointer(
         version=manifest.number,
         manifest=store.relative(folder / MANIFEST),
         tables={name: store.relative(table) for name, table in tables.items()},
         files={"tokenizer": store.relative(folder / TOKENIZER)},
-    ).write(store.feature_pointer(kind))
+    )
+    store.lock.write(store.feature_pointer(kind), pointer.to_json())
 
 
 def table_files(table: Location) -> list[Location]:

@@ -2,21 +2,28 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.locks import Lock
 from sparknlp_embed.store.manifests import (
     CorpusManifest,
+    Entry,
     FeatureManifest,
+    Fingerprint,
+    History,
     Memory,
     Pointer,
+    VersionInputs,
     VersionManifest,
 )
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
+INPUTS = "inputs.json"
+VERSION_NAME = re.compile(r"(?![0-9]+$)\w[\w.-]{0,63}")
 FEATURES = ("tfidf", "cooccurrence", "sequences")
 
 
@@ -43,21 +50,22 @@ def read_tokenizer(folder: Location) -> Tokenizer:
 @dataclass(frozen=True)
 class Store:
     root: Location
+    lock: Lock = field(default_factory=Lock, compare=False)  # every commit goes through it
 
     @classmethod
     def open(cls, source: str | os.PathLike[str]) -> tuple["Store", int | None]:
         """An existing store, and the version that `STORE@VERSION` names, if it names one."""
         store, version = cls(Location.parse(source)), None
-        pinned = re.fullmatch(r"(.+)@([0-9]+)", store.root.uri)
-        if pinned and not store.exists():
-            store, version = cls(Location.parse(pinned[1])), int(pinned[2])
+        pinned = re.fullmatch(r"(.+)@([^/@]+)", store.root.uri)
+        if pinned and not store.root.exists():
+            store, version = cls(Location.parse(pinned[1])), pinned[2]
         if not store.exists():
             problem = "has no store.json" if store.root.exists() else "does not exist"
             raise InputError(
                 f"{store.root} is not a store: it {problem}.\n"
                 "Name the folder that was the --output of prepare or train."
             )
-        return store, version
+        return store, store.number(version) if version else None
 
     @classmethod
     def open_latest(cls, source: str | os.PathLike[str]) -> "Store":
@@ -82,6 +90,16 @@ class Store:
         return self.root / "current.json"
 
     @property
+    def history_file(self) -> Location:
+        return self.root / "history.json"
+
+    @property
+    def pointers(self) -> list[Location]:
+        """The files that are replaced in order to commit a change."""
+        own = self.history_file, self.version_pointer, self.corpus_pointer, self.memory_file
+        return [*own, *map(self.feature_pointer, FEATURES)]
+
+    @property
     def corpora(self) -> Location:
         return self.root / "corpora"
 
@@ -100,6 +118,10 @@ class Store:
     @property
     def checkpoints(self) -> Location:
         return self.root / "checkpoints"
+
+    @property
+    def runs(self) -> Location:
+        return self.root / "runs"
 
     @property
     def staging(self) -> Location:
@@ -142,23 +164,40 @@ class Store:
             return None
         return VersionManifest.read(self.root / Pointer.read(self.version_pointer).manifest)
 
-    def whole_versions(self) -> list[int]:
-        """The versions whose manifest, which is written last, is there."""
-        return [
+    def history(self) -> History:
+        if self.history_file.exists():
+            return History.read(self.history_file)
+        if not self.version_pointer.exists():
+            return History()
+        current = Pointer.read(self.version_pointer).version
+        whole = [
             n for n in numbers_in(self.versions) if (self.version_folder(n) / MANIFEST).exists()
         ]
+        versions = {number: Entry(state="published") for number in whole if number <= current}
+        return History(current=current, last_number=current, versions=versions)
+
+    def number(self, version: int | str) -> int:
+        """The number of the version with this number or name."""
+        versions, wanted = self.history().versions, str(version)
+        for number, entry in versions.items():
+            if wanted == entry.name or (wanted.isdecimal() and int(wanted) == number):
+                return number
+        known = ", ".join(f"{n} ({e.name})" if e.name else str(n) for n, e in versions.items())
+        raise InputError(
+            f"{self.root} has no version {version}. Its versions are: {known or 'none'}."
+        )
 
     def version(self, version: int | None) -> VersionManifest:
         """The given version, or else the current one."""
-        if version is None:
-            if current := self.current_version():
-                return current
-            raise InputError(
-                f"{self.root} has no vectors yet.\n"
-                f"Train them with: sparknlp-embed train --output {self.root}"
-            )
-        manifest = self.version_folder(version) / MANIFEST
-        if not manifest.exists():
-            known = ", ".join(map(str, self.whole_versions())) or "none"
-            raise InputError(f"{self.root} has no version {version}. Its versions are: {known}.")
-        return VersionManifest.read(manifest)
+        if version is not None:
+            return VersionManifest.read(self.version_folder(version) / MANIFEST)
+        if current := self.current_version():
+            return current
+        raise InputError(
+            f"{self.root} has no vectors yet.\n"
+            f"Train them with: sparknlp-embed train --output {self.root}"
+        )
+
+    def version_inputs(self, version: int) -> dict[str, Fingerprint]:
+        file = self.version_folder(version) / INPUTS
+        return VersionInputs.read(file).files if file.exists() else {}

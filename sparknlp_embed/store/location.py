@@ -1,5 +1,6 @@
 """A path or URI, with the few file operations that the product needs."""
 
+import math
 import os
 import re
 import shutil
@@ -18,6 +19,8 @@ from numpy.typing import NDArray
 from pyarrow import fs
 
 from sparknlp_embed.errors import InputError
+
+PathLike = str | os.PathLike[str]
 
 LARGEST_SERVER_COPY = 5 * 10**9  # S3 moves a file by copying it, and copies no more at once
 
@@ -168,19 +171,22 @@ class Location:
         with self.create() as file:
             pq.write_table(table, file, row_group_size, **parquet_options(table.schema))
 
-    def read_array(self) -> NDArray[Any]:
+    def read_array(self, rows: int | None = None) -> NDArray[Any]:
+        """A `.npy` file's array, or only its first `rows`."""
         with self.open() as file:
-            return np.load(file)
+            if rows is None:
+                return np.load(file)
+            np.lib.format.read_magic(file)
+            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+            shape = min(rows, shape[0]), *shape[1:]
+            return np.frombuffer(file.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
 
     def write_array(self, array: NDArray[Any], durable: bool = False) -> None:
         with self.create() as file:
-            np.save(file, array, allow_pickle=False)
+            np.save(file, np.ascontiguousarray(array), allow_pickle=False)
         if durable:
             for location in (self, self.parent):
                 location._flush()
-
-    def copy_to(self, target: "Location") -> None:
-        target.write_blocks([self.read_bytes()])
 
     def move_to(self, target: "Location") -> None:
         """Move a finished file into place, so that it would survive a power cut."""

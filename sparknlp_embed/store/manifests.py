@@ -3,16 +3,12 @@
 import json
 from collections import Counter
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sparknlp_embed.config.settings import (
-    InputSettings,
-    TextSettings,
-    TrainingSettings,
-    VocabularySettings,
-)
+from sparknlp_embed.config.corpus import InputSettings, TextSettings, VocabularySettings
+from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import EmbedError, InputError
 from sparknlp_embed.store.location import Location
 
@@ -42,8 +38,8 @@ class Manifest(Record):
             f"{FORMAT_VERSION}. Upgrade sparknlp-embed."
         )
 
-    def write(self, location: Location) -> None:
-        location.write_text(self.model_dump_json(indent=1) + "\n")
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
 
 
 class Memory(Manifest):
@@ -111,12 +107,22 @@ class CorpusSummary(Record):
     vocabulary_size: int
     vocabulary_tokens: int
     seconds: float
+    digest: str = ""  # of the files, the tokenizer and the settings
+
+    @property
+    def content(self) -> str:
+        """The same for two corpora that hold the same, as before and after a held-back night."""
+        return self.digest or str(self.number)
 
 
 class CorpusManifest(Manifest):
     summary: CorpusSummary
     files: dict[str, FileRecord]
     parts: list[PartRecord]
+
+    @property
+    def fingerprints(self) -> dict[str, Fingerprint]:
+        return {path: record.fingerprint for path, record in self.files.items()}
 
 
 class FeatureManifest(Manifest):
@@ -131,6 +137,24 @@ class FeatureManifest(Manifest):
     seconds: float
 
 
+class Check(Record):
+    """One of the gate's checks."""
+
+    name: str
+    passed: bool | None  # None if it could not be made
+    value: float | None = None
+    limit: float | None = None
+    detail: str
+
+
+class Drift(Record):
+    """How far vectors are from those of an earlier version."""
+
+    version: int
+    cosine: float | None  # None if the dimensions differ
+    neighbour_overlap: float | None
+
+
 class VersionManifest(Manifest):
     version: int
     corpus: CorpusSummary
@@ -140,3 +164,49 @@ class VersionManifest(Manifest):
     losses: list[float]  # one for each epoch
     seconds: float
     usage: dict[str, Any] = {}  # worker 0's peak memory, and its merges
+    settings: dict[str, dict[str, Any]] | None = None  # those that users chose
+    initial_vectors: str | None = None  # the state of that file
+    warm_start: int | None = None  # the version that training went on from
+    held_out: bool = False
+    checks: list[Check] = []
+    drift: Drift | None = None
+
+    @property
+    def failures(self) -> list[Check]:
+        return [check for check in self.checks if check.passed is False]
+
+
+class VersionInputs(Manifest):
+    """`inputs.json`: the files of a version's corpus. Queries do without this long list."""
+
+    files: dict[str, Fingerprint]
+
+
+State = Literal["published", "held_back", "rolled_back", "candidate"]
+
+
+class Entry(BaseModel):
+    state: State
+    name: str | None = None
+    pinned: bool = False
+    replaced: int | None = None  # the version that was current when this one was published
+
+
+class Quarantined(Record):
+    version: int
+    fingerprint: Fingerprint
+
+
+class History(Manifest):
+    """`history.json`: all that changes about versions. `current.json` follows it."""
+
+    model_config = ConfigDict(frozen=False)
+
+    current: int | None = None
+    previous: int | None = None  # the version that was current before
+    last_number: int = 0  # no number is given out twice
+    versions: dict[int, Entry] = {}
+    quarantine: dict[str, Quarantined] = {}
+
+    def quarantined(self, path: str, fingerprint: Fingerprint) -> bool:
+        return path in self.quarantine and self.quarantine[path].fingerprint == fingerprint

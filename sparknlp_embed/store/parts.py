@@ -58,7 +58,7 @@ def read_documents(root: Location, name: str) -> Documents:
     token_ids = table["token_ids"].combine_chunks()
     starts = np.flatnonzero(table["piece"].to_numpy() == 0)
     offsets = token_ids.offsets.to_numpy()[np.append(starts, len(table))].astype(np.int64)
-    words = _read_words(root, name).cast(pa.large_string())
+    words = read_dictionary(root, name).cast(pa.large_string())
     return Documents(
         table.select(_PLACES).take(starts), Tokenized(words, token_ids.values.to_numpy(), offsets)
     )
@@ -95,7 +95,7 @@ def read_tokens(
 
 def read_id_map(root: Location, name: str, words: WordIndex) -> NDArray[np.int32]:
     """For each of a part's dictionary ids, the position of its token in `words`, or -1."""
-    return words.positions(pa.chunked_array([_read_words(root, name)]))
+    return words.positions(pa.chunked_array([read_dictionary(root, name)]))
 
 
 def read_rejected(root: Location, name: str) -> pa.Table:
@@ -105,11 +105,11 @@ def read_rejected(root: Location, name: str) -> pa.Table:
 def read_counts(root: Location, name: str) -> pa.Table:
     """`token`, `count` and `document_count`, with a row for each word of each file."""
     counts = part_file(root, "counts", name).read_table(["id", "count", "document_count"])
-    tokens = _read_words(root, name).take(counts["id"])
+    tokens = read_dictionary(root, name).take(counts["id"])
     return counts.set_column(0, "token", tokens.cast(pa.large_string()))
 
 
-def _read_words(root: Location, name: str) -> pa.Array:
+def read_dictionary(root: Location, name: str) -> pa.Array:
     return part_file(root, "dictionary", name).read_table(["token"])["token"].combine_chunks()
 
 

@@ -1,4 +1,4 @@
-"""A version's files, and publishing them."""
+"""A version's files, and the pointer to them."""
 
 from collections.abc import Iterable
 
@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.store import schemas
-from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store, table_file
-from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import Pointer, VersionManifest
+from sparknlp_embed.store.corpora import copy_tokenizer
+from sparknlp_embed.store.layout import INPUTS, MANIFEST, TOKENIZER, Store, table_file
+from sparknlp_embed.store.location import Location, move_all
+from sparknlp_embed.store.manifests import Fingerprint, Pointer, VersionInputs, VersionManifest
 
 TABLES = ("vocabulary", "vectors")
 MATRIX = "vectors.npy"
@@ -24,10 +24,8 @@ def write_model(
     vocabulary: pa.Table,
     vectors: NDArray[np.float32],
     state: Iterable[tuple[str, NDArray[np.float32]]],
-) -> int:
-    """Write a model, a row for each of `vocabulary`'s, and return how many vectors are zero."""
-    if not np.isfinite(vectors).all():
-        raise EmbedError("the vectors are not finite, so nothing was published.")
+) -> None:
+    """Write a model, with a row for each of `vocabulary`'s."""
     table_file(folder / "vocabulary").write_table(vocabulary)
     rows = max(1, _ROW_GROUP_NUMBERS // vectors.shape[1])
     lists = [
@@ -39,33 +37,50 @@ def write_model(
     (folder / MATRIX).write_array(vectors)
     for name, array in state:
         (folder / STATE / f"{name}.npy").write_array(array)
-    return int(np.count_nonzero(~vectors.any(axis=1)))
+
+
+def read_words(folder: Location) -> pa.ChunkedArray:
+    """A model's words, commonest first."""
+    return table_file(folder / "vocabulary").read_table(["token"])["token"]
 
 
 def read_model(store: Store, version: int) -> tuple[list[str], NDArray[np.float32]]:
     """A version's words, commonest first, and their vectors, memory-mapped where possible."""
     folder = store.version_folder(version)
-    words = table_file(folder / "vocabulary").read_table(["token"])["token"].to_pylist()
+    words = read_words(folder).to_pylist()
     if folder.is_local:
         return words, np.load((folder / MATRIX).uri, mmap_mode="r")
     return words, (folder / MATRIX).read_array()
 
 
-def publish(store: Store, model: Location, manifest: VersionManifest) -> None:
-    """Move a staged model into place, and make it the current version."""
+def place_version(
+    store: Store, model: Location, manifest: VersionManifest, files: dict[str, Fingerprint]
+) -> None:
+    """Move a staged model into place. It counts once the history lists it."""
     folder = store.version_folder(manifest.version)
-    for subfolder in (*TABLES, STATE):
-        for file in (model / subfolder).children():
-            file.move_to(folder / subfolder / file.name)
-    (model / MATRIX).move_to(folder / MATRIX)
-    (store.corpus_folder(manifest.corpus.number) / TOKENIZER).copy_to(folder / TOKENIZER)
-    manifest.write(folder / MANIFEST)
-    Pointer(
-        version=manifest.version,
+    moves = [
+        (file, folder / subfolder / file.name)
+        for subfolder in (*TABLES, STATE)
+        for file in (model / subfolder).children()
+    ]
+    move_all([*moves, (model / MATRIX, folder / MATRIX)])
+    copy_tokenizer(store, manifest.corpus.number, folder)
+    store.lock.write(folder / INPUTS, VersionInputs(files=files).to_json())
+    store.lock.write(folder / MANIFEST, manifest.to_json())
+
+
+def point_to(store: Store, version: int) -> None:
+    """Make `current.json` name a version."""
+    if store.version_pointer.exists() and Pointer.read(store.version_pointer).version == version:
+        return
+    folder = store.version_folder(version)
+    pointer = Pointer(
+        version=version,
         manifest=store.relative(folder / MANIFEST),
         tables={table: store.relative(folder / table) for table in TABLES},
         files={
             "matrix": store.relative(folder / MATRIX),
             "tokenizer": store.relative(folder / TOKENIZER),
         },
-    ).write(store.version_pointer)
+    )
+    store.lock.write(store.version_pointer, pointer.to_json())

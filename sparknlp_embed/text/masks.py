@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from sparknlp_embed.config.settings import TextSettings
+from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.text.words import UNSPACED_SCRIPTS, normalize
 

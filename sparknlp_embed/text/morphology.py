@@ -1,6 +1,6 @@
 """Stemming and lemmatization."""
 
-from sparknlp_embed.config.settings import TextSettings
+from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.config.values import LANGUAGES
 from sparknlp_embed.errors import InputError
 

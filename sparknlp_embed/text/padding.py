@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sparknlp_embed.config.settings import SequenceSettings
+from sparknlp_embed.config.features import SequenceSettings
 
 
 def fit_length(

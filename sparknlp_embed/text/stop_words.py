@@ -6,7 +6,7 @@ import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from sparknlp_embed.config.settings import TextSettings
+from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.config.values import LANGUAGES
 from sparknlp_embed.errors import InputError
 

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparknlp_embed.config.settings import TextSettings
+from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.text.markup import strip_html
 from sparknlp_embed.text.masks import PLACEHOLDERS, mask, user_rules
 from sparknlp_embed.text.morphology import base_forms

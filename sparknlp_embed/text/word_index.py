@@ -19,9 +19,11 @@ class WordIndex:
         self._words, self._order = words.combine_chunks(), np.argsort(hashes).astype(np.int32)
         self._hashes = hashes[self._order]
 
-    def positions(self, words: pa.ChunkedArray) -> NDArray[np.int32]:
+    def positions(
+        self, words: pa.ChunkedArray, hashes: NDArray[np.uint64] | None = None
+    ) -> NDArray[np.int32]:
         """Where each of `words` is in the list, or -1."""
-        hashes = string_hashes(words)
+        hashes = string_hashes(words) if hashes is None else hashes
         order = np.argsort(hashes)  # searching in order keeps to the cache
         places = np.empty(len(words), np.int64)
         places[order] = np.searchsorted(self._hashes[:-1], hashes[order])

@@ -5,7 +5,7 @@ import unicodedata
 import regex
 from icu4py.breakers import WordBreaker
 
-from sparknlp_embed.config.settings import TextSettings
+from sparknlp_embed.config.corpus import TextSettings
 
 _APOSTROPHES = regex.compile("[’‘ʼ＇]")
 # Soft hyphens, joiners and direction marks sit inside words. The zero-width space parts them.

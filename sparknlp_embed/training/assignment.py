@@ -8,6 +8,15 @@ from sparknlp_embed.training.plan import Plan
 
 
 @dataclass(frozen=True)
+class Origin:
+    """A model, laid out as a version is, from which training starts."""
+
+    folder: Location
+    inertia: float = 1  # multiplies AdaGrad's sums during training, so known words move less
+    kept_squares: float = 1  # the share of those sums that the new version keeps
+
+
+@dataclass(frozen=True)
 class Assignment:
     plan: Plan
     staging: Location  # for the statuses and the finished model
@@ -18,3 +27,5 @@ class Assignment:
     interface: str | None
     memory_limit: float | None  # in bytes
     verbose: bool
+    origin: Origin | None = None
+    anchor: Location | None = None  # the model that the result is turned onto

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.training.plan import Crew, Plan, Units
+from sparknlp_embed.store.passages import FEWEST_TOKENS
+from sparknlp_embed.training.plan import CELL_METHODS, Crew, Plan, Units
 from sparknlp_embed.training.word_chunks import keep_probabilities
 
 _LEARNING_RATES = {"skipgram": 0.4, "cbow": 0.7, "glove": 0.33, "svd": 0}  # at 100 dimensions
@@ -33,12 +34,17 @@ _SHORTEST_ROUND = 65_536
 
 
 def make_plan(
-    settings: Mapping[str, Any], source: Location, vocabulary: Location, units: Units, crew: Crew
+    settings: Mapping[str, Any],
+    source: Location,
+    vocabulary: Location,
+    units: Units,
+    crew: Crew,
+    share: float = 1,
 ) -> Plan:
-    """`settings` has every `training` setting."""
+    """`settings` has every `training` setting. `units` are this `share` of the corpus."""
     counts = vocabulary.read_table(["count"])["count"].to_numpy()
     method, workers, tokens = settings["method"], crew.workers, int(units.tokens.sum())
-    if method in ("glove", "svd"):
+    if method in CELL_METHODS:
         length, trained = _CELLS_A_CHUNK, float(tokens)
         safe_batch = float(_MOST_COLUMN_REPEATS * len(counts))
         epochs = default_epochs(tokens, fewest=8, most=100, large=24_000_000)
@@ -46,7 +52,7 @@ def make_plan(
         # Pairs that span two chunks are left out, so a chunk is several windows long.
         length = 16 * math.ceil(max(32, 4 * settings["window"]) / 16)
         kept = counts * keep_probabilities(counts, settings["sample"]).astype(np.float64)
-        trained, safe_batch = kept.sum(), _MOST_REPEATS * kept.sum() / kept.max()
+        trained, safe_batch = share * kept.sum(), _MOST_REPEATS * kept.sum() / kept.max()
         epochs = default_epochs(int(counts.sum()))
     epochs = settings["epochs"] or epochs
     safe_batch = min(safe_batch, _CPU_BATCH)
@@ -65,6 +71,9 @@ def make_plan(
         vocabulary=vocabulary,
         words=len(counts),
         units=units,
+        hold_out=settings["hold_out"]
+        and method not in CELL_METHODS
+        and int(counts.sum()) >= FEWEST_TOKENS,
         epochs=epochs,
         learning_rate=settings["learning_rate"] or rate,
         warm_up_epochs=max(_WARM_UP_EPOCHS, _WARM_UP_SHARE * epochs),

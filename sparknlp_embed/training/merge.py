@@ -7,7 +7,7 @@ decides each row, all end with the same bits even on different processors.
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -58,6 +58,9 @@ class MergingTeam(Team):
 
     def gather(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return self._transport.allgather(values[None])
+
+    def usage(self) -> dict[str, float]:
+        return {f"merge_{name}": value for name, value in asdict(self.traffic).items()}
 
     def merge(self) -> None:
         start, workers = time.perf_counter(), self._model.plan.workers

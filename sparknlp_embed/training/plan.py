@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparknlp_embed.store.location import Location
+
+CELL_METHODS = ("glove", "svd")  # which train on the cooccurrence table
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,9 @@ class Units:
         units = [(n, *group) for n, file in enumerate(files) for group in enumerate(file)]
         return cls(list(row_group_tokens), *np.array(units, np.int64).reshape(-1, 3).T)
 
+    def select(self, chosen: NDArray[np.bool_]) -> "Units":
+        return Units(self.files, self.file_of[chosen], self.row_groups[chosen], self.tokens[chosen])
+
     def __len__(self) -> int:
         return len(self.tokens)
 
@@ -49,6 +55,7 @@ class Plan:
     negatives: int
     sample: float
     x_max: float
+    hold_out: bool
     epochs: int
     learning_rate: float
     warm_up_epochs: float
@@ -64,10 +71,10 @@ class Plan:
     buffer_units: int  # units whose chunks are shuffled together
     merge_tokens: int  # that each worker reads in a round, which ends in a merge
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         return int(self.units.tokens.sum())
 
     @property
     def reads_cells(self) -> bool:
-        return self.method in ("glove", "svd")
+        return self.method in CELL_METHODS

@@ -5,6 +5,7 @@ TensorFlow's memory and its chatter out of the parent, and can be ended at any m
 """
 
 import ctypes
+import errno
 import os
 import pickle
 import signal
@@ -84,7 +85,9 @@ def _main() -> None:
     try:
         work()
     except (EmbedError, OSError) as error:
-        pickle.dump(error if isinstance(error, EmbedError) else WorkerLostError(str(error)), errors)
+        lasting = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        kind = EmbedError if lasting else WorkerLostError  # a full disk is not worth another try
+        pickle.dump(error if isinstance(error, EmbedError) else kind(str(error)), errors)
     except Exception:
         traceback.print_exc()
         os._exit(1)

@@ -2,13 +2,13 @@
 
 import json
 import socket
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from sparknlp_embed.repeating import repeating
 from sparknlp_embed.store.location import Location
 
 
@@ -22,6 +22,7 @@ class Status:
     epochs_a_second: float = 0
     losses: Sequence[float] = ()
     untrained_words: int = 0
+    non_finite_words: int = 0
     finished: bool = False
     usage: dict[str, Any] = field(default_factory=dict)  # of memory and the network, at the end
 
@@ -64,22 +65,14 @@ class Reporter:
     @contextmanager
     def writing(self, folder: Location, rank: int, seconds: float) -> Iterator[None]:
         """Write the status every `seconds`, and a last time if the body succeeds."""
-        stop = threading.Event()
 
         def beat() -> None:
-            while True:
-                with suppress(OSError):  # if it goes on failing, the driver misses this worker
-                    self._write(folder, rank)
-                if stop.wait(seconds):
-                    return
+            with suppress(OSError):  # if it goes on failing, the driver misses this worker
+                self._write(folder, rank)
 
-        thread = threading.Thread(target=beat, daemon=True)
-        thread.start()
-        try:
+        beat()
+        with repeating(beat, seconds):
             yield
-        finally:
-            stop.set()
-            thread.join()
         self.status.finished = True
         self._write(folder, rank)
 

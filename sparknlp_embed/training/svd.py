@@ -6,8 +6,8 @@ from threadpoolctl import threadpool_limits
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.cells import read_matrix
-from sparknlp_embed.store.versions import write_model
 from sparknlp_embed.training.assignment import Assignment
+from sparknlp_embed.training.finish import finish
 from sparknlp_embed.training.status import Reporter
 from sparknlp_embed.vectors.pmi import positive_pmi
 
@@ -39,4 +39,4 @@ def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
     # A vocabulary smaller than the dimensions has no more directions, so the rest stay 0.
     vectors = np.zeros((plan.words, plan.dimensions), np.float32)
     vectors[:, : len(values)] = left[ids] * values**SINGULAR_POWER
-    reporter.status.untrained_words = write_model(assignment.staging, vocabulary, vectors, [])
+    finish(assignment, vocabulary, vectors, [], reporter.status)

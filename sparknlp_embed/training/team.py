@@ -26,5 +26,9 @@ class Team:
         """Every worker's `values`, a row each."""
         return values[None]
 
+    def usage(self) -> dict[str, float]:
+        """What merging has cost."""
+        return {}
+
     def merge(self) -> None:
         """Share what the round taught, after which all hold the same model again."""

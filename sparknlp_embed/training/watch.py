@@ -1,11 +1,11 @@
 """Watching the workers from the driver, so that a hang ends, and is laid at the right door."""
 
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from sparknlp_embed.errors import WorkerLostError
+from sparknlp_embed.repeating import repeating
 from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.process import Cancel
 from sparknlp_embed.training.status import Status
@@ -25,27 +25,21 @@ class Watch:
     @contextmanager
     def watching(self) -> Iterator[None]:
         """If a worker goes missing, cancel the body, and raise an error that names the worker."""
-        stop, problems = threading.Event(), []
+        problems: list[str] = []
 
         def watch() -> None:
-            while not stop.wait(self._timeout / 10):
-                with suppress(OSError, ValueError):  # the workers report the store's own trouble
-                    if problem := self.missing():
-                        problems.append(problem)
-                        self._cancel()
-                        return
+            with suppress(OSError, ValueError):  # the workers report the store's own trouble
+                if not problems and (problem := self.missing()):
+                    problems.append(problem)
+                    self._cancel()
 
-        thread = threading.Thread(target=watch, daemon=True)
-        thread.start()
         try:
-            yield
+            with repeating(watch, self._timeout / 10):
+                yield
         except Exception:
             if problems:
                 raise WorkerLostError(problems[0]) from None
             raise
-        finally:
-            stop.set()
-            thread.join()
 
     def missing(self) -> str | None:
         """Only the driver's clock counts, so the machines' clocks need not agree."""

@@ -7,7 +7,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import EmbedError
-from sparknlp_embed.store.parts import read_id_map, read_tokens
+from sparknlp_embed.store.parts import read_tokens
+from sparknlp_embed.store.passages import Dictionary
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.schedule import OPEN_PARTS
@@ -22,7 +23,9 @@ class WordChunks:
     def __init__(self, plan: Plan, vocabulary: pa.Table):
         self.plan = plan
         words, counts = WordIndex(vocabulary["token"]), vocabulary["count"].to_numpy()
-        self.id_map = lru_cache(4 * OPEN_PARTS)(lambda part: read_id_map(plan.source, part, words))
+        self.dictionary = lru_cache(4 * OPEN_PARTS)(
+            lambda part: Dictionary.read(plan.source, part, words)
+        )
         # The extra 0 is where -1, a word outside the vocabulary, looks.
         self.keep = np.append(keep_probabilities(counts, plan.sample), np.float32(0))
         self.noise = _noise_table(counts)
@@ -31,12 +34,14 @@ class WordChunks:
         """A unit's subsampled words, as rows of the vocabulary, and their document numbers."""
         plan, units = self.plan, self.plan.units
         part = units.files[units.file_of[unit]]
-        id_map = self.id_map(part)
+        dictionary = self.dictionary(part)
         ids, documents = read_tokens(plan.source, part, int(units.row_groups[unit]))
         # XLA would silently clamp a bad id, so a damaged file has to be caught here.
-        if len(ids) != units.tokens[unit] or ids.min() < 0 or ids.max() >= len(id_map):
+        if len(ids) != units.tokens[unit] or ids.min() < 0 or ids.max() >= len(dictionary.rows):
             raise EmbedError(f"part {part} of the documents in {plan.source} is damaged.")
-        words = id_map.take(ids)
+        words = dictionary.rows.take(ids)
+        if plan.hold_out:
+            words[dictionary.held_out(ids, documents)] = -1
         kept = np.flatnonzero(generator.random(len(words), np.float32) < self.keep.take(words))
         return words.take(kept), documents.take(kept)
 

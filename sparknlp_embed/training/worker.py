@@ -1,19 +1,18 @@
 """A Keras worker's work: train, and on worker 0 write the model."""
 
-from dataclasses import asdict
-
 import numpy as np
 import tensorflow as tf
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.store.versions import write_model
 from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoints
 from sparknlp_embed.training.devices import no_gpu_error
+from sparknlp_embed.training.finish import finish
 from sparknlp_embed.training.loop import fit
 from sparknlp_embed.training.model import Model, make_model
 from sparknlp_embed.training.optimizer import INITIAL_SQUARES
+from sparknlp_embed.training.start import start_from
 from sparknlp_embed.training.status import Reporter
 from sparknlp_embed.training.team import Team
 
@@ -31,21 +30,20 @@ def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
     checkpoints = Checkpoints(plan, assignment.checkpoints, assignment.start, seconds)
     try:
         model = make_model(plan)
+        release = assignment.origin and start_from(assignment.origin, model, vocabulary["token"])
         fit(model, Feed(plan, vocabulary, rank), team, checkpoints, reporter)
+        if release:
+            release()
     except tf.errors.ResourceExhaustedError:
         raise InputError(
             f"worker {rank} ran out of {'GPU ' * plan.gpu}memory.\n"
             "Lower vocabulary.max_size, training.dimensions or training.batch_tokens."
         ) from None
-    if hasattr(team, "traffic"):
-        reporter.status.usage |= {f"merge_{k}": v for k, v in asdict(team.traffic).items()}
+    reporter.status.usage |= team.usage()
     del team  # and with it the copy of the model that merging needs
     if rank == 0:
         state = ((name, variable.numpy()) for name, variable in model.state().items())
-        vectors = word_vectors(model)
-        reporter.status.untrained_words = write_model(
-            assignment.staging, vocabulary, vectors, state
-        )
+        finish(assignment, vocabulary, word_vectors(model), state, reporter.status)
 
 
 def check_device(gpu: bool) -> None:

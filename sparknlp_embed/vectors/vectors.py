@@ -3,7 +3,7 @@
 import difflib
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from sparknlp_embed.errors import InputError, UnknownWordError
 from sparknlp_embed.store.layout import Store, read_tokenizer
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.versions import read_model
+from sparknlp_embed.store.versions import MATRIX, read_model, read_words
 from sparknlp_embed.text.tokenizer import Tokenizer
-from sparknlp_embed.vectors.word2vec import word2vec_text
+from sparknlp_embed.vectors.files.writers import word2vec_text
+from sparknlp_embed.vectors.neighbours import inverse_lengths, nearest, unit_rows
 
 _WRITERS = {"word2vec": word2vec_text}
 _SPELLING_CANDIDATES = 50_000
@@ -35,6 +36,13 @@ class Vectors:
         number = store.version(version).version
         return cls(*read_model(store, number), read_tokenizer(store.version_folder(number)))
 
+    @classmethod
+    def commonest(cls, folder: Location, tokenizer: Tokenizer, words: int) -> "Vectors":
+        """The first `words` of the model in `folder`. The others are not read."""
+        return cls(
+            read_words(folder)[:words].to_pylist(), (folder / MATRIX).read_array(words), tokenizer
+        )
+
     def __len__(self) -> int:
         return len(self.words)
 
@@ -51,12 +59,23 @@ class Vectors:
         row = self._row(word)
         if not self.matrix[row].any():
             raise InputError(f'"{word}" was in no pair of words, so it has no neighbours.')
-        scores = self.matrix @ self.matrix[row] / (self._lengths * self._lengths[row])
-        scores[row] = -np.inf
-        top = min(top, len(self) - 1)
-        nearest = np.sort(np.argpartition(-scores, top)[:top])
-        nearest = nearest[np.argsort(-scores[nearest], kind="stable")]
-        return [(self.words[other], float(scores[other])) for other in nearest]
+        rows, scores = self.nearest(self.matrix[[row]], np.array([[row]]), min(top, len(self) - 1))
+        return [(self.words[other], float(s)) for other, s in zip(rows[0], scores[0], strict=True)]
+
+    def rows(self, words: Sequence[str], exact: bool = False) -> NDArray[np.int64]:
+        """Each word's row of `matrix`, or -1. Unless `exact`, the tokenizer may respell it."""
+        find = self._rows.get if exact else cache(self._find)
+        return np.array([-1 if (row := find(word)) is None else row for word in words], np.int64)
+
+    def unit(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+        """The vectors of `rows`, scaled to length 1."""
+        return unit_rows(self.matrix[rows])
+
+    def nearest(
+        self, queries: NDArray[np.float32], excluded: NDArray[np.int64], top: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        """For each query vector the `top` nearest rows but its `excluded`, and their cosines."""
+        return nearest(self.matrix, self._scales, unit_rows(queries), excluded, top)
 
     def export(self, path: str | os.PathLike[str], file_format: str = "word2vec") -> None:
         """Write the vectors, commonest word first; compressed if `path` ends in `.gz`."""
@@ -69,8 +88,8 @@ class Vectors:
             raise InputError(f"cannot write {target}: {os.strerror(error.errno or 0)}.") from None
 
     @cached_property
-    def _lengths(self) -> NDArray[np.float32]:
-        return np.maximum(np.sqrt(np.einsum("wd,wd->w", self.matrix, self.matrix)), 1e-12)
+    def _scales(self) -> NDArray[np.float32]:
+        return inverse_lengths(self.matrix)
 
     def _find(self, word: str) -> int | None:
         if word in self._rows:

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 
-from sparknlp_embed.config.settings import CooccurrenceSettings
+from sparknlp_embed.config.features import CooccurrenceSettings
 from sparknlp_embed.corpus.cooccurrence import counting
 from sparknlp_embed.corpus.cooccurrence.job import row_bounds
 from sparknlp_embed.vectors import pmi

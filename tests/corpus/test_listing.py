@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from sparknlp_embed.config.settings import InputSettings
+from sparknlp_embed.config.corpus import InputSettings
 from sparknlp_embed.corpus.listing import list_files
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location

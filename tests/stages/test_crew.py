@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 from pyspark import SparkConf
 
-from sparknlp_embed.config.settings import TrainingSettings
+from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages import crew
 from sparknlp_embed.training.launch import check_slots

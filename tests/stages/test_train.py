@@ -132,3 +132,19 @@ def test_another_number_of_workers_resumes_and_tensorboard_sees_it(spark, store,
 def epochs_saved(store):
     saved = store.glob("checkpoints/*/checkpoint.json")
     return max((json.loads(file.read_text())["epoch"] for file in saved), default=0)
+
+
+def test_training_starts_from_a_vector_file_and_stays_in_its_space(spark, trained_store, tmp_path):
+    pretrained, file = Vectors.load(trained_store), tmp_path / "pretrained.txt"
+    rows = zip(pretrained.words, pretrained.matrix, strict=True)
+    write_lines(file, [" ".join([word.upper(), *map(str, vector)]) for word, vector in rows])
+    # Alone on their lines, the words of other topics can learn nothing here.
+    lines = [*clustered_lines(300, topics=2), *list(pretrained.words) * 5]
+    corpus, store = write_lines(tmp_path / "a.txt", lines), tmp_path / "store"
+    with pytest.raises(InputError, match="dimensions=100"):
+        train(store, corpus, Settings(training={"initial_vectors": file, "dimensions": 8}))
+    train(store, corpus, Settings(training={"initial_vectors": file, "epochs": 2}), spark=spark)
+    vectors = Vectors.load(store)
+    assert cluster_purity(vectors.words, vectors.matrix) > 0.98
+    first, second = (own.unit(own.rows(pretrained.words)) for own in (pretrained, vectors))
+    assert (first * second).sum(axis=1).min() > 0.8

@@ -48,7 +48,7 @@ def test_an_id_never_changes_its_word(tmp_path):
 
 def test_a_second_writer_is_turned_away(tmp_path):
     store = Store(Location(str(tmp_path / "store")))
-    with writing(store) as staging:
+    with writing(store) as (_, staging):
         (staging / "work").write_text("in progress")
         with pytest.raises(EmbedError, match="another run"), writing(store):
             pass

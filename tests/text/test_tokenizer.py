@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparknlp_embed import Tokenizer
-from sparknlp_embed.config.settings import TextSettings
+from sparknlp_embed.config.corpus import TextSettings
 
 tokenizer = Tokenizer()
 texts = st.text(st.characters(codec="utf-8") | st.sampled_from(" '’.<>&aBéİΣ\u0301\u00ad"))

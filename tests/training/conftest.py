@@ -1,7 +1,7 @@
 import pytest
 
 from sparknlp_embed import Settings, features, prepare
-from sparknlp_embed.config.settings import TrainingSettings
+from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.stages.train import plan_training
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.training.plan import Crew

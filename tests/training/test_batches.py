@@ -118,3 +118,14 @@ def test_prefetching_is_bounded_and_passes_errors_on():
         for number in made_ahead(make, range(1, 100), 3):
             assert number in made and max(made) <= number + 3
     assert number == 19
+
+
+def test_one_document_in_200_is_held_out_in_every_epoch(planned):
+    lines = [f"d{number} " * 50 for number in range(10_000)]
+    plan, vocabulary = planned(lines, sample=0, epochs=2)
+    seen = [set(), set()]
+    for block in Feed(plan, vocabulary).blocks(Schedule(plan)):
+        words, documents, _ = (array[: block.steps] for array in block.batches)
+        seen[block.round[0]].update(np.unique(words[documents >= 0]).tolist())
+    assert seen[0] == seen[1] and 30 < 10_000 - len(seen[0]) < 70
+    assert not planned(lines, hold_out=False)[0].hold_out

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sparknlp_embed.config.settings import CooccurrenceSettings
+from sparknlp_embed.config.features import CooccurrenceSettings
 from sparknlp_embed.corpus.cooccurrence import kernels
 from sparknlp_embed.corpus.cooccurrence.kernels import BORDER, Floats, Ints, Rows
 

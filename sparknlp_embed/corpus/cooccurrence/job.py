@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sparknlp_embed.config.settings import CooccurrenceSettings
+from sparknlp_embed.config.features import CooccurrenceSettings
 from sparknlp_embed.corpus.shuffle import MOST_TASKS, send, task_count
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location

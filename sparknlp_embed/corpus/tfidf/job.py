@@ -12,7 +12,7 @@ from uuid import uuid4
 import numpy as np
 import pyarrow as pa
 
-from sparknlp_embed.config.settings import TfidfSettings
+from sparknlp_embed.config.features import TfidfSettings
 from sparknlp_embed.corpus.shuffle import exchange, exchange_by_key, task_count
 from sparknlp_embed.corpus.tfidf.ranking import first_ranks
 from sparknlp_embed.corpus.tfidf.terms import (

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparknlp_embed.config.settings import TfidfSettings
+from sparknlp_embed.config.features import TfidfSettings
 from sparknlp_embed.corpus.tfidf.nearest import nearest_documents
 from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, weigh
 from sparknlp_embed.errors import InputError

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sparknlp_embed.config.settings import TfidfSettings
+from sparknlp_embed.config.features import TfidfSettings
 from sparknlp_embed.corpus.shuffle import summed
 from sparknlp_embed.corpus.tfidf.ranking import Integers, histogram, ranks
 from sparknlp_embed.corpus.tfidf.weights import find_terms

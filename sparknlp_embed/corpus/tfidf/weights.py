@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sparknlp_embed.config.settings import TfidfSettings
+from sparknlp_embed.config.features import TfidfSettings
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.parts import Documents
 from sparknlp_embed.text.hashing import hash_ids

@@ -1,0 +1,25 @@
+# From the checkout's root:
+#   docker build -f deploy/Dockerfile -t sparknlp-embed .
+#   docker build -f deploy/Dockerfile -t sparknlp-embed:gpu --build-arg EXTRAS='[gpu]' .
+# The GPU image holds CUDA's libraries; the host provides the driver.
+FROM debian:bookworm-slim AS base
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates openjdk-17-jre-headless procps python3-venv tini && rm -rf /var/lib/apt/lists/*
+ENV PATH=/opt/venv/bin:$PATH
+
+FROM base AS build
+ARG EXTRAS=
+RUN apt-get update && apt-get install -y --no-install-recommends g++ make python3-dev
+COPY pyproject.toml constraints.txt README.md /src/
+COPY deploy/install_horovod.sh /src/deploy/
+COPY sparknlp_embed /src/sparknlp_embed
+RUN python3 -m venv /opt/venv && pip install --no-cache-dir --constraint /src/constraints.txt "/src$EXTRAS"
+RUN bash /src/deploy/install_horovod.sh /opt/venv/bin/python
+
+FROM base
+COPY --from=build /opt/venv /opt/venv
+COPY jobs /opt/jobs
+RUN useradd --create-home --uid 1000 embed
+USER 1000
+WORKDIR /home/embed
+ENTRYPOINT ["tini", "--"]
+CMD ["sparknlp-embed", "--help"]

@@ -1,0 +1,96 @@
+"""The settings that shape the corpus: reading, tokenizing and the vocabulary."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from sparknlp_embed.config.section import Section
+from sparknlp_embed.config.values import (
+    AS_LIST,
+    Encoding,
+    Language,
+    Names,
+    Patterns,
+    StopWords,
+)
+from sparknlp_embed.errors import InputError
+
+FileFormat = Literal["text", "csv", "jsonl", "parquet"]
+
+
+class InputSettings(Section):
+    """How files are read."""
+
+    text_column: Names = Field(default=("text",), min_length=1)
+    """The column that holds the text, or a list of columns that are joined."""
+    id_column: str | None = None
+    """The column that holds each document's id. Without it the id is `FILE:ROW`."""
+    encoding: Encoding = "utf-8"
+    """The encoding of text, CSV and JSON Lines files."""
+    format: FileFormat | None = None
+    """Read every file as `text`, `csv`, `jsonl` or `parquet`, whatever its name ends in."""
+    header_line: int | None = Field(default=None, ge=1, le=1000)
+    """The line of a CSV file's header. By default it is found."""
+    quoting: Literal["double", "backslash", "none"] | None = None
+    """How a quote is written inside a quoted CSV cell: `double`, `backslash` (Spark's default), or
+    `none` if quotes mean nothing. By default `double`, allowing for stray quotes."""
+    max_rejected_share: float = Field(default=0.01, ge=0, le=1)
+    """The run fails if more than this share of any one file's rows cannot be read."""
+    file_is_document: bool = False
+    """Read a text file as one document, rather than one on each line."""
+    window_days: float | None = Field(default=None, gt=0)
+    """Keep only the files that were modified in this many last days."""
+    deduplicate: bool = False
+    """Keep only one of the documents whose text is exactly the same, across all inputs."""
+
+    def inherited(self) -> dict[str, Any]:
+        """What a new input takes over. A wrong guess at the others would misread it in silence."""
+        return self.model_dump(exclude={"encoding", "format", "header_line", "quoting"})
+
+
+class TextSettings(Section):
+    """How text becomes words. These travel with every model."""
+
+    lowercase: bool = True
+    """Lower-case the text."""
+    strip_html: bool = True
+    """Remove HTML tags and decode entities such as `&amp;`."""
+    normalization: Literal["nfkc", "nfc"] = "nfkc"
+    """The Unicode form: `nfkc` also folds ligatures and wide letters, `nfc` keeps them."""
+    strip_accents: bool = False
+    """Remove accents from Latin, Greek and Cyrillic letters."""
+    punctuation: Literal["drop", "keep"] = "drop"
+    """`drop` punctuation and symbols, or `keep` each as a token."""
+    pretokenized: bool = False
+    """The text is split already: cut it at white space only, and leave HTML alone."""
+    mask: Annotated[tuple[Literal["urls", "emails", "numbers"], ...], AS_LIST] = ()
+    """Any of `urls`, `emails` and `numbers`, to become `<url>`, `<email>` and `<number>`."""
+    mask_patterns: Patterns = ()
+    """Python regular expressions, matched ignoring case, whose matches become `<masked>`."""
+    language: Language = "en"
+    """The language of stop words, stems and lemmas, by code or English name."""
+    stop_words: StopWords = False
+    """Words to drop: `true` for those of `text.language`, a language, a file, or a list."""
+    stemming: bool = False
+    """Cut each word to its Snowball stem."""
+    lemmatization: bool = False
+    """Replace each word by its dictionary form."""
+    phrases: bool = False
+    """Join pairs of words that belong together, as in `new_york`."""
+    phrase_min_count: int = Field(default=5, ge=1, lt=2**63)
+    """How often a pair must occur to be a phrase."""
+    phrase_threshold: float = Field(default=0.5, gt=0, le=1)
+    """The normalized pointwise mutual information that a phrase must reach."""
+
+    def check(self) -> None:
+        if self.stemming and self.lemmatization:
+            raise InputError("text.stemming and text.lemmatization are both on. Turn one off.")
+
+
+class VocabularySettings(Section):
+    """Which words get an id."""
+
+    min_count: int = Field(default=5, ge=1, lt=2**63)
+    """Leave out words seen fewer times than this."""
+    max_size: int = Field(default=2_000_000, ge=1, le=100_000_000)
+    """Keep at most this many words, the commonest."""

@@ -1,0 +1,50 @@
+"""How two versions of the vectors differ, among the commonest words that both have."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparknlp_embed.store.manifests import Drift
+from sparknlp_embed.vectors.neighbours import nearest
+from sparknlp_embed.vectors.vectors import Vectors
+
+COMMONEST = 10_000
+_PROBES, _NEIGHBOURS = 500, 10
+
+
+class Comparison:
+    def __init__(self, old: Vectors, new: Vectors):
+        old_rows = old.rows(new.words, exact=True)
+        # A word that was in no pair has zeros, and so nowhere to move from.
+        rows = np.flatnonzero(old_rows >= 0)[:COMMONEST]
+        rows = rows[old.matrix[old_rows[rows]].any(axis=1)]
+        self.words = [new.words[row] for row in rows]
+        self._old, self._new = old.unit(old_rows[rows]), new.unit(rows)
+
+    @cached_property
+    def cosines(self) -> NDArray[np.float32]:
+        """Of each word's two vectors; none if their lengths differ."""
+        if self._old.shape != self._new.shape:
+            return np.zeros(0, np.float32)
+        return np.einsum("wd,wd->w", self._old, self._new)
+
+    def moved_most(self, top: int) -> dict[str, float]:
+        order = np.argsort(self.cosines, kind="stable")[:top]
+        return {self.words[row]: float(self.cosines[row]) for row in order}
+
+    def drift(self, version: int) -> Drift:
+        cosine = float(self.cosines.mean()) if len(self.cosines) else None
+        return Drift(version=version, cosine=cosine, neighbour_overlap=self._overlap())
+
+    def _overlap(self) -> float | None:
+        """The share of a word's ten nearest that stayed so, for words spread over the list."""
+        words = len(self.words)
+        if words < 2:
+            return None
+        probes, top = np.arange(0, words, -(-words // _PROBES)), min(_NEIGHBOURS, words - 1)
+        old, new = (
+            nearest(unit, np.ones(words, np.float32), unit[probes], probes[:, None], top)[0]
+            for unit in (self._old, self._new)
+        )
+        return float((old[:, :, None] == new[:, None, :]).sum() / old.size)

@@ -1,0 +1,94 @@
+"""A loss that any vectors can be given, whatever method made them and however they are turned.
+
+It is the chance that a word is no nearer, by cosine, to its neighbour in a text than to a rival
+word: 0.5 for random vectors, and for any vectors on words in random order.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import PartRecord
+from sparknlp_embed.store.parts import read_tokens
+from sparknlp_embed.store.passages import HELD_OUT_ONE_IN, Dictionary
+from sparknlp_embed.text.word_index import WordIndex
+from sparknlp_embed.vectors.vectors import Vectors
+
+CHANCE = 0.5
+
+_PAIRS = 25_000
+_TOKENS, _MOST_PARTS = 5_000_000, 64  # that are read, however large the corpus
+_FEWEST_PAIRS = 100
+_FAR = (7, 8, 9)  # words further on, and so beyond the usual window
+_NOTHING = np.zeros((2 + len(_FAR), 0), np.int64)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Pairs of neighbours in stored text, in random order, as rows of `vectors`."""
+
+    vectors: Vectors
+    rows: NDArray[np.int64]  # words; neighbours; and then words further on in the document, or -1
+
+    @classmethod
+    def draw(
+        cls, vectors: Vectors, root: Location, parts: Sequence[PartRecord], held_out: bool
+    ) -> "Sample":
+        """From the held-out passages of some of `parts`, or else from their other passages."""
+        generator = np.random.default_rng(0)
+        parts = [parts[n] for n in generator.permutation(len(parts))[:_MOST_PARTS]]
+        tokens = np.cumsum([0, *(sum(part.row_group_tokens) for part in parts)])
+        parts = parts[: np.searchsorted(tokens, _TOKENS)]
+        stride = max(1, tokens[len(parts)] // (HELD_OUT_ONE_IN if held_out else 1) // _PAIRS)
+        index = WordIndex(pa.chunked_array([vectors.words], pa.string()))
+        found = [_neighbours(root, part.name, index, held_out, stride) for part in parts]
+        # A sentence that is repeated says no more than it did once.
+        distinct = np.unique(np.hstack([_NOTHING, *found]), axis=1)
+        return cls(vectors, distinct[:, generator.permutation(distinct.shape[1])])
+
+    def losses(self, versions: Sequence[Vectors], near: bool = False) -> NDArray[np.float64] | None:
+        """(versions, pairs), for the pairs that all know; None if those are too few.
+
+        Rivals are the neighbours of other pairs; or with `near`, the words further on.
+        """
+        columns = self.rows if near else self.rows[:2]
+        distinct, places = np.unique(columns[:, columns.min(axis=0) >= 0], return_inverse=True)
+        spelled = [self.vectors.words[row] for row in distinct]
+        rows = np.stack([vectors.rows(spelled, exact=True)[places] for vectors in versions])
+        rows = rows[:, :, rows.min(axis=(0, 1)) >= 0]
+        if rows.shape[2] < _FEWEST_PAIRS:
+            return None
+        return np.stack([_losses(*own) for own in zip(versions, rows, strict=True)])
+
+
+def standard_error(values: NDArray[np.float64]) -> float:
+    return float(values.std() / np.sqrt(len(values)))
+
+
+def _neighbours(
+    root: Location, part: str, words: WordIndex, held_out: bool, stride: int
+) -> NDArray[np.int64]:
+    dictionary, (ids, documents) = Dictionary.read(root, part, words), read_tokens(root, part)
+    if not len(ids):
+        return _NOTHING
+    chosen = np.flatnonzero(dictionary.held_out(ids, documents) == held_out)[::stride]
+
+    def following(distance: int) -> NDArray[np.int32]:
+        places = np.minimum(chosen + distance, len(ids) - 1)
+        within = (documents[places] == documents[chosen]) & (places == chosen + distance)
+        return np.where(within, dictionary.rows[ids[places]], -1)
+
+    rows = np.array([following(distance) for distance in (0, 1, *_FAR)], np.int64)
+    rows[2:][rows[2:] == rows[0]] = -1
+    return rows[:, (rows[:2].min(axis=0) >= 0) & (rows[0] != rows[1])]
+
+
+def _losses(vectors: Vectors, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+    words, neighbours, *far = map(vectors.unit, rows)
+    rivals = far or [np.roll(neighbours, shift + 1, axis=0) for shift in range(len(_FAR))]
+    own, *others = (np.einsum("pd,pd->p", words, second) for second in [neighbours, *rivals])
+    return np.mean((1 + np.sign(np.array(others) - own)) / 2, axis=0, dtype=np.float64)

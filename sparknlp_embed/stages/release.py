@@ -1,0 +1,213 @@
+"""Making a version: train it, put it before the gate, and publish it or hold it back."""
+
+import logging
+import time
+
+from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.errors import HeldBackError, InputError
+from sparknlp_embed.stages.crew import assemble_crew
+from sparknlp_embed.stages.gate import (
+    GATE_WORDS,
+    Contender,
+    Gate,
+    Text,
+    finite_check,
+    measure_drift,
+)
+from sparknlp_embed.stages.initial import check_initial_vectors, state_of
+from sparknlp_embed.stages.running import Run
+from sparknlp_embed.stages.starts import known_and_new
+from sparknlp_embed.stages.train import Trained, train_model
+from sparknlp_embed.store import history as histories
+from sparknlp_embed.store.layout import VERSION_NAME, Store, read_tokenizer
+from sparknlp_embed.store.manifests import CorpusManifest, VersionManifest
+from sparknlp_embed.store.versions import place_version
+from sparknlp_embed.vectors.vectors import Vectors
+
+log = logging.getLogger(__name__)
+
+
+class Release:
+    def __init__(self, run: Run, given: Settings):
+        """Refuses, before any long work, what would make training or the gate fail."""
+        self._run, training = run, run.settings.training
+        self._gate = Gate(run.settings.gate)
+        self._counting = run.settings.cooccurrence.shaping() if training.reads_cells else None
+        if run.summary.command != "nightly" or "initial_vectors" in given.training.model_fields_set:
+            check_initial_vectors(training)
+        self._crew = assemble_crew(training, given.training.model_fields_set, run.cluster)
+
+    def update(self, corpus: CorpusManifest, name: str | None) -> None:
+        """Train from scratch, unless there is a version of this corpus and these settings."""
+        run, store = self._run, self._run.store
+        initial = state_of(run.settings.training.initial_vectors)
+
+        def is_the_same(version: VersionManifest) -> bool:
+            made_from = version.corpus.content, version.initial_vectors
+            return made_from == (corpus.summary.content, initial) and self._trains_as(version)
+
+        named = [n for n, entry in store.history().versions.items() if name and entry.name == name]
+        earlier = store.version(named[0]) if named else None if name else store.current_version()
+        if earlier and is_the_same(earlier):
+            log.info(f"Version {earlier.version} is up to date.")
+            run.summary.outcome = "unchanged"
+            return
+        held = None if name else last_held_back(store)
+        if held and is_the_same(held) and self.has_the_settings_of(held):
+            raise held_back_error(run, held)
+        self.make(corpus, name=name)
+
+    def has_the_settings_of(self, version: VersionManifest) -> bool:
+        """Whether the gate's verdict on a version would stand."""
+        now, then = self._run.settings, Settings().over(version.settings or {})
+        same = (now.text, now.vocabulary, now.gate) == (then.text, then.vocabulary, then.gate)
+        return same and self._trains_as(version)
+
+    def make(
+        self,
+        corpus: CorpusManifest,
+        warm_from: VersionManifest | None = None,
+        name: str | None = None,
+        quarantining: bool = False,
+    ) -> None:
+        run, store = self._run, self._run.store
+        current = store.current_version()
+        trained = train_model(run, corpus, self._crew, current, warm_from)
+        run.count("train", trained.status.seconds)
+        start = time.perf_counter()
+        manifest = self._judge(corpus, trained, current)
+        run.count("gate", time.perf_counter() - start)
+        start = time.perf_counter()
+        self._commit(corpus, trained, manifest, name, quarantining)
+        run.count("publish", time.perf_counter() - start)
+        if words := trained.status.untrained_words:
+            log.warning(f"{words:,} word(s) were in no pair, and got zeros.")
+        done = f"version {run.summary.new_version}, trained in {manifest.seconds:.1f} s."
+        if name:
+            for check in manifest.failures:
+                log.warning(f"the candidate fails the gate's {check.name}: {check.detail}.")
+            log.info(f"Kept {store.root}@{name} unpublished, as {done}")
+        elif manifest.failures:
+            raise held_back_error(run, store.version(run.summary.new_version))
+        else:
+            run.summary.outcome = "published"
+            log.info(f"Published {done}")
+
+    def _trains_as(self, version: VersionManifest) -> bool:
+        wanted = self._run.settings.training.shaping(), self._counting
+        return (version.training.shaping(), version.cooccurrence) == wanted
+
+    def _judge(
+        self, corpus: CorpusManifest, trained: Trained, current: VersionManifest | None
+    ) -> VersionManifest:
+        """The version's manifest, with the gate's findings, but with no number yet."""
+        run, store, status = self._run, self._run.store, trained.status
+        manifest = VersionManifest(
+            version=0,
+            corpus=corpus.summary,
+            training=run.settings.training,
+            cooccurrence=self._counting,
+            settings=run.settings.chosen(),
+            initial_vectors=trained.initial_vectors,
+            warm_start=trained.warm_start,
+            held_out=trained.plan.hold_out,
+            learning_rate=trained.plan.learning_rate,
+            losses=list(status.losses),
+            seconds=status.seconds,
+            usage=status.usage,
+            checks=[finite_check(status.non_finite_words)],
+        )
+        if not current or manifest.failures:
+            return manifest
+        tokenizer = read_tokenizer(store.corpus_folder(corpus.summary.number))
+        new = Contender(manifest, Vectors.commonest(trained.folder, tokenizer, GATE_WORDS))
+        old = contender(store, current.version)
+        drift = measure_drift(old, new.vectors)
+        text = Text(store.root, *known_and_new(corpus, store.version_inputs(current.version)))
+        checks = [*manifest.checks, *self._gate.checks(old, new, drift, text)]
+        pinned = [number for number, entry in store.history().versions.items() if entry.pinned]
+        run.summary.drift_from_pinned = [
+            measure_drift(contender(store, number), new.vectors) for number in pinned
+        ]
+        for check in checks:
+            if check.passed is None:
+                log.warning(f"the gate cannot check {check.name}: {check.detail}.")
+        return manifest.model_copy(update={"checks": checks, "drift": drift})
+
+    def _commit(
+        self,
+        corpus: CorpusManifest,
+        trained: Trained,
+        manifest: VersionManifest,
+        name: str | None,
+        quarantining: bool,
+    ) -> None:
+        run, store, files = self._run, self._run.store, corpus.fingerprints
+        number = histories.reserve_number(store)
+        place_version(store, trained.folder, manifest.model_copy(update={"version": number}), files)
+        failed = {check.name for check in manifest.failures}
+        if not name and not failed:  # first, or a night after a crash would use the old settings
+            run.request.remember()
+        with histories.changing_history(store) as history:
+            histories.add_version(history, number, "candidate" if name else "held_back", name)
+            if not name and not failed:
+                histories.make_current(history, number, files)
+            # A corpus that has shrunk is not the fault of the files that came.
+            elif quarantining and history.current and failed != {"corpus_size"}:
+                new = histories.files_beyond(files, store.version_inputs(history.current))
+                histories.quarantine(history, number, new)
+            histories.retire_old(history, run.settings.retention)
+        trained.checkpoints.delete()
+        run.summary.new_version = number
+        run.summary.checks, run.summary.drift = manifest.checks, manifest.drift
+
+
+def contender(store: Store, version: int) -> Contender:
+    folder = store.version_folder(version)
+    vectors = Vectors.commonest(folder, read_tokenizer(folder), GATE_WORDS)
+    return Contender(store.version(version), vectors)
+
+
+def last_held_back(store: Store) -> VersionManifest | None:
+    """The newest version, candidates apart, if the gate held it back."""
+    versions = store.history().versions
+    newest = max((n for n, entry in versions.items() if entry.state != "candidate"), default=None)
+    return store.version(newest) if newest and versions[newest].state == "held_back" else None
+
+
+def held_back_error(run: Run, version: VersionManifest) -> HeldBackError:
+    store, number, history = run.store, version.version, run.store.history()
+    run.summary.new_version, run.summary.checks, run.summary.drift = (
+        number,
+        version.checks,
+        version.drift,
+    )
+    stays = f", and version {history.current} stays current" if history.current else ""
+    lines = [f"the gate held back version {number}{stays}."]
+    lines += [f"  {check.name}: {check.detail}" for check in version.failures]
+    if files := [path for path, entry in history.quarantine.items() if entry.version == number]:
+        lines.append(
+            f"{len(files):,} file(s) are in quarantine until they change, first {files[0]}"
+        )
+    lines.append(
+        f"Look at it with diff, or accept it with: sparknlp-embed publish {store.root} {number}"
+    )
+    return HeldBackError("\n".join(lines))
+
+
+def check_candidate(run: Run, name: str) -> None:
+    """A candidate is made from the shared tables, and leaves them alone."""
+    if not VERSION_NAME.fullmatch(name):
+        raise InputError(
+            f'"{name}" cannot name a candidate. Use up to 64 letters, digits, _, . and -, '
+            "and not digits alone."
+        )
+    if not run.store.corpus_pointer.exists():
+        return
+    before, now = Settings().over(run.store.memory().settings).flat(), run.settings.flat()
+    shared = ("text.", "vocabulary.", "cooccurrence.", "input.deduplicate")
+    for setting in (s for s in now if s.startswith(shared) and now[s] != before[s]):
+        raise InputError(
+            f"{setting} shapes the tables that all versions share, so --name cannot change it.\n"
+            "Try it in another store."
+        )

@@ -1,0 +1,111 @@
+"""The summary of each run, for schedulers and operators: as JSON, and as Prometheus' metrics."""
+
+import re
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import ConfigDict
+
+from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import Check, Drift, Manifest
+
+LAST_RUN, METRICS = "last_run.json", "metrics.prom"
+Outcome = Literal["running", "published", "unchanged", "done", "held_back", "failed"]
+
+_NAME = re.compile(r"[0-9]{8}T[0-9]{6}\.[0-9]{6}Z\.json")
+
+
+class RunSummary(Manifest):
+    """docs/nightly.md says what each key means."""
+
+    model_config = ConfigDict(frozen=False)
+
+    command: str
+    started: datetime
+    outcome: Outcome = "running"
+    exit_status: int | None = None
+    error: str | None = None
+    version: int | None = None
+    new_version: int | None = None
+    version_made: datetime | None = None
+    documents: int | None = None
+    tokens: int | None = None
+    vocabulary_size: int | None = None
+    files: dict[str, int] = {}
+    quarantined: list[str] = []
+    postponed: list[str] = []
+    checks: list[Check] = []
+    drift: Drift | None = None
+    drift_from_pinned: list[Drift] = []
+    seconds: dict[str, float] = {}
+
+
+def write_summary(store: Store, summary: RunSummary) -> None:
+    store.lock.check()
+    text = summary.to_json()
+    (store.root / LAST_RUN).write_text(text)
+    (store.runs / f"{summary.started:%Y%m%dT%H%M%S.%fZ}.json").write_text(text)
+    if summary.outcome != "running":  # gauges that vanish during every run would upset alerts
+        (store.root / METRICS).write_text(prometheus_text(store, summary))
+
+
+def last_summary(store: Store, since: datetime | None = None) -> RunSummary:
+    file = store.root / LAST_RUN
+    summary = RunSummary.read(file) if file.exists() else None
+    if summary is None or (since and summary.started < since.astimezone()):
+        when = f" since {since.isoformat()}" if since else ""
+        raise EmbedError(f"no run has started on {store.root}{when}. See the driver's log.")
+    return summary
+
+
+def keep_summaries(store: Store, count: int) -> None:
+    for file in _summary_files(store)[:-count]:
+        file.delete()
+
+
+def delete_summaries(store: Store) -> None:
+    """For a store whose first run failed, and which is removed."""
+    for location in store.runs, store.root / LAST_RUN, store.root / METRICS:
+        location.delete()
+
+
+def prometheus_text(store: Store, summary: RunSummary) -> str:
+    from prometheus_client import CollectorRegistry, Gauge, generate_latest
+
+    registry = CollectorRegistry()
+
+    def gauge(name: str, meaning: str, values: Any, label: str = "") -> None:
+        labels = ["store", label] if label else ["store"]
+        metric = Gauge(f"sparknlp_embed_{name}", meaning, labels, registry=registry)
+        for key, value in values.items() if isinstance(values, dict) else [(None, values)]:
+            if value is not None:
+                number = value.timestamp() if isinstance(value, datetime) else value
+                metric.labels(*[store.root.uri, key][: len(labels)]).set(number)
+
+    drifts = {f"pinned_{drift.version}": drift for drift in summary.drift_from_pinned}
+    drifts |= {"previous": summary.drift} if summary.drift else {}
+    gauge("run_exit_status", "The last run's exit status.", summary.exit_status)
+    gauge("run_end_timestamp_seconds", "When the last run ended.", summary.written)
+    gauge("run_duration_seconds", "The last run's time, by stage.", summary.seconds, "stage")
+    gauge("run_files", "The files that the last run found, by kind.", summary.files, "kind")
+    gauge("version", "The current version.", summary.version)
+    gauge("version_timestamp_seconds", "When the current version was made.", summary.version_made)
+    gauge("documents", "Documents in the corpus.", summary.documents)
+    gauge("tokens", "Tokens in the corpus.", summary.tokens)
+    gauge("vocabulary_words", "Words in the vocabulary.", summary.vocabulary_size)
+    gauge("check_passed", "1 or 0.", {c.name: c.passed for c in summary.checks}, "check")
+    gauge(
+        "check_value", "What a check measured.", {c.name: c.value for c in summary.checks}, "check"
+    )
+    gauge(
+        "drift_cosine", "Of the commonest words.", {k: d.cosine for k, d in drifts.items()}, "since"
+    )
+    overlaps = {key: drift.neighbour_overlap for key, drift in drifts.items()}
+    gauge("drift_neighbour_overlap", "Of the commonest words.", overlaps, "since")
+    return generate_latest(registry).decode()
+
+
+def _summary_files(store: Store) -> list[Location]:
+    return [file for file in store.runs.children() if _NAME.fullmatch(file.name)]

@@ -1,0 +1,46 @@
+"""Turning a trained model onto the last version, and writing it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sparknlp_embed.store.versions import MATRIX, read_words, write_model
+from sparknlp_embed.training.assignment import Assignment
+from sparknlp_embed.training.status import Status
+from sparknlp_embed.vectors.alignment import ANCHOR_WORDS, rotation_onto, shared_rows
+
+Array = NDArray[np.float32]
+
+_TURNED_ROWS = 1 << 12
+
+
+def finish(
+    assignment: Assignment,
+    vocabulary: pa.Table,
+    vectors: Array,
+    state: Iterable[tuple[str, Array]],
+    status: Status,
+) -> None:
+    """The state turns with the vectors, so that the next warm start begins where this ends."""
+    status.non_finite_words = int(np.count_nonzero(~np.isfinite(vectors).all(axis=1)))
+    status.untrained_words = int(np.count_nonzero(~vectors.any(axis=1)))
+    if assignment.anchor and not status.non_finite_words:
+        words = read_words(assignment.anchor)[:ANCHOR_WORDS]
+        rows, anchor_rows = shared_rows(vocabulary["token"], words)
+        if len(rows):
+            anchor = (assignment.anchor / MATRIX).read_array(ANCHOR_WORDS)
+            rotation = rotation_onto(vectors[rows], anchor[anchor_rows])
+            vectors = _turned(vectors, rotation)
+            state = ((name, _turned(array, rotation)) for name, array in state)
+    write_model(assignment.staging, vocabulary, vectors, state)
+
+
+def _turned(array: Array, rotation: Array) -> Array:
+    """In place. GloVe's biases, in the last column, and AdaGrad's numbers have no direction."""
+    if array.ndim == 2:
+        for start in range(0, len(array), _TURNED_ROWS):
+            block = array[start : start + _TURNED_ROWS, : len(rotation)]
+            block[:] = block @ rotation
+    return array

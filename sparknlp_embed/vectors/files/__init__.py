@@ -1,0 +1,1 @@
+"""Vector files: word2vec, GloVe and fastText, and what other tools read."""

@@ -1,0 +1,118 @@
+"""Reading a vector file of any of the usual kinds, which its content tells apart."""
+
+import codecs
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.vectors.files.rows import Block, binary_blocks, text_blocks, text_dimensions
+
+MOST_DIMENSIONS = 65_536
+
+_CHUNK_BYTES = 1 << 22
+_HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)[ \t\r]*\n")
+_FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
+_OTHER_FILES = {
+    _FASTTEXT_MODEL: "is fastText's own model. Use its .vec file",
+    b"\x80\x02c": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
+    b"\x80\x04\x95": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
+    b"\x1f\x8b": "is compressed by gzip. End its name in .gz",
+    b"PK\x03\x04": "is a zip archive. End its name in .zip",
+    codecs.BOM_UTF16_LE: "is UTF-16. Save it as UTF-8",
+    codecs.BOM_UTF16_BE: "is UTF-16. Save it as UTF-8",
+}
+
+
+def read_blocks(file: Location, limit: int | None = None) -> Iterator[Block]:
+    """The first `limit` words and their vectors, some thousands at a time."""
+    with _opened(file) as stream:
+        chunks = iter(partial(stream.read, _CHUNK_BYTES), b"")
+        start = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
+        promised, blocks = _blocks(file, start, chunks, limit)
+        found = 0
+        for words, vectors in blocks:
+            found += len(words)
+            yield words, vectors
+    if not found:
+        raise InputError(f"{file} holds no vectors.")
+    if promised is not None and found != promised and not (found == limit and found < promised):
+        raise InputError(
+            f"{file}, line 1: the header says {promised:,} words, but the file has "
+            f"{'at least ' * (found == limit)}{found:,}.\n"
+            "Fetch the file again; or if it was edited, correct or delete the header."
+        )
+
+
+def read_file(file: Location, limit: int | None = None) -> Block:
+    words, vectors = zip(*read_blocks(file, limit), strict=True)
+    return pa.concat_arrays(words), np.concatenate(vectors)
+
+
+def _blocks(
+    file: Location, start: bytes, rest: Iterator[bytes], limit: int | None
+) -> tuple[int | None, Iterator[Block]]:
+    """The number of words that the header promises, if there is one, and the blocks."""
+    for mark, problem in _OTHER_FILES.items():
+        if start.startswith(mark):
+            raise InputError(f"{file} {problem}.")
+    header = _HEADER.match(start)
+    body = start[header.end() :] if header else start
+    seen = text_dimensions(body)
+    dimensions = int(header[2]) if header else seen
+    if not body.strip():
+        return None, iter(())
+    if not 0 < dimensions <= MOST_DIMENSIONS:
+        raise InputError(
+            f"{file} is not a vector file. A line is a word and 1 to {MOST_DIMENSIONS:,} numbers, "
+            f"with spaces between, but the file begins {start[:60].decode(errors='replace')!r}."
+        )
+    if header and not seen:
+        return int(header[1]), binary_blocks(file, chain([body], rest), dimensions, limit)
+    if seen != dimensions:
+        raise InputError(
+            f"{file}, line 1: the header says {dimensions} dimensions, but lines have {seen}."
+        )
+    first_line = 1 + (header[0].count(b"\n") if header else 0)
+    blocks = text_blocks(file, chain([body], rest), dimensions, first_line, limit)
+    return int(header[1]) if header else None, blocks
+
+
+@contextmanager
+def _opened(file: Location) -> Iterator[IO[bytes]]:
+    """The file's content, unpacked as its name says."""
+    if not file.is_file():
+        raise InputError(
+            f"the vector file {file} {'is not a file' if file.exists() else 'does not exist'}."
+        )
+    filesystem, path = file.resolve()
+    try:
+        with ExitStack() as stack:
+            if file.name.lower().endswith(".zip"):
+                archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(file.open())))
+                yield stack.enter_context(archive.open(_only_member(file, archive)))
+            else:
+                yield stack.enter_context(filesystem.open_input_stream(path))
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"cannot read {file}: {str(error).strip()}") from None
+
+
+def _only_member(file: Location, archive: zipfile.ZipFile) -> str:
+    extras = re.compile(
+        r"__MACOSX/.*|.*/|(.*/)?(\..*|readme.*|licen[cs]e.*|.*\.json)", re.IGNORECASE
+    )
+    names = [name for name in archive.namelist() if not extras.fullmatch(name)]
+    if len(names) != 1:
+        raise InputError(
+            f"{file} holds {len(names)} files: {', '.join(names[:8])}. Unpack the one you want."
+        )
+    return names[0]

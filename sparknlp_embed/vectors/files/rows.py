@@ -1,0 +1,119 @@
+"""Parsing the rows of a vector file: lines of text, or word2vec's binary records."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, takewhile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.location import Location
+
+Block = tuple[pa.Array, NDArray[np.float32]]  # words, and their vectors
+
+_NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+# A word may hold spaces, but one that ends like this has swallowed a number too many.
+_ENDS_IN_A_NUMBER = r"[ \t][-+]?\d*\.\d{3,}([eE][-+]?\d+)?$"
+_LONGEST_ROW = 1 << 22
+_SAMPLE_LINES = 25
+
+
+def text_dimensions(start: bytes) -> int:
+    """How many numbers most of the first lines end in. For binary content that is 0."""
+    lines = [line.split() for line in start.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]]
+    counts = (len([*takewhile(_NUMBER.fullmatch, fields[:0:-1])]) for fields in lines if fields)
+    return max(Counter(counts).items(), key=lambda item: item[::-1], default=(0, 0))[0]
+
+
+def text_blocks(
+    file: Location, chunks: Iterable[bytes], dimensions: int, first_line: int, limit: int | None
+) -> Iterator[Block]:
+    left = b""
+    for chunk in chain(chunks, [b"\n"]):
+        *lines, left = (left + chunk).split(b"\n")
+        if len(left) > _LONGEST_ROW:
+            raise InputError(f"{file}, line {first_line + len(lines):,}: the line does not end.")
+        stripped = [line.rstrip() for line in lines]
+        numbers = [number for number, line in enumerate(stripped, first_line) if line][:limit]
+        if numbers:
+            filled = [stripped[number - first_line] for number in numbers]
+            yield _parse_lines(filled, dimensions, _places(file, "line", numbers))
+        first_line += len(lines)
+        if limit is not None and not (limit := limit - len(numbers)):
+            return
+
+
+def binary_blocks(
+    file: Location, chunks: Iterable[bytes], dimensions: int, limit: int | None
+) -> Iterator[Block]:
+    left, first, size = b"", 1, 4 * dimensions
+    for chunk in chunks:
+        content, start, words, vectors = left + chunk, 0, [], []
+        while 0 <= (space := content.find(b" ", start)) < len(content) - size:
+            words.append(content[start:space].lstrip(b"\n"))
+            vectors.append(content[space + 1 : (start := space + 1 + size)])
+        left, words = content[start:], words[:limit]
+        place = _places(file, "word", range(first, first := first + len(words)))
+        if words:
+            matrix = np.frombuffer(b"".join(vectors[:limit]), "<f4").reshape(-1, dimensions)
+            yield _checked(_decoded(words, place), matrix, place)
+        if limit is not None and not (limit := limit - len(words)):
+            return
+        if len(left) > _LONGEST_ROW:
+            break
+    if left.strip():
+        raise InputError(f"{file}, word {first:,}: the file is cut short, or is not word2vec's.")
+
+
+def _places(file: Location, unit: str, numbers: "list[int] | range") -> Callable[[int], str]:
+    return lambda row: f"{file}, {unit} {numbers[row]:,}"
+
+
+def _parse_lines(lines: list[bytes], dimensions: int, place: Callable[[int], str]) -> Block:
+    fields = pc.ascii_split_whitespace(_decoded(lines, place), max_splits=dimensions, reverse=True)
+    lengths = np.diff(fields.offsets)
+    for row in np.flatnonzero(lengths <= dimensions)[:1]:
+        raise InputError(
+            f"{place(row)}: expected a word and {dimensions} numbers, but found {lengths[row]} "
+            f"field(s): {lines[row][:40].decode(errors='replace')!r}"
+        )
+    is_word = np.zeros(len(fields.values), bool)
+    is_word[:: dimensions + 1] = True
+    words, texts = fields.values.filter(is_word), fields.values.filter(~is_word)
+    for row in np.flatnonzero(pc.match_substring_regex(words, _ENDS_IN_A_NUMBER))[:1]:
+        raise InputError(f"{place(row)}: the line has more than {dimensions} numbers.")
+    try:
+        numbers = texts.cast(pa.float32()).to_numpy()
+    except pa.ArrowInvalid:
+        bad = (
+            pair for pair in enumerate(texts.to_pylist()) if not _NUMBER.fullmatch(pair[1].encode())
+        )
+        index, text = next(bad)
+        raise InputError(
+            f"{place(index // dimensions)}: expected {dimensions} numbers at the end of the line, "
+            f"but one of them is {text[:40]!r}."
+        ) from None
+    return _checked(words, numbers.reshape(-1, dimensions), place)
+
+
+def _decoded(rows: list[bytes], place: Callable[[int], str]) -> pa.Array:
+    try:
+        return pa.array(rows, pa.binary()).cast(pa.string())
+    except pa.ArrowInvalid:
+        row = next(n for n, own in enumerate(rows) if own.decode(errors="ignore").encode() != own)
+        raise InputError(
+            f"{place(row)}: the word {rows[row].split()[0][:40]!r} is not UTF-8, or is cut inside "
+            "a character. Mend or remove it."
+        ) from None
+
+
+def _checked(words: pa.Array, vectors: NDArray[np.float32], place: Callable[[int], str]) -> Block:
+    for row in np.flatnonzero(~np.isfinite(vectors).all(axis=1))[:1]:
+        raise InputError(f'{place(row)}: the vector of "{words[row]}" is not finite.')
+    for row in np.flatnonzero(pc.binary_length(words).to_numpy() == 0)[:1]:
+        raise InputError(f"{place(row)}: the word is missing.")
+    return words, vectors

@@ -1,0 +1,62 @@
+import json
+import random
+import shutil
+
+import pytest
+
+from sparknlp_embed import Settings, nightly, prepare
+from tests.corpora import phrase_lines, write_lines
+
+
+class Nights:
+    """An input folder and its store."""
+
+    def __init__(self, folder, spark):
+        self.text, self.store, self._spark = folder / "text", folder / "store", spark
+
+    def add(self, name, lines=None):
+        return write_lines(self.text / name, lines or phrase_lines(200, seed=name))
+
+    def add_garbage(self, name="garbage.txt"):
+        words = " ".join(phrase_lines(2000, seed=name)).split()
+        random.Random(0).shuffle(words)
+        return self.add(name, [" ".join(words[n : n + 24]) for n in range(0, len(words), 24)])
+
+    def run(self, *, full=False, dry_run=False, **sections):
+        settings = Settings(**sections)
+        return nightly(self.store, (), settings, full=full, dry_run=dry_run, spark=self._spark)
+
+    def prepare(self, **reading):
+        return prepare(self.store, settings=Settings(input=reading), spark=self._spark)
+
+    @property
+    def summary(self):
+        return json.loads((self.store / "last_run.json").read_text())
+
+
+def _started(folder, spark, **training):
+    nights = Nights(folder, spark)
+    nights.add("base.txt", phrase_lines(2000))
+    settings = Settings(training={"dimensions": 24} | training, nightly={"settle_seconds": 0})
+    nightly(nights.store, nights.text, settings, spark=spark)
+    return nights
+
+
+@pytest.fixture(scope="session")
+def _first_night(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nights")
+    _started(folder / "live", spark, method="svd")
+    shutil.copytree(folder / "live", folder / "saved")
+    return folder
+
+
+@pytest.fixture
+def nights(spark, _first_night):
+    """After its first night. SVD, since it starts in a fraction of TensorFlow's time."""
+    shutil.rmtree(_first_night / "live")
+    return Nights(shutil.copytree(_first_night / "saved", _first_night / "live"), spark)
+
+
+@pytest.fixture
+def start_nights(spark, tmp_path):
+    return lambda **training: _started(tmp_path, spark, **training)
