@@ -11,6 +11,7 @@ demo: java .venv/.demo
 	  printf '\nNearest to %s:\n' $$word; \
 	  $(BIN)/sparknlp-embed similar $(DEMO_STORE) $$word --top 5 || exit; \
 	done
+	@printf '\nOpen the report in a browser: '; $(BIN)/sparknlp-embed report $(DEMO_STORE)
 
 test: java .venv/.horovod .venv/seaweedfs
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -65,4 +65,4 @@ def checksum(store: Path, table: str) -> tuple[int, int]:
             connection.read_parquet(f"{folder}/*.parquet").create_view(name)
         return connection.sql(
             f"select count(*), sum(hash(t)) from ({_BY_WORD[table]}) t"
-        ).fetchone()
+        ).fetchall()[0]

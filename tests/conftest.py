@@ -73,7 +73,7 @@ def s3_bucket(tmp_path_factory):
 
     weed = shutil.which("weed", path=f"{sys.prefix}/seaweedfs/bin{os.pathsep}{os.environ['PATH']}")
     if not weed:
-        missing = pytest.fail if os.environ.get("REQUIRE_S3") else pytest.skip
+        missing = pytest.fail if os.environ.get("REQUIRE_ALL") else pytest.skip
         missing("SeaweedFS's weed is not installed; make test installs it with micromamba")
     with object_store(weed, tmp_path_factory.mktemp("seaweedfs"), "corpus"):
         yield "s3://corpus"

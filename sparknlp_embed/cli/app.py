@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import typer
 
-from sparknlp_embed.cli import history, queries
-from sparknlp_embed.cli.pipeline import COMMANDS, pipeline_command, transform
+from sparknlp_embed.cli import files, history, inspection, queries
+from sparknlp_embed.cli.console import logging_to_console
+from sparknlp_embed.cli.pipeline import COMMANDS, pipeline_command
 from sparknlp_embed.errors import EmbedError
 
 app = typer.Typer(
@@ -19,14 +20,15 @@ app = typer.Typer(
 )
 for name in COMMANDS:
     app.command(name)(pipeline_command(name))
-for command in (transform, *queries.COMMANDS, *history.COMMANDS):
-    app.command()(command)
+for command in (*queries.COMMANDS, *files.COMMANDS, *inspection.COMMANDS, *history.COMMANDS):
+    app.command(command.__name__.strip("_").replace("_", "-"))(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with its status."""
     try:
-        app(arguments, prog_name="sparknlp-embed")
+        with logging_to_console():
+            app(arguments, prog_name="sparknlp-embed")
     except (EmbedError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status if isinstance(error, EmbedError) else 1)

@@ -6,11 +6,13 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import sparknlp_embed
-from sparknlp_embed.cli.console import logging_to_console
 from sparknlp_embed.cli.output import AsJson, print_summary, print_table
 
 StorePath = Annotated[str, Argument(metavar="STORE")]
 Version = Annotated[str | None, Argument(metavar="[VERSION]", help="A number, or a name.")]
+Evaluate = Annotated[
+    list[str] | None, Option(metavar="FILE", help="A similarity or analogy file. May repeat.")
+]
 
 
 def versions(store: StorePath, as_json: AsJson = False) -> None:
@@ -20,14 +22,12 @@ def versions(store: StorePath, as_json: AsJson = False) -> None:
 
 def publish(store: StorePath, version: Version = None, as_json: AsJson = False) -> None:
     """Make a version current, whatever the gate said, and accept its files."""
-    with logging_to_console(verbose=False):
-        print_summary(sparknlp_embed.publish(store, version), as_json)
+    print_summary(sparknlp_embed.publish(store, version), as_json)
 
 
 def rollback(store: StorePath, version: Version = None, as_json: AsJson = False) -> None:
     """Go back to a version, by default the one before, and quarantine the files since."""
-    with logging_to_console(verbose=False):
-        print_summary(sparknlp_embed.rollback(store, version), as_json)
+    print_summary(sparknlp_embed.rollback(store, version), as_json)
 
 
 def pin(
@@ -37,17 +37,14 @@ def pin(
     as_json: AsJson = False,
 ) -> None:
     """Keep a version from retention, and report each night's drift from it."""
-    with logging_to_console(verbose=False):
-        print_summary(sparknlp_embed.pin(store, version, not remove), as_json)
+    print_summary(sparknlp_embed.pin(store, version, not remove), as_json)
 
 
 def diff(
     store: StorePath,
     old: Annotated[str | None, Argument(metavar="[OLD]")] = None,
     new: Annotated[str | None, Argument(metavar="[NEW]")] = None,
-    evaluate: Annotated[
-        list[str] | None, Option(metavar="FILE", help="A similarity or analogy file. May repeat.")
-    ] = None,
+    evaluate: Evaluate = None,
     top: Annotated[int, Option(min=1, help="How many words to list.")] = 20,
     as_json: AsJson = False,
 ) -> None:

@@ -1,14 +1,14 @@
 """The commands that run on Spark."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 import sparknlp_embed
-from sparknlp_embed.cli.console import logging_to_console
+from sparknlp_embed.cli.console import showing_libraries
 from sparknlp_embed.cli.output import AsJson, print_summary
 
 if TYPE_CHECKING:
@@ -35,24 +35,41 @@ Name = Annotated[
 Full = Annotated[bool, Option("--full", help="Train from scratch, and find phrases anew.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Only list the files that have changed.")]
 
-# What each command does, and the options that it has beyond the common ones.
-COMMANDS: dict[str, tuple[str, dict[str, tuple[object, object]]]] = {
-    "prepare": ("Read the input into documents and a vocabulary.", {}),
-    "features": ("Build the TF-IDF and co-occurrence tables, and sequences if asked for.", {}),
-    "train": ("Train word vectors, and publish them as a version.", {"name": (Name, None)}),
-    "run": ("Run every stage.", {}),
+Source = Annotated[str, Argument(metavar="SOURCE")]
+Folder = Annotated[str, Option(metavar="FOLDER", help="A new folder for the Parquet files.")]
+Weighting = Annotated[Literal["mean", "idf"], Option(help="How much each word counts.")]
+
+_ON_A_STORE = {"output": (Output, Parameter.empty), "remove_inputs": (Removed, None)}
+_TO_A_FOLDER = {"source": (Source, Parameter.empty), "output": (Folder, Parameter.empty)}
+
+# What each command does, and its options beyond the common ones, each with its default.
+COMMANDS: dict[str, tuple[str, Mapping[str, tuple[object, object]]]] = {
+    "prepare": ("Read the input into documents and a vocabulary.", _ON_A_STORE),
+    "features": (
+        "Build the TF-IDF and co-occurrence tables, and sequences if asked for.",
+        _ON_A_STORE,
+    ),
+    "train": (
+        "Train word vectors, and publish them as a version.",
+        {**_ON_A_STORE, "name": (Name, None)},
+    ),
+    "run": ("Run every stage.", _ON_A_STORE),
     "nightly": (
         "Take in what changed, train on from the current version, gate and publish.",
-        {"full": (Full, False), "dry_run": (DryRun, False)},
+        {**_ON_A_STORE, "full": (Full, False), "dry_run": (DryRun, False)},
+    ),
+    "transform": ("Write TF-IDF for new documents, by a store's terms and idf.", _TO_A_FOLDER),
+    "embed": (
+        "Write a vector for each document, from a store or a vector file.",
+        {**_TO_A_FOLDER, "weighting": (Weighting, "mean")},
     ),
 }
 
 
 def pipeline_command(stage: str) -> Callable[..., None]:
     def command(
-        output: Output,
+        *,
         inputs: Inputs = None,
-        remove_inputs: Removed = None,
         config: Config = None,
         assignments: Assignments = None,
         verbose: Verbose = False,
@@ -60,35 +77,21 @@ def pipeline_command(stage: str) -> Callable[..., None]:
         **own: object,
     ) -> None:
         settings = _settings(config, assignments)
-        run = getattr(sparknlp_embed, stage)
-        with logging_to_console(verbose):
-            summary = run(output, inputs or [], settings, remove_inputs=remove_inputs or [], **own)
+        given = {name: value for name, value in own.items() if value is not None}
+        with showing_libraries(verbose):
+            summary = getattr(sparknlp_embed, stage)(
+                inputs=inputs or [], settings=settings, **given
+            )
         print_summary(summary, as_json)
 
     command.__doc__, options = COMMANDS[stage]
     *common, _ = signature(command).parameters.values()
-    extra = [
+    own = [
         Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
         for name, (annotation, default) in options.items()
     ]
-    command.__signature__ = Signature([*common, *extra])  # type: ignore[attr-defined]
+    command.__signature__ = Signature([*own, *common])  # type: ignore[attr-defined]
     return command
-
-
-def transform(
-    store: Annotated[str, Argument(metavar="STORE")],
-    output: Annotated[str, Option(metavar="FOLDER", help="A new folder for the Parquet files.")],
-    inputs: Inputs = None,
-    config: Config = None,
-    assignments: Assignments = None,
-    verbose: Verbose = False,
-    as_json: AsJson = False,
-) -> None:
-    """Write TF-IDF for new documents, by the store's terms and idf."""
-    settings = _settings(config, assignments)
-    with logging_to_console(verbose):
-        summary = sparknlp_embed.transform(store, output, inputs or [], settings)
-    print_summary(summary, as_json)
 
 
 def _settings(config: Path | None, assignments: list[str] | None) -> "Settings":

@@ -1,53 +1,76 @@
-"""The commands that read a store."""
+"""The commands that answer a question from a store or a vector file."""
 
+import json
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 import sparknlp_embed
-from sparknlp_embed.cli.console import logging_to_console
 from sparknlp_embed.cli.output import AsJson, print_scores, print_summary
 
-Source = Annotated[str, Argument(metavar="STORE", help="A store, or STORE@VERSION.")]
+Source = Annotated[str, Argument(metavar="SOURCE", help="A store, STORE@VERSION or a vector file.")]
+Words = Annotated[list[str], Argument(metavar="WORD...")]
+Top = Annotated[int, Option(min=1, help="How many to show.")]
 
 
-def info(store: Source, as_json: AsJson = False) -> None:
+def info(store: Annotated[str, Argument(metavar="STORE")], as_json: AsJson = False) -> None:
     """Show what a store holds, and where its tables are."""
     print_summary(sparknlp_embed.info(store), as_json)
 
 
-def similar(
+def similar(source: Source, words: Words, top: Top = 10, as_json: AsJson = False) -> None:
+    """Show the words nearest to each word, by cosine similarity."""
+    found = sparknlp_embed.Vectors.load(source).most_similar(words, top)
+    if len(words) == 1:
+        print_scores(found[0], as_json)
+    elif as_json:
+        lists = ([{"token": token, "score": score} for token, score in own] for own in found)
+        print(json.dumps(dict(zip(words, lists, strict=True)), indent=2))
+    else:
+        for word, own in zip(words, found, strict=True):
+            print(f"{word}:")
+            print_scores(own, as_json)
+
+
+def similarity(source: Source, first: str, second: str, as_json: AsJson = False) -> None:
+    """Show two words' cosine similarity and Euclidean distance."""
+    vectors = sparknlp_embed.Vectors.load(source)
+    found = {
+        "similarity": vectors.similarity(first, second),
+        "distance": vectors.distance(first, second),
+    }
+    print_summary(found, as_json)
+
+
+def analogy(
     source: Source,
-    word: Annotated[str, Argument(metavar="WORD")],
-    top: Annotated[int, Option(min=1, help="How many words to show.")] = 10,
+    a: str,
+    b: str,
+    c: str,
+    method: Annotated[Literal["add", "mul"], Option(help="3CosAdd or 3CosMul.")] = "add",
+    top: Top = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Show the words nearest to a word, by cosine similarity."""
-    print_scores(sparknlp_embed.Vectors.load(source).most_similar(word, top), as_json)
+    """A is to B as C is to what?"""
+    print_scores(sparknlp_embed.Vectors.load(source).analogy(a, b, c, top, method), as_json)
+
+
+def odd_one_out(source: Source, words: Words, as_json: AsJson = False) -> None:
+    """Show the word that fits least with the others."""
+    word = sparknlp_embed.Vectors.load(source).odd_one_out(words)
+    print(json.dumps({"token": word}) if as_json else word)
 
 
 def documents(
     store: Annotated[str, Argument(metavar="STORE")],
     text: Annotated[str | None, Argument(metavar="[TEXT]")] = None,
     document_id: Annotated[str | None, Option("--id", help="A stored document's id.")] = None,
-    top: Annotated[int, Option(min=1, help="How many documents to show.")] = 10,
+    top: Top = 10,
     as_json: AsJson = False,
 ) -> None:
     """Show the stored documents nearest to a text or to a document, by TF-IDF cosine."""
-    with logging_to_console(verbose=False):
-        nearest = sparknlp_embed.Tfidf.load(store).most_similar(
-            text, document_id=document_id, top=top
-        )
+    nearest = sparknlp_embed.Tfidf.load(store).most_similar(text, document_id=document_id, top=top)
     print_scores(nearest, as_json, key="document_id")
 
 
-def export(
-    source: Source,
-    file: Annotated[str, Argument(metavar="FILE", help="The file to write.")],
-    file_format: Annotated[Literal["word2vec"], Option("--format")] = "word2vec",
-) -> None:
-    """Write the vectors as word2vec text, commonest word first."""
-    sparknlp_embed.Vectors.load(source).export(file, file_format)
-
-
-COMMANDS = info, similar, documents, export
+COMMANDS = info, similar, similarity, analogy, odd_one_out, documents

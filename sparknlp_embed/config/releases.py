@@ -27,8 +27,8 @@ class GateSettings(Section):
     max_loss_increase: float = Field(default=0.1, ge=0)
     """The share by which the loss on held-out text may rise."""
     min_new_text_fit: float = Field(default=0.35, le=1)
-    """How well the current version must predict the new text: 1 is as well as its own, and 0 no
-    better than chance."""
+    """How well the current version must predict the new text: ordinary text has about 1, and
+    words in random order 0."""
     min_cosine: float = Field(default=0.7, ge=-1, le=1)
     """The least mean cosine of the commonest words with their current vectors, after a warm
     start."""

@@ -48,3 +48,11 @@ class Comparison:
             for unit in (self._old, self._new)
         )
         return float((old[:, :, None] == new[:, None, :]).sum() / old.size)
+
+
+def words_beyond(vectors: Vectors, others: Vectors) -> list[str]:
+    """The words that `others` lacks, commonest first."""
+    return [
+        vectors.words[row]
+        for row in np.flatnonzero(others.rows(vectors.words, exact=True) < 0).tolist()
+    ]

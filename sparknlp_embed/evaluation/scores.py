@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sparknlp_embed.evaluation.sets import EvaluationSet
+from sparknlp_embed.evaluation.sets import EvaluationSet, read_sets
+from sparknlp_embed.store.location import PathLike
+from sparknlp_embed.store.manifests import Score
 from sparknlp_embed.vectors.vectors import Vectors
 
-
-@dataclass(frozen=True)
-class Score:
-    questions: int
-    known: int  # those whose words all have a vector
-    coverage: float
-    score: float | None  # over the known: Spearman's correlation, or the share of right answers
-    score_all: float | None  # an unknown pair has the cosine 0, and an unknown analogy is wrong
+EVALUATED_WORDS = 300_000  # as in gensim
+_RUNNERS_UP = 5
 
 
 @dataclass(frozen=True)
@@ -30,21 +27,33 @@ class Answers:
     @classmethod
     def of(cls, vectors: Vectors, questions: EvaluationSet) -> "Answers":
         words = [word for question in questions.questions for word in question.words]
-        rows = vectors.rows(words).reshape(len(questions.questions), -1)
+        rows, first_spellings = _rows_ignoring_case(vectors, words)
+        rows = rows.reshape(len(questions.questions), -1)
         known, values = rows.min(axis=1) >= 0, np.zeros(len(rows))
-        first, second, *others = (vectors.unit(column) for column in rows[known].T)
-        if others:
-            found, _ = vectors.nearest(second - first + others[0], rows[known, :3], 1)
-            values[known] = found[:, 0] == rows[known, 3]
-        else:
+        asked = rows[known]
+        first, second, *others = map(vectors.unit, asked.T)
+        if not others:
             values[known] = np.einsum("qd,qd->q", first, second)
+        elif known.any():
+            # Another spelling of a question's own word is no answer either.
+            top = 1 if (np.diff(first_spellings) == 1).all() else _RUNNERS_UP
+            found = first_spellings[
+                vectors.nearest(second - first + others[0], asked[:, :3], top)[0]
+            ]
+            best = (found[:, :, None] != asked[:, None, :3]).all(axis=2).argmax(axis=1)
+            values[known] = found[np.arange(len(found)), best] == asked[:, 3]
         return cls(questions, known, values)
 
     def score(self, among: NDArray[np.bool_] | None = None) -> Score:
         among = np.ones(len(self.known), bool) if among is None else among
         asked, known = int(among.sum()), int((among & self.known).sum())
-        scores = self._measure(among & self.known), self._measure(among)
-        return Score(asked, known, known / max(asked, 1), *scores)
+        return Score(
+            questions=asked,
+            known=known,
+            coverage=known / asked,
+            score=self._measure(among & self.known),
+            score_all=self._measure(among),
+        )
 
     def sections(self) -> dict[str, Score]:
         names = np.array([question.section for question in self.questions.questions])
@@ -62,8 +71,41 @@ class Answers:
         return float(spearmanr(values, given).statistic)
 
 
+def evaluate(
+    source: PathLike | Vectors,
+    files: PathLike | Sequence[PathLike],
+    *,
+    limit: int = EVALUATED_WORDS,
+) -> list[dict[str, Any]]:
+    """The scores on each file, and on its sections, among the `limit` commonest words."""
+    sets = read_sets(files)
+    vectors = source.first(limit) if isinstance(source, Vectors) else Vectors.load(source, limit)
+    return [
+        {"file": answers.questions.name, "kind": answers.questions.kind}
+        | answers.score().model_dump()
+        | {"sections": {name: own.model_dump() for name, own in answers.sections().items()}}
+        for answers in (Answers.of(vectors, questions) for questions in sets)
+    ]
+
+
+def scores_of(vectors: Vectors, sets: Sequence[EvaluationSet]) -> dict[str, Score]:
+    return {own.name: Answers.of(vectors.first(EVALUATED_WORDS), own).score() for own in sets}
+
+
 def compare(versions: Sequence[Vectors], questions: EvaluationSet) -> list[Score]:
     """Each version's score, on the questions that all of them know."""
     answers = [Answers.of(vectors, questions) for vectors in versions]
     known = np.logical_and.reduce([own.known for own in answers])
     return [Answers(questions, known, own.values * known).score() for own in answers]
+
+
+def _rows_ignoring_case(
+    vectors: Vectors, words: list[str]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The rows of `words`; and for every row, that of its word's commonest spelling."""
+    firsts: dict[str, int] = {}
+    spellings = [firsts.setdefault(word.upper(), row) for row, word in enumerate(vectors.words)]
+    rows = np.array([firsts.get(word.upper(), -1) for word in words])
+    missing = np.flatnonzero(rows < 0)
+    rows[missing] = vectors.rows([words[place] for place in missing])
+    return rows, np.array(spellings)

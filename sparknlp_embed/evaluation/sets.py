@@ -4,10 +4,11 @@ import csv
 import math
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.location import Location, PathLike
 
 _MOST_BYTES = 100_000_000
 _MOST_TITLE_LINES = 30
@@ -31,7 +32,7 @@ class EvaluationSet:
         return "similarity" if len(self.questions[0].words) == 2 else "analogy"
 
 
-def read_text(path: str | os.PathLike[str]) -> tuple[Location, list[str]]:
+def read_text(path: PathLike) -> tuple[Location, list[str]]:
     """The lines of a small file that a user made."""
     file = Location.parse(path)
     if not file.is_file():
@@ -46,21 +47,35 @@ def read_text(path: str | os.PathLike[str]) -> tuple[Location, list[str]]:
         raise InputError(f"cannot read {file} as UTF-8 text: {error}") from None
 
 
-def read_set(path: str | os.PathLike[str]) -> EvaluationSet:
+def read_sets(paths: PathLike | Sequence[PathLike]) -> list[EvaluationSet]:
+    """Each is named for its file, or by its whole path if two files have one name."""
+    files = dict.fromkeys(
+        map(Location.parse, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    )
+    names = Counter(file.name for file in files)
+    return [
+        EvaluationSet(f.name if names[f.name] == 1 else f.uri, _read_questions(f.uri))
+        for f in files
+    ]
+
+
+def _read_questions(path: str) -> list[Question]:
     """Most of the lines decide the separator and the kind. Titles may stand above them."""
     file, lines = read_text(path)
     filled = [line for line in lines if line.strip(' \t,;|"') and line.lstrip(' "')[0] not in "#:"]
     separator = next(
         (s for s in "\t;|," if 2 * sum(s in line for line in filled) > len(filled)), ""
     )
-    rows: list[tuple[int, Question | None]] = []
+    found: list[tuple[int, str, list[str]]] = []
     section = ""
     for number, line in enumerate(lines, 1):
         fields = _fields(line, separator)
         if fields and fields[0].startswith(":"):
             section = " ".join(fields)[1:].strip()
         elif fields and not fields[0].startswith("#"):
-            rows.append((number, _question(section, fields)))
+            found.append((number, section, fields))
+    skipped = int(_are_numbered([fields for _, _, fields in found]))
+    rows = [(number, _question(section, fields[skipped:])) for number, section, fields in found]
     sizes = Counter(len(question.words) for _, question in rows if question)
     if not sizes:
         raise InputError(
@@ -76,7 +91,7 @@ def read_set(path: str | os.PathLike[str]) -> EvaluationSet:
                 f"{file}, line {number}: expected {_EXPECTED[size]}, but found "
                 f"{lines[number - 1][:80]!r}."
             )
-    return EvaluationSet(file.name, questions)
+    return questions
 
 
 def _fields(line: str, separator: str) -> list[str]:
@@ -86,10 +101,14 @@ def _fields(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip()]
 
 
+def _are_numbered(rows: list[list[str]]) -> bool:
+    """Whether the first column only counts the rows, as in a file that pandas wrote."""
+    numbers = [int(fields[0]) for fields in rows if len(fields) > 3 and fields[0].isdecimal()]
+    return len(numbers) > max(1, len(rows) / 2) and numbers == sorted(set(numbers))
+
+
 def _question(section: str, fields: list[str]) -> Question | None:
     numbers = list(map(_number, fields))
-    if len(fields) > 3 and fields[0].isdigit() and numbers[2] is None and numbers[3] is not None:
-        fields, numbers = fields[1:], numbers[1:]  # a row number, as pandas writes it
     # SimLex-999 and SimVerb have the part of speech before the score.
     if scores := [number for number in numbers[2:4] if number is not None]:
         return Question(section, tuple(fields[:2]), scores[0])

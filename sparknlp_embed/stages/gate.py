@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sparknlp_embed.config.releases import GateSettings
-from sparknlp_embed.evaluation.drift import Comparison
 from sparknlp_embed.evaluation.loss import CHANCE, Sample, standard_error
 from sparknlp_embed.evaluation.scores import compare
-from sparknlp_embed.evaluation.sets import EvaluationSet, read_set
+from sparknlp_embed.evaluation.sets import EvaluationSet, read_sets
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Check, CorpusSummary, Drift, PartRecord, VersionManifest
 from sparknlp_embed.vectors.vectors import Vectors
@@ -39,11 +38,19 @@ class Gate:
     def __init__(self, settings: GateSettings):
         """Reads the evaluation files, so that a bad one is an error before any training."""
         self._settings = settings
-        self._sets = list(map(read_set, settings.evaluation_files)) if settings.enabled else []
+        self.sets = read_sets(settings.evaluation_files)
 
     def checks(self, old: Contender, new: Contender, drift: Drift, text: Text) -> Iterator[Check]:
         if not self._settings.enabled:
             return
+        if not old.manifest.imported:
+            yield from self._on_the_corpus(old, new, drift, text)
+        for questions in self.sets:
+            yield self._score(old, new, questions)
+
+    def _on_the_corpus(
+        self, old: Contender, new: Contender, drift: Drift, text: Text
+    ) -> Iterator[Check]:
         before, after = old.manifest, new.manifest
         same_text = before.corpus.text == after.corpus.text
         yield self._size(before.corpus, after.corpus, same_text)
@@ -60,8 +67,6 @@ class Gate:
             yield self._drift(before, after, drift)
         else:
             yield from map(_skipped, ["loss", "drift"])
-        for questions in self._sets:
-            yield self._score(old, new, questions)
 
     def _size(self, old: CorpusSummary, new: CorpusSummary, same_text: bool) -> Check:
         units = ["documents", "tokens"] if same_text else ["documents"]
@@ -94,7 +99,7 @@ class Gate:
         )
         detail = (
             f"the new text fits version {old.manifest.version} by {share:.2f}, where random words "
-            f"have 0 and its own text 1 (gate.min_new_text_fit is {limit:g})"
+            f"have 0 and ordinary text about 1 (gate.min_new_text_fit is {limit:g})"
         )
         limit -= _ERRORS / 2 * standard_error(losses[0]) / min(usual, _USUAL_GAIN)
         return Check(
@@ -152,7 +157,3 @@ def finite_check(non_finite_words: int) -> Check:
     return Check(
         name="finite", passed=not non_finite_words, value=non_finite_words, limit=0, detail=detail
     )
-
-
-def measure_drift(old: Contender, new: Vectors) -> Drift:
-    return Comparison(old.vectors, new).drift(old.manifest.version)

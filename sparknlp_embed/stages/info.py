@@ -6,7 +6,7 @@ from typing import Any
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.corpora import corpus_tables
 from sparknlp_embed.store.features import feature_tables
-from sparknlp_embed.store.layout import FEATURES, Store, table_file
+from sparknlp_embed.store.layout import FEATURES, REPORT, Store, table_file
 from sparknlp_embed.store.versions import TABLES
 
 _COMMONEST = 10
@@ -36,18 +36,20 @@ def info(source: str | os.PathLike[str]) -> dict[str, Any]:
     if version and version.corpus.content != summary.content:
         outdated.append("vectors")
     commonest = table_file(tables["vocabulary"]).read_table(["token", "count"])[:_COMMONEST]
+    report = store.version_folder(version.version) / REPORT if version else None
     return {
         "version": version.version if version else None,
         **summary.rows.model_dump(),
         "repeated_ids": summary.repeated_ids,
         "distinct_words": summary.distinct_words,
         "vocabulary_size": summary.vocabulary_size,
-        "vocabulary_coverage": summary.vocabulary_tokens / summary.rows.tokens,
-        "words_over_max_size": summary.frequent_words - summary.vocabulary_size,
+        "vocabulary_coverage": summary.vocabulary_tokens / max(summary.rows.tokens, 1),
+        "words_over_max_size": max(summary.frequent_words - summary.vocabulary_size, 0),
         "commonest_words": {row["token"]: row["count"] for row in commonest.to_pylist()},
         "losses": version.losses if version else [],
         "inputs": list(store.memory().inputs) if corpus else [],
         "tables": {name: str(folder) for name, folder in tables.items()},
+        "report": str(report) if report and report.exists() else None,
         "outdated_tables": outdated,
         "seconds": {"prepare": summary.seconds, **seconds},
     }

@@ -12,11 +12,13 @@ from sparknlp_embed.stages.running import Run
 from sparknlp_embed.store.layout import Store, read_tokenizer, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest
-from sparknlp_embed.store.versions import MATRIX, STATE, read_model, read_words
+from sparknlp_embed.store.versions import MATRIX, STATE, read_words
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.training.assignment import Origin
 from sparknlp_embed.vectors.files.reading import read_blocks
 from sparknlp_embed.vectors.files.rows import Block
+from sparknlp_embed.vectors.loading import is_vector_file
+from sparknlp_embed.vectors.vectors import Vectors
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,8 @@ def state_of(source: str | None) -> str | None:
     """A text that changes when the vectors do."""
     if source is None:
         return None
-    if (file := Location.parse(source)).is_file():
+    if is_vector_file(source):
+        file = Location.parse(source)
         return f"{file.info().size} bytes, modified at {file.info().mtime_ns}"
     store, version = Store.open(source)
     return f"version {store.version(version).version}"
@@ -83,8 +86,7 @@ def stage_initial_vectors(run: Run, corpus: CorpusManifest) -> Origin:
 
 
 def _blocks(source: str, limit: int | None = None) -> Iterator[Block]:
-    if (file := Location.parse(source)).is_file() or not (file.exists() or "@" in file.name):
-        return read_blocks(file, limit)
-    store, version = Store.open(source)
-    words, matrix = read_model(store, store.version(version).version)
-    return iter([(pa.array(words), matrix)])
+    if is_vector_file(source):
+        return read_blocks(Location.parse(source), limit)
+    vectors = Vectors.load(source, limit)
+    return iter([(pa.array(vectors.words), vectors.matrix)])

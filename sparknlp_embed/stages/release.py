@@ -3,8 +3,13 @@
 import logging
 import time
 
+import pyarrow.compute as pc
+
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.errors import HeldBackError, InputError
+from sparknlp_embed.evaluation.drift import Comparison
+from sparknlp_embed.evaluation.report import write_report
+from sparknlp_embed.evaluation.scores import scores_of
 from sparknlp_embed.stages.crew import assemble_crew
 from sparknlp_embed.stages.gate import (
     GATE_WORDS,
@@ -12,19 +17,22 @@ from sparknlp_embed.stages.gate import (
     Gate,
     Text,
     finite_check,
-    measure_drift,
 )
 from sparknlp_embed.stages.initial import check_initial_vectors, state_of
 from sparknlp_embed.stages.running import Run
 from sparknlp_embed.stages.starts import known_and_new
 from sparknlp_embed.stages.train import Trained, train_model
 from sparknlp_embed.store import history as histories
-from sparknlp_embed.store.layout import VERSION_NAME, Store, read_tokenizer
+from sparknlp_embed.store.corpora import first_rejected
+from sparknlp_embed.store.layout import REPORT, Store, check_name, read_tokenizer
 from sparknlp_embed.store.manifests import CorpusManifest, VersionManifest
-from sparknlp_embed.store.versions import place_version
+from sparknlp_embed.store.versions import place_version, read_words
+from sparknlp_embed.vectors.loading import load_model
 from sparknlp_embed.vectors.vectors import Vectors
 
 log = logging.getLogger(__name__)
+
+_EXAMPLES = 15  # of each kind, for the report
 
 
 class Release:
@@ -75,20 +83,28 @@ class Release:
         trained = train_model(run, corpus, self._crew, current, warm_from)
         run.count("train", trained.status.seconds)
         start = time.perf_counter()
-        manifest = self._judge(corpus, trained, current)
+        tokenizer = read_tokenizer(store.corpus_folder(corpus.summary.number))
+        vectors = load_model(trained.folder, tokenizer, GATE_WORDS)
+        manifest = self._judge(corpus, trained, vectors, current)
         run.count("gate", time.perf_counter() - start)
         start = time.perf_counter()
-        self._commit(corpus, trained, manifest, name, quarantining)
+        manifest = manifest.model_copy(update={"version": histories.reserve_number(store)})
+        write_report(trained.folder / REPORT, store.root.name, vectors, manifest)
+        run.count("report", time.perf_counter() - start)
+        start = time.perf_counter()
+        place_version(store, trained.folder, manifest, corpus.fingerprints, tokenizer)
+        self._commit(manifest, corpus.fingerprints, name, quarantining)
+        trained.checkpoints.delete()
         run.count("publish", time.perf_counter() - start)
         if words := trained.status.untrained_words:
             log.warning(f"{words:,} word(s) were in no pair, and got zeros.")
-        done = f"version {run.summary.new_version}, trained in {manifest.seconds:.1f} s."
+        done = f"version {manifest.version}, trained in {manifest.seconds:.1f} s."
         if name:
             for check in manifest.failures:
                 log.warning(f"the candidate fails the gate's {check.name}: {check.detail}.")
             log.info(f"Kept {store.root}@{name} unpublished, as {done}")
         elif manifest.failures:
-            raise held_back_error(run, store.version(run.summary.new_version))
+            raise held_back_error(run, manifest)
         else:
             run.summary.outcome = "published"
             log.info(f"Published {done}")
@@ -98,7 +114,11 @@ class Release:
         return (version.training.shaping(), version.cooccurrence) == wanted
 
     def _judge(
-        self, corpus: CorpusManifest, trained: Trained, current: VersionManifest | None
+        self,
+        corpus: CorpusManifest,
+        trained: Trained,
+        vectors: Vectors,
+        current: VersionManifest | None,
     ) -> VersionManifest:
         """The version's manifest, with the gate's findings, but with no number yet."""
         run, store, status = self._run, self._run.store, trained.status
@@ -115,36 +135,48 @@ class Release:
             losses=list(status.losses),
             seconds=status.seconds,
             usage=status.usage,
+            rejected=first_rejected(store, corpus, _EXAMPLES),
             checks=[finite_check(status.non_finite_words)],
         )
-        if not current or manifest.failures:
+        if manifest.failures:
             return manifest
-        tokenizer = read_tokenizer(store.corpus_folder(corpus.summary.number))
-        new = Contender(manifest, Vectors.commonest(trained.folder, tokenizer, GATE_WORDS))
-        old = contender(store, current.version)
-        drift = measure_drift(old, new.vectors)
+        manifest = manifest.model_copy(update={"scores": scores_of(vectors, self._gate.sets)})
+        if not current:
+            return manifest
+        old, new = contender(store, current.version), Contender(manifest, vectors)
+        comparison = Comparison(old.vectors, vectors)
+        drift = comparison.drift(current.version)
         text = Text(store.root, *known_and_new(corpus, store.version_inputs(current.version)))
         checks = [*manifest.checks, *self._gate.checks(old, new, drift, text)]
         pinned = [number for number, entry in store.history().versions.items() if entry.pinned]
         run.summary.drift_from_pinned = [
-            measure_drift(contender(store, number), new.vectors) for number in pinned
+            Comparison(contender(store, number).vectors, vectors).drift(number) for number in pinned
         ]
         for check in checks:
             if check.passed is None:
                 log.warning(f"the gate cannot check {check.name}: {check.detail}.")
-        return manifest.model_copy(update={"checks": checks, "drift": drift})
+        new_words = pc.invert(
+            pc.is_in(
+                words := read_words(trained.folder),
+                read_words(store.version_folder(current.version)),
+            )
+        )
+        findings = {
+            "checks": checks,
+            "drift": drift,
+            "moved_most": comparison.moved_most(_EXAMPLES),
+            "new_words": words.filter(new_words)[:_EXAMPLES].to_pylist(),
+        }
+        return manifest.model_copy(update=findings)
 
     def _commit(
         self,
-        corpus: CorpusManifest,
-        trained: Trained,
         manifest: VersionManifest,
+        files: histories.Files,
         name: str | None,
         quarantining: bool,
     ) -> None:
-        run, store, files = self._run, self._run.store, corpus.fingerprints
-        number = histories.reserve_number(store)
-        place_version(store, trained.folder, manifest.model_copy(update={"version": number}), files)
+        run, store, number = self._run, self._run.store, manifest.version
         failed = {check.name for check in manifest.failures}
         if not name and not failed:  # first, or a night after a crash would use the old settings
             run.request.remember()
@@ -157,15 +189,12 @@ class Release:
                 new = histories.files_beyond(files, store.version_inputs(history.current))
                 histories.quarantine(history, number, new)
             histories.retire_old(history, run.settings.retention)
-        trained.checkpoints.delete()
         run.summary.new_version = number
         run.summary.checks, run.summary.drift = manifest.checks, manifest.drift
 
 
 def contender(store: Store, version: int) -> Contender:
-    folder = store.version_folder(version)
-    vectors = Vectors.commonest(folder, read_tokenizer(folder), GATE_WORDS)
-    return Contender(store.version(version), vectors)
+    return Contender(store.version(version), Vectors.load(f"{store.root}@{version}", GATE_WORDS))
 
 
 def last_held_back(store: Store) -> VersionManifest | None:
@@ -197,11 +226,7 @@ def held_back_error(run: Run, version: VersionManifest) -> HeldBackError:
 
 def check_candidate(run: Run, name: str) -> None:
     """A candidate is made from the shared tables, and leaves them alone."""
-    if not VERSION_NAME.fullmatch(name):
-        raise InputError(
-            f'"{name}" cannot name a candidate. Use up to 64 letters, digits, _, . and -, '
-            "and not digits alone."
-        )
+    check_name(name)
     if not run.store.corpus_pointer.exists():
         return
     before, now = Settings().over(run.store.memory().settings).flat(), run.settings.flat()

@@ -27,6 +27,8 @@ def obstacle_to_warm_start(
     run: Run, corpus: CorpusManifest, current: VersionManifest
 ) -> str | None:
     """What has changed, if anything has that rules out going on from `current`."""
+    if current.imported:
+        return "the source of the vectors"
     folders = (
         run.store.corpus_folder(corpus.summary.number),
         run.store.version_folder(current.version),

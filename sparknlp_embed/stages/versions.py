@@ -8,9 +8,9 @@ from typing import Any
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.config.training import CARE
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.evaluation.drift import Comparison
-from sparknlp_embed.evaluation.scores import compare
-from sparknlp_embed.evaluation.sets import read_set
+from sparknlp_embed.evaluation.drift import Comparison, words_beyond
+from sparknlp_embed.evaluation.scores import EVALUATED_WORDS, compare
+from sparknlp_embed.evaluation.sets import read_sets
 from sparknlp_embed.store import history as histories
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import PathLike
@@ -37,7 +37,7 @@ def versions(source: PathLike) -> list[dict[str, Any]]:
                 "name": entry.name,
                 "pinned": entry.pinned,
                 "made": f"{manifest.written:%Y-%m-%dT%H:%M:%SZ}",
-                "method": manifest.training.method,
+                "method": "imported" if manifest.imported else manifest.training.method,
                 "warm_start": manifest.warm_start,
                 "words": manifest.corpus.vocabulary_size,
                 "tokens": manifest.corpus.rows.tokens,
@@ -112,11 +112,11 @@ def diff(
         numbers = sorted([other, current])
     before, after = both = [Vectors.load(f"{store.root}@{number}") for number in numbers]
     comparison = Comparison(before, after)
-    added, removed = (_words_beyond(*pair) for pair in (both[::-1], both))
+    added, removed = (words_beyond(*pair) for pair in (both[::-1], both))
     files = evaluation_files or Settings().over(store.memory().settings).gate.evaluation_files
     scores = {}
-    for questions in map(read_set, files):
-        first, second = compare(both, questions)
+    for questions in read_sets(files):
+        first, second = compare([own.first(EVALUATED_WORDS) for own in both], questions)
         scores[questions.name] = {
             "old": first.score,
             "new": second.score,
@@ -161,8 +161,3 @@ def _restore_settings(store: Store, version: VersionManifest) -> None:
         store.lock.write(
             store.memory_file, Memory(inputs=memory.inputs, settings=settings).to_json()
         )
-
-
-def _words_beyond(vectors: Vectors, others: Vectors) -> list[str]:
-    known = set(others.words)
-    return [word for word in vectors.words if word not in known]

@@ -1,13 +1,14 @@
 """Committing a corpus: its new parts, its vocabulary, its manifest and its pointer."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import pyarrow as pa
 
 from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store, table_file
 from sparknlp_embed.store.location import Location, move_all
 from sparknlp_embed.store.manifests import CorpusManifest, Pointer
-from sparknlp_embed.store.parts import PART_TABLES, part_file
+from sparknlp_embed.store.parts import PART_TABLES, part_file, read_rejected
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 
@@ -57,7 +58,11 @@ def commit_corpus(store: Store, manifest: CorpusManifest, tokenizer: Tokenizer) 
     store.lock.write(store.corpus_pointer, pointer.to_json())
 
 
-def copy_tokenizer(store: Store, number: int, folder: Location) -> None:
-    """What is made from a corpus outlives it, and so keeps its own copy."""
-    tokenizer = (store.corpus_folder(number) / TOKENIZER).read_bytes()
-    store.lock.write(folder / TOKENIZER, tokenizer.decode())
+def first_rejected(store: Store, corpus: CorpusManifest, count: int) -> list[tuple[str, int, str]]:
+    """The file, row and reason of the first rows that could not be read."""
+    damaged = {path for path, record in corpus.files.items() if record.rows.rejected}
+    parts = (part for part in corpus.parts if not damaged.isdisjoint(part.files))
+    tables = (read_rejected(store.root, part.name)[:count] for part in parts)
+    return list(
+        islice((tuple(row.values()) for table in tables for row in table.to_pylist()), count)
+    )

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Mapping, Sequence
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.store.corpora import copy_tokenizer
 from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store
 from sparknlp_embed.store.location import Location, move_all
 from sparknlp_embed.store.manifests import FeatureManifest, Pointer
@@ -39,7 +38,8 @@ def publish_features(
     )
     store.lock.check()
     move_all([(file, tables[name] / file.name) for name in tables for file in staged[name]])
-    copy_tokenizer(store, manifest.corpus.number, folder)
+    tokenizer = store.corpus_folder(manifest.corpus.number) / TOKENIZER
+    store.lock.write(folder / TOKENIZER, tokenizer.read_bytes().decode())
     store.lock.write(folder / MANIFEST, manifest.to_json())
     pointer = Pointer(
         version=manifest.number,

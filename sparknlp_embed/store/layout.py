@@ -23,7 +23,7 @@ from sparknlp_embed.text.tokenizer import Tokenizer
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 INPUTS = "inputs.json"
-VERSION_NAME = re.compile(r"(?![0-9]+$)\w[\w.-]{0,63}")
+REPORT = "report.html"
 FEATURES = ("tfidf", "cooccurrence", "sequences")
 
 
@@ -35,6 +35,14 @@ def numbers_in(folder: Location) -> list[int]:
     """The numbers of a folder's numbered entries."""
     names = (child.name.removesuffix(".parquet") for child in folder.children())
     return sorted(int(name) for name in names if re.fullmatch("[0-9]{6,}", name))
+
+
+def check_name(name: str) -> None:
+    if name.isdecimal() or not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise InputError(
+            f'"{name}" cannot name a candidate. Use up to 64 letters, digits, _, . and -, '
+            "and not digits alone."
+        )
 
 
 def table_file(folder: Location) -> Location:

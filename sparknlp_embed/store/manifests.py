@@ -100,13 +100,13 @@ class CorpusSummary(Record):
     vocabulary: VocabularySettings
     deduplicated: bool
     rows: RowCounts
-    repeated_ids: int
-    distinct_words: int
-    highest_count: int
-    frequent_words: int  # those that reach min_count, before max_size
+    repeated_ids: int = 0
+    distinct_words: int = 0
+    highest_count: int = 0
+    frequent_words: int = 0  # those that reach min_count, before max_size
     vocabulary_size: int
-    vocabulary_tokens: int
-    seconds: float
+    vocabulary_tokens: int = 0
+    seconds: float = 0
     digest: str = ""  # of the files, the tokenizer and the settings
 
     @property
@@ -155,13 +155,23 @@ class Drift(Record):
     neighbour_overlap: float | None
 
 
+class Score(Record):
+    """Of vectors on an evaluation file."""
+
+    questions: int
+    known: int  # those whose words all have a vector
+    coverage: float
+    score: float | None  # over the known: Spearman's correlation, or the share of right answers
+    score_all: float | None  # an unknown pair has the cosine 0, and an unknown analogy is wrong
+
+
 class VersionManifest(Manifest):
     version: int
     corpus: CorpusSummary
     training: TrainingSettings
     cooccurrence: dict[str, Any] | None = None  # its settings, if training read that table
-    learning_rate: float
-    losses: list[float]  # one for each epoch
+    learning_rate: float | None = None
+    losses: list[float] = []  # one for each epoch
     seconds: float
     usage: dict[str, Any] = {}  # worker 0's peak memory, and its merges
     settings: dict[str, dict[str, Any]] | None = None  # those that users chose
@@ -170,6 +180,11 @@ class VersionManifest(Manifest):
     held_out: bool = False
     checks: list[Check] = []
     drift: Drift | None = None
+    moved_most: dict[str, float] = {}  # these three have only the first few, for the report
+    new_words: list[str] = []
+    rejected: list[tuple[str, int, str]] = []
+    scores: dict[str, Score] = {}
+    imported: str | None = None  # the file, if the vectors were not trained here
 
     @property
     def failures(self) -> list[Check]:

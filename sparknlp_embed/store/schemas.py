@@ -29,6 +29,14 @@ VOCABULARY = pa.schema(
     {"id": pa.int32(), "token": pa.string(), "count": pa.int64(), "document_count": pa.int64()}
 )
 VECTORS = pa.schema({"id": pa.int32(), "token": pa.string(), "vector": pa.list_(pa.float32())})
+EMBEDDINGS = pa.schema(
+    {
+        "document_id": pa.string(),
+        "vector": pa.list_(pa.float32()),
+        "tokens": pa.int64(),
+        "known_tokens": pa.int64(),
+    }
+)
 TERMS = pa.schema(
     {"id": pa.int32(), "token": pa.string(), "document_count": pa.int64(), "idf": pa.float64()}
 )

@@ -17,7 +17,7 @@ _TABLES = "vocabulary|vectors|totals|terms|tfidf|cooccurrence|cooccurrence_words
 # By their paths within a numbered folder.
 _OUR_FOLDERS = re.compile(f"state|{_TABLES}")
 _OUR_FILES = re.compile(
-    rf"(manifest|tokenizer|inputs)\.json|vectors\.npy|{_HALF_WRITTEN.pattern}"
+    rf"(manifest|tokenizer|inputs)\.json|vectors\.npy|report\.html|{_HALF_WRITTEN.pattern}"
     rf"|state/(input|output|word)_(vectors|squares)\.npy|({_TABLES})/(part-)?[0-9-]{{6,}}\.parquet"
 )
 

@@ -7,10 +7,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.store import schemas
-from sparknlp_embed.store.corpora import copy_tokenizer
-from sparknlp_embed.store.layout import INPUTS, MANIFEST, TOKENIZER, Store, table_file
+from sparknlp_embed.store.layout import INPUTS, MANIFEST, REPORT, TOKENIZER, Store, table_file
 from sparknlp_embed.store.location import Location, move_all
 from sparknlp_embed.store.manifests import Fingerprint, Pointer, VersionInputs, VersionManifest
+from sparknlp_embed.text.tokenizer import Tokenizer
 
 TABLES = ("vocabulary", "vectors")
 MATRIX = "vectors.npy"
@@ -27,13 +27,10 @@ def write_model(
 ) -> None:
     """Write a model, with a row for each of `vocabulary`'s."""
     table_file(folder / "vocabulary").write_table(vocabulary)
-    rows = max(1, _ROW_GROUP_NUMBERS // vectors.shape[1])
-    lists = [
-        pa.ListArray.from_arrays(np.arange(0, block.size + 1, block.shape[1]), block.ravel())
-        for block in np.split(vectors, range(rows, len(vectors), rows))
-    ]
-    columns = [vocabulary["id"], vocabulary["token"], pa.chunked_array(lists)]
-    table_file(folder / "vectors").write_table(pa.table(columns, schema=schemas.VECTORS), rows)
+    table = pa.table(
+        [vocabulary["id"], vocabulary["token"], vector_column(vectors)], schema=schemas.VECTORS
+    )
+    table_file(folder / "vectors").write_table(table, _block_rows(vectors))
     (folder / MATRIX).write_array(vectors)
     for name, array in state:
         (folder / STATE / f"{name}.npy").write_array(array)
@@ -44,17 +41,20 @@ def read_words(folder: Location) -> pa.ChunkedArray:
     return table_file(folder / "vocabulary").read_table(["token"])["token"]
 
 
-def read_model(store: Store, version: int) -> tuple[list[str], NDArray[np.float32]]:
-    """A version's words, commonest first, and their vectors, memory-mapped where possible."""
-    folder = store.version_folder(version)
-    words = read_words(folder).to_pylist()
-    if folder.is_local:
-        return words, np.load((folder / MATRIX).uri, mmap_mode="r")
-    return words, (folder / MATRIX).read_array()
+def vector_column(vectors: NDArray[np.float32]) -> pa.ChunkedArray:
+    rows = _block_rows(vectors)
+    return pa.chunked_array(
+        pa.ListArray.from_arrays(np.arange(0, block.size + 1, block.shape[1]), block.ravel())
+        for block in np.split(vectors, range(rows, len(vectors), rows))
+    )
 
 
 def place_version(
-    store: Store, model: Location, manifest: VersionManifest, files: dict[str, Fingerprint]
+    store: Store,
+    model: Location,
+    manifest: VersionManifest,
+    files: dict[str, Fingerprint],
+    tokenizer: Tokenizer,
 ) -> None:
     """Move a staged model into place. It counts once the history lists it."""
     folder = store.version_folder(manifest.version)
@@ -63,8 +63,8 @@ def place_version(
         for subfolder in (*TABLES, STATE)
         for file in (model / subfolder).children()
     ]
-    move_all([*moves, (model / MATRIX, folder / MATRIX)])
-    copy_tokenizer(store, manifest.corpus.number, folder)
+    move_all([*moves, *((model / name, folder / name) for name in (MATRIX, REPORT))])
+    store.lock.write(folder / TOKENIZER, tokenizer.to_json())
     store.lock.write(folder / INPUTS, VersionInputs(files=files).to_json())
     store.lock.write(folder / MANIFEST, manifest.to_json())
 
@@ -74,13 +74,15 @@ def point_to(store: Store, version: int) -> None:
     if store.version_pointer.exists() and Pointer.read(store.version_pointer).version == version:
         return
     folder = store.version_folder(version)
+    files = {"matrix": folder / MATRIX, "tokenizer": folder / TOKENIZER, "report": folder / REPORT}
     pointer = Pointer(
         version=version,
         manifest=store.relative(folder / MANIFEST),
         tables={table: store.relative(folder / table) for table in TABLES},
-        files={
-            "matrix": store.relative(folder / MATRIX),
-            "tokenizer": store.relative(folder / TOKENIZER),
-        },
+        files={key: store.relative(file) for key, file in files.items() if file.exists()},
     )
     store.lock.write(store.version_pointer, pointer.to_json())
+
+
+def _block_rows(vectors: NDArray[np.float32]) -> int:
+    return max(1, _ROW_GROUP_NUMBERS // vectors.shape[1])

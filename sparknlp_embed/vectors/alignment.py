@@ -5,9 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sparknlp_embed.vectors.neighbours import unit_rows
-
-Matrix = NDArray[np.float32]
+from sparknlp_embed.vectors.neighbours import Matrix, unit_rows
 
 ANCHOR_WORDS = 20_000  # the commonest have the steadiest vectors
 

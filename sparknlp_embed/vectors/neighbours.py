@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from sparknlp_embed.errors import InputError
+
 Matrix = NDArray[np.float32]
 Rows = NDArray[np.int64]
 
@@ -47,6 +49,8 @@ def best_rows(
     score: Callable[[slice], Matrix], words: int, excluded: Rows, top: int
 ) -> tuple[Rows, Matrix]:
     """`score` gives (queries, rows) for a block of rows. Places that stay empty score -inf."""
+    if top < 1:
+        raise InputError(f"top must be at least 1, but got {top}.")
     top = min(top, words)
     rows = np.zeros((len(excluded), top), np.int64)
     best = np.full(rows.shape, -np.inf, np.float32)

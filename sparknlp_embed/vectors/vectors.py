@@ -1,111 +1,210 @@
-"""Looking up word vectors and their neighbours."""
+"""Word vectors, and the questions that they answer."""
 
 import difflib
 import os
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError, UnknownWordError
-from sparknlp_embed.store.layout import Store, read_tokenizer
-from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.versions import MATRIX, read_model, read_words
+from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
-from sparknlp_embed.vectors.files.writers import word2vec_text
-from sparknlp_embed.vectors.neighbours import inverse_lengths, nearest, unit_rows
+from sparknlp_embed.vectors import neighbours
+from sparknlp_embed.vectors.neighbours import Matrix, Rows, unit_rows
 
-_WRITERS = {"word2vec": word2vec_text}
+if TYPE_CHECKING:
+    from sparknlp_embed.vectors.loading import Statistics
+
+Scores = list[tuple[str, float]]
+Weighting = Literal["mean", "idf"]
+
 _SPELLING_CANDIDATES = 50_000
+_COSMUL_EPSILON = 1e-6
 
 
 class Vectors:
     """Word vectors, commonest word first. Queries pass through the model's own tokenizer."""
 
-    def __init__(self, words: Sequence[str], matrix: NDArray[np.float32], tokenizer: Tokenizer):
+    def __init__(
+        self,
+        words: Sequence[str],
+        matrix: Matrix,
+        tokenizer: Tokenizer,
+        statistics: "Statistics | None" = None,
+    ):
         self.words = words
-        self.matrix = matrix  # (words, dimensions)
+        self.matrix = np.asarray(matrix)  # (words, dimensions)
         self.tokenizer = tokenizer
-        self._rows = {word: row for row, word in enumerate(words)}
+        self.statistics = statistics  # which only a store has
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str]) -> "Vectors":
-        """The current vectors of a store, or those of `STORE@VERSION`."""
-        store, version = Store.open(source)
-        number = store.version(version).version
-        return cls(*read_model(store, number), read_tokenizer(store.version_folder(number)))
+    def load(cls, source: str | os.PathLike[str], limit: int | None = None) -> "Vectors":
+        """The first `limit` words of a vector file, a store, or `STORE@VERSION`."""
+        from sparknlp_embed.vectors.loading import load
 
-    @classmethod
-    def commonest(cls, folder: Location, tokenizer: Tokenizer, words: int) -> "Vectors":
-        """The first `words` of the model in `folder`. The others are not read."""
-        return cls(
-            read_words(folder)[:words].to_pylist(), (folder / MATRIX).read_array(words), tokenizer
+        return load(source, limit)
+
+    def first(self, words: int) -> "Vectors":
+        """Only the commonest `words`."""
+        return (
+            self
+            if words >= len(self)
+            else Vectors(self.words[:words], self.matrix[:words], self.tokenizer)
         )
 
     def __len__(self) -> int:
         return len(self.words)
 
     def __contains__(self, word: str) -> bool:
-        return self._find(word) is not None
+        return bool(self.rows([word])[0] >= 0)
 
-    def __getitem__(self, word: str) -> NDArray[np.float32]:
-        return np.array(self.matrix[self._row(word)])
+    def __getitem__(self, word: str) -> Matrix:
+        return np.array(self.matrix[self.known_rows([word])[0]])
 
-    def most_similar(self, word: str, top: int = 10) -> list[tuple[str, float]]:
-        """The `top` other words nearest to `word`, each with its cosine similarity."""
-        if top < 1:
-            raise InputError(f"top must be at least 1, but got {top}.")
-        row = self._row(word)
-        if not self.matrix[row].any():
-            raise InputError(f'"{word}" was in no pair of words, so it has no neighbours.')
-        rows, scores = self.nearest(self.matrix[[row]], np.array([[row]]), min(top, len(self) - 1))
-        return [(self.words[other], float(s)) for other, s in zip(rows[0], scores[0], strict=True)]
+    def similarity(self, first: str, second: str) -> float:
+        """The cosine."""
+        one, other = self.unit(self._meaningful_rows([first, second]))
+        return float(one @ other)
 
-    def rows(self, words: Sequence[str], exact: bool = False) -> NDArray[np.int64]:
+    def distance(self, first: str, second: str) -> float:
+        """The Euclidean distance."""
+        one, other = self.matrix[self._meaningful_rows([first, second])]
+        return float(np.linalg.norm(one - other))
+
+    @overload
+    def most_similar(self, words: str, top: int = 10) -> Scores: ...  # type: ignore[overload-overlap]
+    @overload
+    def most_similar(self, words: Sequence[str], top: int = 10) -> list[Scores]: ...
+    def most_similar(self, words: str | Sequence[str], top: int = 10) -> Scores | list[Scores]:
+        """The `top` other words nearest to a word, with their cosines; or a list for each word."""
+        rows = self._meaningful_rows([words] if isinstance(words, str) else words)
+        found = self._spelled(*self.nearest(self.matrix[rows], rows[:, None], top))
+        return found[0] if isinstance(words, str) else found
+
+    def analogy(
+        self, a: str, b: str, c: str, top: int = 10, method: Literal["add", "mul"] = "add"
+    ) -> Scores:
+        """`a` is to `b` as `c` is to what? By 3CosAdd or 3CosMul, among the other words."""
+        rows = self._meaningful_rows([a, b, c])
+        asked = self.unit(rows)
+        if method == "add":
+            return self._spelled(*self.nearest(asked[1:2] - asked[0] + asked[2], rows[None], top))[
+                0
+            ]
+        if method != "mul":
+            raise InputError(f'there is no method "{method}". Use add or mul.')
+
+        def products(block: slice) -> Matrix:
+            shifted = (1 + asked @ self.matrix[block].T * self._scales[block]) / 2
+            return shifted[1:2] * shifted[2] / (shifted[0] + _COSMUL_EPSILON)
+
+        return self._spelled(*neighbours.best_rows(products, len(self), rows[None], top))[0]
+
+    def odd_one_out(self, words: Sequence[str]) -> str:
+        """The word that is farthest from the mean of all."""
+        if isinstance(words, str) or len(words) < 3:
+            raise InputError(f"the odd one out needs a list of 3 or more words, but got {words!r}.")
+        unit = self.unit(self._meaningful_rows(words))
+        return words[int(np.argmin(unit @ unit.mean(axis=0)))]
+
+    def embed(self, texts: str | Sequence[str | None], weighting: Weighting = "mean") -> Matrix:
+        """The mean vector of a text's known words, or a row for each text. Zeros if it has none."""
+        tokens = self.tokenizer.encode([texts] if isinstance(texts, str) else texts)
+        vectors, _ = self.embed_tokens(tokens, weighting)
+        return vectors[0] if isinstance(texts, str) else vectors
+
+    def embed_tokens(self, tokens: Tokenized, weighting: Weighting) -> tuple[Matrix, Rows]:
+        """Each text's vector, and how many of its tokens are known."""
+        from scipy.sparse import csr_matrix
+
+        rows = self.rows(tokens.words.to_pylist(), exact=True)
+        weights = np.where(rows >= 0, self.word_weights(weighting)[rows], 0).astype(np.float32)
+        shape = len(tokens), len(rows)
+        texts = csr_matrix((weights[tokens.ids], tokens.ids.copy(), tokens.offsets), shape)
+        texts.sum_duplicates()  # which also keeps a very long text's sum exact enough
+        totals = np.maximum(np.asarray(texts.sum(axis=1)), np.float32(1e-12))
+        known = np.bincount(tokens.owners()[rows[tokens.ids] >= 0], minlength=len(tokens))
+        return texts @ self.matrix[np.maximum(rows, 0)] / totals, known
+
+    def word_weights(self, weighting: Weighting) -> Matrix:
+        if weighting not in ("mean", "idf"):
+            raise InputError(f'there is no weighting "{weighting}". Use mean or idf.')
+        if weighting == "mean":
+            return np.broadcast_to(np.float32(1), len(self))
+        if not (self.statistics and self.statistics.documents):
+            raise InputError("idf needs a corpus's counts, and these vectors came from a file.")
+        return self.statistics.idf
+
+    def embedding_matrix(self, vocabulary: Sequence[str]) -> tuple[Matrix, float]:
+        """A row for each word, of zeros if it has no vector; and the share that have one."""
+        rows = self.rows(vocabulary)
+        matrix = self.matrix[np.maximum(rows, 0)]
+        matrix[rows < 0] = 0
+        return matrix, float(np.count_nonzero(rows >= 0) / max(len(rows), 1))
+
+    def export(self, path: str | os.PathLike[str], file_format: str = "word2vec") -> None:
+        """Write the vectors, commonest word first; packed if `path` ends in `.gz` or `.zip`."""
+        from sparknlp_embed.vectors.files.writing import write_file
+
+        write_file(path, file_format, self.words, self.matrix)
+
+    def rows(self, words: Sequence[str], exact: bool = False) -> Rows:
         """Each word's row of `matrix`, or -1. Unless `exact`, the tokenizer may respell it."""
-        find = self._rows.get if exact else cache(self._find)
-        return np.array([-1 if (row := find(word)) is None else row for word in words], np.int64)
+        rows = np.array([self._rows.get(word, -1) for word in words], np.int64)
+        if not exact and len(missing := np.flatnonzero(rows < 0).tolist()):
+            spelled = self.tokenizer.encode([words[place] for place in missing]).to_lists()
+            for place, tokens in zip(missing, spelled, strict=True):
+                # A placeholder such as Keras' [UNK] is not the word inside it.
+                if len(tokens) == 1 and words[place][0] + words[place][-1] not in ("[]", "<>"):
+                    rows[place] = self._rows.get(tokens[0], -1)
+        return rows
 
-    def unit(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+    def unit(self, rows: Rows) -> Matrix:
         """The vectors of `rows`, scaled to length 1."""
         return unit_rows(self.matrix[rows])
 
-    def nearest(
-        self, queries: NDArray[np.float32], excluded: NDArray[np.int64], top: int
-    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    def nearest(self, queries: Matrix, excluded: Rows, top: int) -> tuple[Rows, Matrix]:
         """For each query vector the `top` nearest rows but its `excluded`, and their cosines."""
-        return nearest(self.matrix, self._scales, unit_rows(queries), excluded, top)
-
-    def export(self, path: str | os.PathLike[str], file_format: str = "word2vec") -> None:
-        """Write the vectors, commonest word first; compressed if `path` ends in `.gz`."""
-        if file_format not in _WRITERS:
-            raise InputError(f'there is no format "{file_format}". Use {", ".join(_WRITERS)}.')
-        target = Location.parse(path)
-        try:
-            target.write_blocks(_WRITERS[file_format](self.words, self.matrix))
-        except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
-            raise InputError(f"cannot write {target}: {os.strerror(error.errno or 0)}.") from None
+        return neighbours.nearest(self.matrix, self._scales, unit_rows(queries), excluded, top)
 
     @cached_property
-    def _scales(self) -> NDArray[np.float32]:
-        return inverse_lengths(self.matrix)
+    def _rows(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self)), strict=True))
 
-    def _find(self, word: str) -> int | None:
-        if word in self._rows:
-            return self._rows[word]
-        tokens = self.tokenizer.tokenize(word)
-        return self._rows.get(tokens[0]) if len(tokens) == 1 else None
+    @cached_property
+    def _scales(self) -> Matrix:
+        return neighbours.inverse_lengths(self.matrix)
 
-    def _row(self, word: str) -> int:
-        row = self._find(word)
-        if row is not None:
-            return row
+    def _spelled(self, rows: Rows, scores: NDArray[np.float32]) -> list[Scores]:
+        return [
+            [(self.words[row], score) for row, score in zip(*own, strict=True) if score > -np.inf]
+            for own in zip(rows.tolist(), scores.tolist(), strict=True)
+        ]
+
+    def _meaningful_rows(self, words: Sequence[str]) -> Rows:
+        rows = self.known_rows(words)
+        for place in np.flatnonzero(~self.matrix[rows].any(axis=1))[:1]:
+            raise InputError(f'"{words[place]}" was in no pair of words, so its vector is zero.')
+        return rows
+
+    def known_rows(self, words: Sequence[str]) -> Rows:
+        """As `rows`, but an unknown word is an error."""
+        rows = self.rows(words)
+        for place in np.flatnonzero(rows < 0)[:1]:
+            raise self._unknown(words[place])
+        return rows
+
+    def _unknown(self, word: str) -> UnknownWordError:
         tokens = self.tokenizer.tokenize(word)
         if len(tokens) != 1:
-            raise UnknownWordError(f'"{word}" is not one word: the tokenizer makes {tokens} of it.')
+            return UnknownWordError(
+                f'"{word}" is not one word: the tokenizer makes {tokens} of it.'
+            )
         near = difflib.get_close_matches(tokens[0], self.words[:_SPELLING_CANDIDATES], cutoff=0.75)
         hint = f" Near spellings: {', '.join(near)}." if near else ""
-        raise UnknownWordError(
+        return UnknownWordError(
             f'"{word}" is not among the {len(self):,} words with a vector.{hint}'
         )

@@ -1,5 +1,6 @@
 import json
 import logging
+import shutil
 import subprocess
 import sys
 
@@ -37,6 +38,39 @@ def test_similar_and_export(command, trained_store, tmp_path):
     assert [(list(row), row["token"][:2]) for row in neighbours] == [(["token", "score"], "t3")] * 3
     assert command("export", trained_store, "a.txt", "--format", "word2vec")[0] == 0
     assert (tmp_path / "a.txt").read_text().startswith("300 100\n")
+
+
+def test_the_queries_on_an_imported_file(command, tmp_path):
+    rows = ["man 1 1 0", "woman -1 1 0", "king 1 0 1", "queen -1 0 1", "Paris 0 -1 -1"]
+    write_lines(tmp_path / "a.vec", rows)
+    write_lines(tmp_path / "q.txt", [": royal", "man king woman queen", "a b c d"])
+    assert command("import", "store", "a.vec")[0] == command("import", "a.vec", "store")[0] == 0
+
+    def answer(*arguments):
+        assert command(*arguments)[0] == 0
+        return json.loads(command(*arguments, "--json")[1])
+
+    assert answer("analogy", "store", "man", "king", "woman")[0]["token"] == "queen"
+    assert answer("similarity", "a.vec", "man", "king") == pytest.approx(
+        {"similarity": 0.5, "distance": 2**0.5}
+    )
+    assert answer("odd-one-out", "store@1", "man", "king", "Paris") == {"token": "Paris"}
+    assert list(answer("similar", "store", "man", "king")) == ["man", "king"]
+    (scores,) = answer("evaluate", "store", "q.txt")
+    assert [scores[key] for key in ("score", "score_all", "coverage")] == [1, 0.5, 0.5]
+    assert answer("bias", "store", "--word", "queen")["ranking"][0]["score"] < 0
+    assert [row["state"] for row in answer("versions", "store")] == ["published", "current"]
+    assert answer("diff", "store")["cosine"] == pytest.approx(1)
+    assert answer("report", "store")["report"] == f"{tmp_path}/store/versions/000002/report.html"
+
+
+def test_status_exits_as_the_last_run_did(command, trained_store, tmp_path):
+    store = shutil.copytree(trained_store, tmp_path / "store")
+    assert command("status", store, "--since", "2020-01-01T00:00:00+02:00")[0] == 0
+    assert command("status", store, "--since", "2999-01-01")[0] == 1
+    assert command("nightly", "--output", store, "--input", "absent")[0] == 2
+    status, out, _ = command("status", store, "--json")
+    assert (status, json.loads(out)["outcome"]) == (2, "failed")
 
 
 @pytest.mark.parametrize(
@@ -83,7 +117,7 @@ def test_light_commands_import_neither_spark_nor_tensorflow(trained_store, tmp_p
 def test_progress_is_a_bar_on_a_terminal_and_plain_lines_elsewhere(capsys, monkeypatch, terminal):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     monkeypatch.setenv("TERM", "xterm")
-    with logging_to_console(verbose=False):
+    with logging_to_console():
         for share in (0.4, 0.5):
             logging.getLogger("sparknlp_embed.x").info(f"at {share}", extra={"share_done": share})
     err = capsys.readouterr().err

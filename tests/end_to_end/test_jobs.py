@@ -1,7 +1,9 @@
 """The product as users run it: real processes, real spark-submit, real Horovod."""
 
 import json
+import random
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sparknlp_embed import Vectors, info
-from tests.corpora import cluster_purity
+from tests.corpora import cluster_purity, clustered_lines, write_lines
 from tests.processes import BIN, ROOT, borrowed_environment, run, survivors
 
 
@@ -45,6 +47,17 @@ def test_the_features_job_and_then_the_transform_job(clustered_corpus, tmp_path)
     submit("build_features.py", "--input", clustered_corpus, "--output", store)
     submit("transform_documents.py", store, "--input", clustered_corpus, "--output", new)
     assert pq.read_table(new).equals(pq.read_table(info(store)["tables"]["tfidf"]))
+
+
+def test_the_nightly_job_passes_exit_status_3_on(trained_store, tmp_path):
+    store = shutil.copytree(trained_store, tmp_path / "store")
+    words = " ".join(clustered_lines()).split()
+    random.Random(0).shuffle(words)
+    garbage = write_lines(tmp_path / "garbage.txt", [" ".join(words[n::3000]) for n in range(3000)])
+    options = ["--input", garbage, "--set", "training.workers=2", "--set", "training.epochs=2"]
+    done = submit("nightly_retrain.py", "--output", store, *options, status=3)
+    assert "Going on from version 1" in done.stdout and "held back version 2" in done.stdout
+    assert (info(store)["version"], info(store)["documents"]) == (1, 6000)
 
 
 def test_spark_submit_passes_exit_status_2_on(tmp_path):

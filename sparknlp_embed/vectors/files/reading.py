@@ -17,7 +17,7 @@ from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.vectors.files.rows import Block, binary_blocks, text_blocks, text_dimensions
 
-MOST_DIMENSIONS = 65_536
+MOST_DIMENSIONS = 4096
 
 _CHUNK_BYTES = 1 << 22
 _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)[ \t\r]*\n")

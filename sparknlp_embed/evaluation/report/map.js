@@ -1,0 +1,147 @@
+"use strict";
+const byId = (id) => document.getElementById(id);
+const { words, points, neighbours, among } = JSON.parse(byId("data").textContent);
+const numbers = new Map(words.map((word, number) => [word, number]));
+const canvas = byId("map");
+const pen = canvas.getContext("2d");
+const MARGIN = 30, MOST_ZOOM = 40, REACH = 14, LISTED = 10;
+const view = { x: 0.5, y: 0.5, zoom: 1 }; // the centre, in the points' units
+let chosen = -1, hovered = -1, drag = null, labels = [];
+
+const scales = () => [canvas.clientWidth, canvas.clientHeight].map((side) => (side - 2 * MARGIN) * view.zoom);
+
+function places() {
+  const [across, down] = scales();
+  return points.map(([x, y]) => [
+    canvas.clientWidth / 2 + (x - view.x) * across,
+    canvas.clientHeight / 2 + (y - view.y) * down,
+  ]);
+}
+
+function draw() {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  canvas.width = width * devicePixelRatio;
+  canvas.height = height * devicePixelRatio;
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  const style = getComputedStyle(canvas);
+  const [accent, mark, ink, card] = ["accent", "mark", "ink", "card"].map((name) => style.getPropertyValue(`--${name}`));
+  const near = chosen < 0 ? [] : neighbours[chosen].map(([word]) => numbers.get(word));
+  const marked = new Set([chosen, hovered, ...near].filter((number) => number >= 0));
+  const spots = places();
+  spots.forEach(([x, y], number) => {
+    pen.globalAlpha = marked.has(number) ? 1 : 0.4;
+    pen.fillStyle = marked.has(number) ? mark : accent;
+    pen.beginPath();
+    pen.arc(x, y, number === chosen ? 5 : marked.has(number) ? 3.5 : 2.2, 0, 2 * Math.PI);
+    pen.fill();
+  });
+  Object.assign(pen, { globalAlpha: 1, strokeStyle: card, lineWidth: 3, lineJoin: "round" });
+  // Marked words, and then the commonest, take the first free side of their dot.
+  labels = [];
+  for (const number of new Set([...marked, ...words.keys()])) {
+    const [x, y] = spots[number];
+    if (x < 0 || x > width || y < 0 || y > height) continue;
+    pen.font = `${marked.has(number) ? "bold 14" : "12"}px system-ui, sans-serif`;
+    const length = pen.measureText(words[number]).width;
+    const sides = [[x + 6, y], [x - 6 - length, y]];
+    if (marked.has(number)) sides.push([x - length / 2, y - 15], [x - length / 2, y + 15]);
+    const isFree = ([left, middle]) => left >= 0 && left + length <= width && labels.every(
+      (other) => left > other.right + 6 || left + length < other.left - 6 || Math.abs(middle - other.middle) > 14);
+    const side = sides.find(isFree);
+    if (!side) continue;
+    labels.push({ number, left: side[0], right: side[0] + length, middle: side[1] });
+    pen.fillStyle = marked.has(number) ? mark : ink;
+    pen.strokeText(words[number], side[0], side[1] + 4);
+    pen.fillText(words[number], side[0], side[1] + 4);
+  }
+}
+
+function wordAt({ offsetX, offsetY }) {
+  const distances = places().map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
+  const least = Math.min(...distances);
+  const label = labels.find((own) => offsetX >= own.left && offsetX <= own.right && Math.abs(offsetY - own.middle) < 7);
+  if (label && least > 3) return label.number;
+  return least < REACH ? distances.indexOf(least) : -1;
+}
+
+function list(caption, entries) {
+  byId("caption").textContent = caption;
+  byId("results").replaceChildren(...entries.map(([word, score]) => {
+    const [item, button, name, figure] = ["li", "button", "span", "small"].map((tag) => document.createElement(tag));
+    name.textContent = word;
+    figure.textContent = score === undefined ? "" : score.toFixed(2);
+    button.disabled = !numbers.has(word);
+    button.addEventListener("click", () => choose(numbers.get(word), true));
+    button.append(name, figure);
+    item.append(button);
+    return item;
+  }));
+}
+
+function choose(number, travel) {
+  chosen = number;
+  if (number < 0) list("The commonest words:", words.slice(0, LISTED).map((word) => [word]));
+  else list(`Nearest to “${words[number]}”, of ${among.toLocaleString("en")} words:`, neighbours[number]);
+  if (travel) Object.assign(view, { x: points[number][0], y: points[number][1], zoom: Math.max(view.zoom, 3) });
+  draw();
+}
+
+function zoom(factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) {
+  const before = scales();
+  view.zoom = Math.min(Math.max(view.zoom * factor, 1), MOST_ZOOM);
+  const after = scales();
+  view.x += (x - canvas.clientWidth / 2) * (1 / before[0] - 1 / after[0]);
+  view.y += (y - canvas.clientHeight / 2) * (1 / before[1] - 1 / after[1]);
+  if (view.zoom === 1) Object.assign(view, { x: 0.5, y: 0.5 });
+  draw();
+}
+
+function hover(number) {
+  if (number === hovered) return;
+  hovered = number;
+  byId("hover").hidden = number < 0;
+  if (number >= 0) {
+    byId("hover").textContent = `${words[number]}: ${neighbours[number].slice(0, 5).map(([word]) => word).join(", ")}`;
+  }
+  draw();
+}
+
+byId("search").addEventListener("input", ({ target }) => {
+  const typed = target.value.trim(), lower = typed.toLowerCase();
+  const exact = numbers.get(typed) ?? words.findIndex((word) => word.toLowerCase() === lower);
+  if (!typed || exact >= 0) return choose(exact, exact >= 0);
+  const place = (word) => word.toLowerCase().indexOf(lower);
+  const found = words.filter((word) => place(word) >= 0).sort((a, b) => place(a) - place(b));
+  choose(-1, false);
+  list(found.length ? "On the map:" : `No word on the map holds “${typed}”.`, found.slice(0, LISTED).map((word) => [word]));
+});
+byId("search").addEventListener("keydown", ({ key }) => {
+  if (key === "Enter" && chosen < 0) byId("results").querySelector("button")?.click();
+});
+canvas.addEventListener("wheel", (event) => {
+  event.preventDefault();
+  zoom(event.deltaY < 0 ? 1.25 : 0.8, event.offsetX, event.offsetY);
+}, { passive: false });
+canvas.addEventListener("pointerdown", (event) => {
+  drag = { ...view, fromX: event.clientX, fromY: event.clientY, moved: false };
+  canvas.setPointerCapture(event.pointerId);
+});
+canvas.addEventListener("pointermove", (event) => {
+  if (!drag) return hover(wordAt(event));
+  const [across, down] = scales(), dx = event.clientX - drag.fromX, dy = event.clientY - drag.fromY;
+  drag.moved ||= Math.hypot(dx, dy) > 4;
+  Object.assign(view, { x: drag.x - dx / across, y: drag.y - dy / down });
+  draw();
+});
+canvas.addEventListener("pointerup", (event) => {
+  if (drag && !drag.moved) choose(wordAt(event), false);
+  drag = null;
+});
+canvas.addEventListener("pointercancel", () => { drag = null; });
+canvas.addEventListener("pointerleave", () => hover(-1));
+byId("zoom-in").addEventListener("click", () => zoom(1.6));
+byId("zoom-out").addEventListener("click", () => zoom(1 / 1.6));
+byId("reset").addEventListener("click", () => zoom(0));
+addEventListener("resize", draw);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+choose(-1, false);

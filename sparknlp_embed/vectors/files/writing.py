@@ -1,0 +1,127 @@
+"""Writing vectors for other tools."""
+
+import logging
+import os
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.vectors.neighbours import Matrix
+
+log = logging.getLogger(__name__)
+
+_BLOCK_ROWS = 4096
+_PROJECTOR_CONFIG = """embeddings {
+  tensor_name: "words"
+  tensor_path: "vectors.tsv"
+  metadata_path: "metadata.tsv"
+}
+"""
+
+
+def write_file(path: PathLike, file_format: str, words: Sequence[str], matrix: Matrix) -> None:
+    target = Location.parse(path)
+    if file_format == "projector":
+        files = _projector(target, words, matrix)
+    elif file_format in _CONTENTS:
+        _check_words(words, file_format)
+        files = {target: _CONTENTS[file_format](words, matrix)}
+    else:
+        raise InputError(
+            f'there is no format "{file_format}". Use {", ".join(_CONTENTS)} or projector.'
+        )
+    for file, blocks in files.items():
+        write_output(file, _zipped(file, blocks) if file.name.lower().endswith(".zip") else blocks)
+
+
+def write_output(file: Location, blocks: Iterable[bytes]) -> None:
+    """Write a file that a user has named."""
+    try:
+        file.write_blocks(blocks)
+    except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot write {file}: {os.strerror(error.errno or 0)}.") from None
+
+
+def _glove(words: Sequence[str], matrix: Matrix) -> Iterator[bytes]:
+    for start, lines in _numbers(matrix, " "):
+        rows = zip(words[start : start + len(lines)], lines, strict=True)
+        yield "".join(f"{word} {line}\n" for word, line in rows).encode()
+
+
+def _word2vec(words: Sequence[str], matrix: Matrix) -> Iterator[bytes]:
+    return chain([_header(matrix)], _glove(words, matrix))
+
+
+def _word2vec_binary(words: Sequence[str], matrix: Matrix) -> Iterator[bytes]:
+    yield _header(matrix)
+    for start in range(0, len(words), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        rows = zip(words[block], matrix[block].astype("<f4"), strict=True)
+        yield b"".join(b"%b %b\n" % (word.encode(), row.tobytes()) for word, row in rows)
+
+
+_CONTENTS: dict[str, Callable[[Sequence[str], Matrix], Iterator[bytes]]] = {
+    "word2vec": _word2vec,
+    "word2vec-binary": _word2vec_binary,
+    "glove": _glove,
+    "fasttext": _word2vec,
+}
+
+
+def _projector(
+    folder: Location, words: Sequence[str], matrix: Matrix
+) -> dict[Location, Iterator[bytes]]:
+    # The projector skips a line of white space, and takes a first line with a tab for a header.
+    labels = (" ".join(word.split()) or repr(word) for word in words)
+    return {
+        folder / "vectors.tsv": (
+            ("\n".join(lines) + "\n").encode() for _, lines in _numbers(matrix, "\t")
+        ),
+        folder / "metadata.tsv": iter(["".join(f"{label}\n" for label in labels).encode()]),
+        folder / "projector_config.pbtxt": iter([_PROJECTOR_CONFIG.encode()]),
+    }
+
+
+def _header(matrix: Matrix) -> bytes:
+    return b"%d %d\n" % matrix.shape
+
+
+def _numbers(matrix: Matrix, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each block's first row, and its rows as text."""
+    for start in range(0, len(matrix), _BLOCK_ROWS):
+        # Arrow prints the shortest text that reads back as the same 32-bit number.
+        numbers = pa.array(matrix[start : start + _BLOCK_ROWS].ravel()).cast(pa.string())
+        starts = np.arange(0, len(numbers) + 1, matrix.shape[1])
+        yield (
+            start,
+            pc.binary_join(pa.ListArray.from_arrays(starts, numbers), separator).to_pylist(),
+        )
+
+
+def _check_words(words: Sequence[str], file_format: str) -> None:
+    separator = " " if file_format == "word2vec-binary" else "\n"
+    for word in (word for word in words if separator in word):
+        raise InputError(f"{file_format} cannot hold the word {word!r}. Use another format.")
+    if spaced := [word for word in words if " " in word]:
+        log.warning(
+            f"{len(spaced):,} word(s) hold a space, as {spaced[0]!r} does. Some tools fail on that."
+        )
+
+
+def _zipped(file: Location, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    with tempfile.TemporaryFile() as packed:
+        with (
+            zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            archive.open(file.name[:-4], "w", force_zip64=True) as member,
+        ):
+            member.writelines(blocks)
+        packed.seek(0)
+        yield from iter(partial(packed.read, 1 << 24), b"")

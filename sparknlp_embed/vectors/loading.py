@@ -1,0 +1,85 @@
+"""Opening vectors, whether they are in a store or in a file."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.layout import Store, read_tokenizer, table_file
+from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.store.versions import MATRIX, read_words
+from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.vectors.vectors import Vectors
+
+log = logging.getLogger(__name__)
+
+_CASED_SHARE = 0.02  # of the commonest words; uncased files have a few such as <UNK>
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """The vocabulary table of a model, which is read only when it is needed."""
+
+    folder: Location
+    words: int
+    documents: int  # 0 for imported vectors, whose counts are unknown
+
+    def column(self, name: str) -> NDArray[np.int64]:
+        return (
+            table_file(self.folder / "vocabulary").read_table([name])[name].to_numpy()[: self.words]
+        )
+
+    @cached_property
+    def idf(self) -> NDArray[np.float32]:
+        """As the `terms` table has it by default."""
+        ratios = (1 + self.documents) / (1 + self.column("document_count"))
+        return (np.log(ratios) + 1).astype(np.float32)
+
+
+def is_vector_file(source: PathLike) -> bool:
+    location = Location.parse(source)
+    if not location.exists() and "@" not in location.name:
+        raise InputError(f"{location} does not exist. Name a store or a vector file.")
+    return location.is_file()
+
+
+def load(source: PathLike, limit: int | None = None) -> Vectors:
+    if limit is not None and limit < 1:
+        raise InputError(f"the limit on words must be at least 1, but got {limit}.")
+    if is_vector_file(source):
+        return _load_file(Location.parse(source), limit)
+    store, number = Store.open(source)
+    version = store.version(number)
+    folder = store.version_folder(version.version)
+    return load_model(folder, read_tokenizer(folder), limit, version.corpus.rows.documents)
+
+
+def load_model(
+    folder: Location, tokenizer: Tokenizer, limit: int | None = None, documents: int = 0
+) -> Vectors:
+    """The first `limit` words of a folder that is laid out as a version is."""
+    words, file = read_words(folder)[:limit].to_pylist(), folder / MATRIX
+    matrix = np.load(file.uri, mmap_mode="r")[:limit] if file.is_local else file.read_array(limit)
+    return Vectors(words, matrix, tokenizer, Statistics(folder, len(words), documents))
+
+
+def _load_file(file: Location, limit: int | None) -> Vectors:
+    from sparknlp_embed.vectors.files.reading import read_file
+
+    tokens, matrix = read_file(file, limit)
+    encoded: pa.DictionaryArray = tokens.dictionary_encode()
+    if len(encoded.dictionary) < len(tokens):
+        _, firsts = np.unique(encoded.indices.to_numpy(), return_index=True)
+        example = tokens[int(np.setdiff1d(np.arange(len(tokens)), firsts)[0])]
+        log.warning(
+            f'{file} repeats {len(tokens) - len(firsts):,} word(s), such as "{example}". '
+            "Each keeps its first vector."
+        )
+        matrix = matrix[firsts]
+    words = encoded.dictionary.to_pylist()
+    cased = np.mean([word != word.lower() for word in words[:10_000]]) > _CASED_SHARE
+    return Vectors(words, matrix, Tokenizer(lowercase=not cased))

@@ -1,0 +1,102 @@
+"""The report, in a real browser."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from sparknlp_embed import Settings, Vectors, report, train
+from tests.corpora import phrase_lines, write_lines
+
+HOSTILE = "</script><b>x"
+
+
+@pytest.fixture(scope="module")
+def store(spark, tmp_path_factory):
+    """Two versions. The hostile text is a new word, and the path of a file with a bad row."""
+    folder = tmp_path_factory.mktemp("report")
+    pairs = write_lines(folder / "<b>x.txt", ["t1w1 t1w2 9", "t1w1 t2w2 1", "t1w1 absent 2"])
+    settings = Settings(
+        text={"pretokenized": True},
+        training={"method": "svd", "dimensions": 40},
+        gate={"evaluation_files": [pairs]},
+    )
+    write_lines(folder / "in" / "a.txt", phrase_lines(4000, topics=40))
+    train(folder / "<b>x", folder / "in", settings, spark=spark)
+    lines = [line.replace("t1w1 ", f"{HOSTILE} ") for line in phrase_lines(1500, 1, topics=2)]
+    with write_lines(folder / "in" / f"{HOSTILE}.txt", lines).open("ab") as file:
+        file.write(b"\xff\n")
+    train(folder / "<b>x", settings=Settings(gate={"enabled": False}), spark=spark)
+    return folder / "<b>x"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("REQUIRE_ALL") else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a report. Afterwards the console must be clean, and nothing else fetched."""
+    problems = []
+
+    def visit(source, width=1280):
+        page, address = (
+            browser.new_page(viewport={"width": width, "height": 800}),
+            Path(report(source)["report"]).as_uri(),
+        )
+        page.on("console", problems.append)
+        page.on("pageerror", problems.append)
+        page.on(
+            "request", lambda request: request.is_navigation_request() or problems.append(request)
+        )
+        page.goto(address)
+        return page
+
+    yield visit
+    assert problems == []
+
+
+def test_search_lists_the_neighbours_and_users_text_stays_text(store, visit):
+    page = visit(store)
+    expect(page.locator("h2").first).to_have_text("Map of the 1,000 commonest words")
+    page.fill("#search", "script")
+    page.press("#search", "Enter")
+    expect(page.locator("#caption")).to_contain_text(f"Nearest to “{HOSTILE}”")
+    expected = [word for word, _ in Vectors.load(store).most_similar(HOSTILE)]
+    expect(page.locator("#results span")).to_have_text(expected)
+    page.fill("#search", "<b>nothing")
+    expect(page.locator("#caption")).to_have_text("No word on the map holds “<b>nothing”.")
+    expect(page.locator("#rejected")).to_contain_text(f"{HOSTILE}.txt")
+    expect(page.locator(".words").last).to_have_text(HOSTILE)
+    expect(page.locator("#scores")).to_contain_text(re.compile(r"<b>x.txt\s+1.000\s+\S+\s+67%"))
+    assert page.locator("b").count() == 0
+
+
+def test_the_map_zooms_and_answers_the_pointer(store, visit):
+    page = visit(store)
+    picture = "document.querySelector('canvas').toDataURL()"
+    whole = page.evaluate(picture)
+    page.click("#zoom-in")
+    assert page.evaluate(picture) != whole
+    page.click("#reset")
+    assert page.evaluate(picture) == whole
+    page.fill("#search", "T0W3")  # which brings it to the middle
+    page.hover("#map")
+    expect(page.locator("#hover")).to_contain_text("t0w3: t0w")
+    before = page.evaluate(picture)
+    page.mouse.wheel(0, -100)
+    page.wait_for_function(f"before => {picture} !== before", arg=before)
+
+
+def test_a_phone_needs_no_sideways_scrolling(store, trained_store, visit):
+    for source in store, trained_store:
+        page = visit(source, width=360)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator("#loss circle").count() == 30
