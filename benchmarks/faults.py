@@ -35,13 +35,17 @@ def counts(store: Path) -> list[tuple[int, int]]:
     return [checksum(store, table) for table in ("counts", "vocabulary")]
 
 
-def kill(store: Path, line: str, seconds: float) -> None:
-    """Kill a night's driver, with Spark and the worker, `seconds` after it has logged `line`."""
+def kill(store: Path, line: str, seconds: float) -> bool:
+    """Kill a night's driver, with Spark and the worker, `seconds` after it has logged `line`.
+
+    False if it had ended by then.
+    """
     options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command("nightly", store), start_new_session=True, **options) as driver:
         next(logged for logged in driver.stderr if line in logged)
         time.sleep(seconds)
         os.killpg(driver.pid, signal.SIGKILL)
+    return driver.returncode == -signal.SIGKILL
 
 
 def stretches(store: Path) -> list[tuple[str, float]]:
@@ -85,7 +89,10 @@ def main() -> None:
         timed = stretches(shutil.copytree(start, folder / "timed"))
         for number in range(options.kills):
             line, length = timed[number % len(timed)]
-            kill(shutil.copytree(start, store), line, seconds := generator.uniform(0, length))
+            while not kill(
+                shutil.copytree(start, store), line, seconds := generator.uniform(0, length)
+            ):
+                shutil.rmtree(store)
             recover(f"kill -9, {seconds:.2f} s after {line}", store, header=not number)
 
         (disk := folder / "disk").mkdir()

@@ -13,6 +13,6 @@ spark-submit --master yarn --deploy-mode cluster \
   --archives "$environment#environment" --conf spark.pyspark.python=./environment/bin/python \
   --files "$checkout/conf/nightly.toml" \
   "$checkout/jobs/nightly_retrain.py" --config nightly.toml --input "$input" --output "$store" ||
-  echo "spark-submit failed; the store's summary says why." >&2
+  echo "spark-submit failed; see the store's summary, or else the driver's log." >&2
 
 exec sparknlp-embed status "$store" --since "$started"

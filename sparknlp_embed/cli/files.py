@@ -31,7 +31,9 @@ def import_(
 def export(
     source: Source,
     file: Annotated[str, Argument(metavar="FILE", help="For projector, a folder.")],
-    file_format: Annotated[Format, Option("--format")] = "word2vec",
+    file_format: Annotated[
+        Format | None, Option("--format", help="By default, as the name suggests, or word2vec.")
+    ] = None,
     limit: Limit = None,
     vocabulary: Annotated[
         str | None, Option(metavar="FILE", help="For keras and matrix: the word of each row.")

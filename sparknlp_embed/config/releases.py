@@ -23,7 +23,8 @@ class GateSettings(Section):
     """What a new version must meet, beside the current one, to be published."""
 
     enabled: bool = True
-    """Hold back a version that fails a check. If off, only non-finite values hold one back."""
+    """Hold back a version that fails a check. If off, only non-finite values hold one back.
+    Never remembered."""
     max_loss_increase: float = Field(default=0.1, ge=0)
     """The share by which the loss on held-out text may rise."""
     min_new_text_fit: float = Field(default=0.35, le=1)

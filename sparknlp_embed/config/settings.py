@@ -27,6 +27,11 @@ class Settings(Section):
         for _, section in self:
             section.check()
 
+    @property
+    def counting(self) -> dict[str, Any] | None:
+        """The settings of the `cooccurrence` table, if training reads it."""
+        return self.cooccurrence.shaping() if self.training.reads_cells else None
+
     def chosen(self) -> dict[str, dict[str, Any]]:
         """The values that were given explicitly, by section."""
         return self.model_dump(mode="json", exclude_unset=True)

@@ -10,8 +10,8 @@ from pydantic import Field, ValidationError
 
 from sparknlp_embed.config.section import Section
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.evaluation.sets import read_text
-from sparknlp_embed.store.location import PathLike
+from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.vectors.files.lines import read_lines
 from sparknlp_embed.vectors.neighbours import Rows, unit_rows
 from sparknlp_embed.vectors.vectors import Vectors
 
@@ -51,7 +51,9 @@ def bias(
         )
         return rows
 
-    ends = np.array([rows for rows in map(known, chosen.pairs) if rows.min() >= 0])
+    ends = np.array(
+        [rows for rows in map(known, chosen.pairs) if rows.min() >= 0 and rows[0] != rows[1]]
+    )
     rows = _distinct(known(chosen.words))
     found: dict[str, Any] = {
         "direction": [" - ".join(vectors.words[row] for row in pair) for pair in ends],
@@ -62,9 +64,11 @@ def bias(
             for name, test in chosen.weat.items()
         ],
     }
-    if not found["ranking"] and all(test["effect_size"] is None for test in found["weat"]):
+    no_test = all(test["effect_size"] is None for test in found["weat"])
+    if not found["ranking"] and (pairs or words or no_test):
+        absent = ", ".join(list(missing)[:8]) or "none"
         raise InputError(
-            f"too few of the words have a vector; missing are {', '.join(list(missing)[:8])}.\n"
+            f"too few of the words have a vector; missing are: {absent}.\n"
             "Give words of your corpus with --pair and --word, or with --lists FILE.toml"
         )
     return found | {"missing": list(missing)}
@@ -73,7 +77,7 @@ def bias(
 def _read_lists(path: PathLike | None, given: dict[str, Any]) -> WordLists:
     content = tomllib.loads((files(__package__) / "bias.toml").read_text(encoding="utf-8"))
     try:
-        content |= tomllib.loads("\n".join(read_text(path)[1])) if path else {}
+        content |= tomllib.loads("\n".join(read_lines(Location.parse(path)))) if path else {}
         return WordLists.model_validate(content | {key: own for key, own in given.items() if own})
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None

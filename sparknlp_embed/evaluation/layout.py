@@ -21,15 +21,19 @@ def project(unit: Matrix, method: Literal["pca", "tsne"], quick: bool = False) -
     points = np.pad(centred @ axes.T, [(0, 0), (0, 2 - len(axes))])
     if method == "tsne" and len(unit) >= _FEWEST_FOR_TSNE and points[:, 1].std() > 1e-6:
         from sklearn.manifold import TSNE
+        from threadpoolctl import threadpool_limits
 
-        points = TSNE(
+        tsne = TSNE(
             perplexity=min(10 if quick else 30, (len(unit) - 1) / 3),
             init=points / points[:, 0].std() * 1e-4,
             max_iter=350 if quick else 1000,
             early_exaggeration=4 if quick else 12,
             angle=0.9 if quick else 0.5,
             random_state=0,
-        ).fit_transform(unit)
+        )
+        # On a busy machine its threads mostly wait for each other.
+        with threadpool_limits(1):
+            points = tsne.fit_transform(unit)
     low, span = points.min(axis=0), np.ptp(points, axis=0)
     return np.divide(points - low, span, out=np.full(points.shape, 0.5), where=span > 0)
 

@@ -29,7 +29,7 @@ _NOTHING = np.zeros((2 + len(_FAR), 0), np.int64)
 
 @dataclass(frozen=True)
 class Sample:
-    """Pairs of neighbours in stored text, in random order, as rows of `vectors`."""
+    """Pairs of neighbours in stored text, in its order, as rows of `vectors`."""
 
     vectors: Vectors
     rows: NDArray[np.int64]  # words; neighbours; and then words further on in the document, or -1
@@ -40,22 +40,33 @@ class Sample:
     ) -> "Sample":
         """From the held-out passages of some of `parts`, or else from their other passages."""
         generator = np.random.default_rng(0)
-        parts = [parts[n] for n in generator.permutation(len(parts))[:_MOST_PARTS]]
-        tokens = np.cumsum([0, *(sum(part.row_group_tokens) for part in parts)])
-        parts = parts[: np.searchsorted(tokens, _TOKENS)]
+        picked = [parts[n] for n in generator.permutation(len(parts))[:_MOST_PARTS]]
+        tokens = np.cumsum([0, *(sum(part.row_group_tokens) for part in picked)])
+        parts = picked[: np.searchsorted(tokens, _TOKENS)]
+        parts.sort(key=lambda part: part.name)
         stride = max(1, tokens[len(parts)] // (HELD_OUT_ONE_IN if held_out else 1) // _PAIRS)
         index = WordIndex(pa.chunked_array([vectors.words], pa.string()))
         found = [_neighbours(root, part.name, index, held_out, stride) for part in parts]
         # A sentence that is repeated says no more than it did once.
-        distinct = np.unique(np.hstack([_NOTHING, *found]), axis=1)
-        return cls(vectors, distinct[:, generator.permutation(distinct.shape[1])])
+        rows = np.hstack([_NOTHING, *found])
+        return cls(vectors, rows[:, np.sort(np.unique(rows, axis=1, return_index=True)[1])])
+
+    def stretches(self, most: int, fewest_pairs: int) -> list["Sample"]:
+        count = min(max(self.rows.shape[1] // fewest_pairs, 1), most)
+        return [Sample(self.vectors, rows) for rows in np.array_split(self.rows, count, axis=1)]
+
+    @property
+    def has_far_words(self) -> bool:
+        """Not in short documents, nor among mostly unknown words."""
+        return bool(5 * np.count_nonzero(self.rows.min(axis=0) >= 0) > self.rows.shape[1])
 
     def losses(self, versions: Sequence[Vectors], near: bool = False) -> NDArray[np.float64] | None:
         """(versions, pairs), for the pairs that all know; None if those are too few.
 
         Rivals are the neighbours of other pairs; or with `near`, the words further on.
         """
-        columns = self.rows if near else self.rows[:2]
+        order = np.random.default_rng(0).permutation(self.rows.shape[1])
+        columns = (self.rows if near else self.rows[:2])[:, order]
         distinct, places = np.unique(columns[:, columns.min(axis=0) >= 0], return_inverse=True)
         spelled = [self.vectors.words[row] for row in distinct]
         rows = np.stack([vectors.rows(spelled, exact=True)[places] for vectors in versions])

@@ -1,18 +1,25 @@
 """Reading evaluation files: pairs of words with a score, or analogies of four words."""
 
 import csv
+import logging
 import math
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.vectors.files.lines import read_lines
 
-_MOST_BYTES = 100_000_000
+log = logging.getLogger(__name__)
+
 _MOST_TITLE_LINES = 30
 _EXPECTED = {2: "two words and a score", 4: "four words"}
+_PART_OF_SPEECH = re.compile(r"[NVAJR](-[NVAJR])?|(?i:adj|adv|noun|verb)")  # as in SimLex-999
+_COLUMN_NAME = re.compile(r"(?i)(w|word)[ _]?[1-4a-d]|target|answer|expected")
+_NO_SCORE = re.compile(r"(?i)\W*|nan?|n/a|null|none|#.*")
 
 
 @dataclass(frozen=True)
@@ -32,21 +39,6 @@ class EvaluationSet:
         return "similarity" if len(self.questions[0].words) == 2 else "analogy"
 
 
-def read_text(path: PathLike) -> tuple[Location, list[str]]:
-    """The lines of a small file that a user made."""
-    file = Location.parse(path)
-    if not file.is_file():
-        raise InputError(f"{file} {'is not a file' if file.exists() else 'does not exist'}.")
-    if file.info().size > _MOST_BYTES:
-        raise InputError(f"{file} is over {_MOST_BYTES:,} bytes, too large for a list of words.")
-    filesystem, name = file.resolve()
-    try:
-        with filesystem.open_input_stream(name) as stream:
-            return file, stream.read().decode("utf-8-sig").splitlines()
-    except (UnicodeError, OSError) as error:
-        raise InputError(f"cannot read {file} as UTF-8 text: {error}") from None
-
-
 def read_sets(paths: PathLike | Sequence[PathLike]) -> list[EvaluationSet]:
     """Each is named for its file, or by its whole path if two files have one name."""
     files = dict.fromkeys(
@@ -54,65 +46,97 @@ def read_sets(paths: PathLike | Sequence[PathLike]) -> list[EvaluationSet]:
     )
     names = Counter(file.name for file in files)
     return [
-        EvaluationSet(f.name if names[f.name] == 1 else f.uri, _read_questions(f.uri))
-        for f in files
+        EvaluationSet(f.name if names[f.name] == 1 else f.uri, _read_questions(f)) for f in files
     ]
 
 
-def _read_questions(path: str) -> list[Question]:
-    """Most of the lines decide the separator and the kind. Titles may stand above them."""
-    file, lines = read_text(path)
-    filled = [line for line in lines if line.strip(' \t,;|"') and line.lstrip(' "')[0] not in "#:"]
-    separator = next(
-        (s for s in "\t;|," if 2 * sum(s in line for line in filled) > len(filled)), ""
-    )
-    found: list[tuple[int, str, list[str]]] = []
+@dataclass(frozen=True)
+class _Columns:
+    """Where a line has its words and its score. Columns before them number or group the rows."""
+
+    first: int
+    words: int
+    score: int | None = None
+
+    @classmethod
+    def of(cls, fields: list[str], separated: bool) -> "_Columns | None":
+        scores = [n for n in range(2, len(fields)) if _number(fields[n]) is not None]
+        if scores and (separated or scores[0] <= 3):
+            tagged = scores[0] > 2 and _PART_OF_SPEECH.fullmatch(fields[scores[0] - 1])
+            return cls(scores[0] - 2 - bool(tagged), 2, scores[0])
+        return (
+            cls(len(fields) - 4, 4) if len(fields) == 4 or (separated and len(fields) > 4) else None
+        )
+
+    def question(self, section: str, fields: list[str]) -> Question | None:
+        words = tuple(fields[self.first : self.first + self.words])
+        if self.score is not None:
+            score = _number(fields[self.score]) if len(fields) > self.score else None
+            return None if score is None or not all(words) else Question(section, words, score)
+        if len(fields) != self.first + 4 or not all(words):
+            return None
+        group = fields[self.first - 1] if self.first else ""
+        return Question(section or ("" if group.isdecimal() else group), words)
+
+    def is_header(self, fields: list[str]) -> bool:
+        if self.score is None:
+            return all(map(_COLUMN_NAME.fullmatch, fields[-4:]))
+        return len(fields) > self.score and not _NO_SCORE.fullmatch(fields[self.score])
+
+
+def _read_questions(file: Location) -> list[Question]:
+    """Most of the lines decide the separator and the columns. Titles may stand above them."""
+    lines = read_lines(file)
+    separator, rows = _separator(lines), []
     section = ""
     for number, line in enumerate(lines, 1):
         fields = _fields(line, separator)
-        if fields and fields[0].startswith(":"):
+        if fields and fields[0].startswith(":") and not (separator and len(fields) > 2):
             section = " ".join(fields)[1:].strip()
         elif fields and not fields[0].startswith("#"):
-            found.append((number, section, fields))
-    skipped = int(_are_numbered([fields for _, _, fields in found]))
-    rows = [(number, _question(section, fields[skipped:])) for number, section, fields in found]
-    sizes = Counter(len(question.words) for _, question in rows if question)
-    if not sizes:
+            rows.append((number, section, fields))
+    layouts = Counter(filter(None, (_Columns.of(fields, bool(separator)) for _, _, fields in rows)))
+    if not layouts:
         raise InputError(
             f"{file} is not an evaluation file: no line has {' or '.join(_EXPECTED.values())}."
         )
-    size = max(sizes, key=lambda size: (sizes[size], -size))
+    columns = max(layouts, key=lambda own: (layouts[own], -own.words, -own.first))
+    above_sections = sum(not own for _, own, _ in rows) if section else 0
     questions: list[Question] = []
-    for place, (number, question) in enumerate(rows):
-        if question and len(question.words) == size:
+    for place, (number, section, fields) in enumerate(rows):
+        question, shown = columns.question(section, fields), repr(lines[number - 1][:80])
+        at_the_top = not questions and not section and place < _MOST_TITLE_LINES
+        if at_the_top and (not question or not columns.score) and columns.is_header(fields):
+            continue
+        if question and not (at_the_top and 0 < above_sections <= 2):
             questions.append(question)
-        elif questions or place >= _MOST_TITLE_LINES:
+        elif at_the_top and not (columns.score and len(fields) > columns.score):
+            log.warning(f"{file}, line {number}, is taken for a title: {shown}")
+        else:
             raise InputError(
-                f"{file}, line {number}: expected {_EXPECTED[size]}, but found "
-                f"{lines[number - 1][:80]!r}."
+                f"{file}, line {number}: expected {_EXPECTED[columns.words]}, but found {shown}."
             )
+    if not questions:
+        raise InputError(f"{file} has a header, but no questions.")
     return questions
+
+
+def _separator(lines: list[str]) -> str:
+    """Empty for white space. A line of three fields has two separators; `7,5` alone is not one."""
+    filled = [line for line in lines if line.strip(' \t,;|"') and line.lstrip(' "')[0] not in "#:"]
+    return next(
+        (s for s in "\t;|," if 2 * sum(line.count(s) > 1 for line in filled) > len(filled)), ""
+    )
 
 
 def _fields(line: str, separator: str) -> list[str]:
     if not separator:
         return line.split()
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells if cell.strip()]
-
-
-def _are_numbered(rows: list[list[str]]) -> bool:
-    """Whether the first column only counts the rows, as in a file that pandas wrote."""
-    numbers = [int(fields[0]) for fields in rows if len(fields) > 3 and fields[0].isdecimal()]
-    return len(numbers) > max(1, len(rows) / 2) and numbers == sorted(set(numbers))
-
-
-def _question(section: str, fields: list[str]) -> Question | None:
-    numbers = list(map(_number, fields))
-    # SimLex-999 and SimVerb have the part of speech before the score.
-    if scores := [number for number in numbers[2:4] if number is not None]:
-        return Question(section, tuple(fields[:2]), scores[0])
-    return Question(section, tuple(fields)) if len(fields) == 4 else None
+    cells = csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
+    fields = [cell.strip() for cell in next(cells, [])]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
 
 
 def _number(field: str) -> float | None:

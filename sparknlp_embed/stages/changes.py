@@ -11,7 +11,7 @@ from sparknlp_embed.corpus.frames import DATAFRAME
 from sparknlp_embed.corpus.listing import InputFile, NothingThereError
 from sparknlp_embed.corpus.preflight import check_has_words, check_readable
 from sparknlp_embed.corpus.settling import unsettled
-from sparknlp_embed.errors import HeldBackError, InputError
+from sparknlp_embed.errors import EmbedError, HeldBackError, InputError
 from sparknlp_embed.stages.request import Request
 from sparknlp_embed.stages.sources import UNNAMED, Sources, open_sources
 from sparknlp_embed.stages.spark import Cluster
@@ -32,6 +32,7 @@ class Night:
     """How `nightly` reads, unlike the other commands."""
 
     full: bool = False
+    retrying: int | None = None  # a held-back version whose files get another trial
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,12 @@ class Changes:
 
     def postponing(self, names: Set[str]) -> "Changes":
         changes = replace(self, postponed=self.postponed | names)
+        stored = set(self.stored.files if self.stored else ())
+        for name in sorted(stored & names - changes.kept.keys()):
+            raise EmbedError(
+                f"this run has to read {name} again, and it is still being written.\n"
+                "Run again when it is complete."
+            )
         if names and not changes.kept and not changes.to_read:
             raise InputError(f"{min(names)} is still being written, and there is no other input.")
         if names:
@@ -106,6 +113,7 @@ def find_changes(request: Request, cluster: Cluster, night: Night | None = None)
     quarantined = {
         name: entry
         for name, entry in history.quarantine.items()
+        if not (night and entry.version == night.retrying)
         if (name in found and found[name].fingerprint == entry.fingerprint)
         or (name in absent and _is_stored_as(stored, name, entry))
     }

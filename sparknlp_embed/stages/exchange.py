@@ -11,7 +11,6 @@ import pyarrow as pa
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.evaluation.report import write_report
-from sparknlp_embed.evaluation.sets import read_text
 from sparknlp_embed.store import history as histories
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.layout import REPORT, Store, check_name
@@ -21,7 +20,9 @@ from sparknlp_embed.store.registry import assign_ids
 from sparknlp_embed.store.versions import place_version, write_model
 from sparknlp_embed.store.writing import writing
 from sparknlp_embed.text.hashing import FIRST_ID
-from sparknlp_embed.vectors.files.writing import write_output
+from sparknlp_embed.vectors.files.lines import read_lines
+from sparknlp_embed.vectors.files.tables import vocabulary_beside
+from sparknlp_embed.vectors.files.writing import format_of, write_output
 from sparknlp_embed.vectors.loading import is_vector_file
 from sparknlp_embed.vectors.vectors import Vectors
 
@@ -40,7 +41,7 @@ def import_vectors(
         start, vectors = time.perf_counter(), Vectors.load(file, limit)
         words = pa.chunked_array([vectors.words], pa.string())
         ids, unknown = (
-            assign_ids(store.word_registry, words, staging),
+            assign_ids(store, words, staging),
             pa.nulls(len(words), pa.int64()),
         )
         vocabulary = pa.table([ids, words, unknown, unknown], schema=schemas.VOCABULARY)
@@ -60,32 +61,34 @@ def import_vectors(
 def export(
     source: PathLike,
     file: PathLike,
-    file_format: str = "word2vec",
+    file_format: str | None = None,
     *,
     limit: int | None = None,
     vocabulary: PathLike | None = None,
 ) -> dict[str, Any]:
     """Write the first `limit` vectors; `keras` and `matrix` may follow a `vocabulary` file."""
-    target, by_row = Location.parse(file), file_format in ("keras", "matrix")
+    target = Location.parse(file)
+    file_format = file_format or format_of(target)
+    by_row = file_format in ("keras", "matrix")
     if vocabulary and not by_row:
         raise InputError(f"a vocabulary goes with the formats keras and matrix, not {file_format}.")
     if file_format == "keras" and not target.name.endswith(".keras"):
         raise InputError(f"Keras loads only names that end in .keras, but got {target.name}.")
-    if target.real() == Location.parse(source).real():
-        raise InputError(f"{target} is the source too. Name another file.")
+    if target.real() in [Location.parse(own).real() for own in (source, vocabulary) if own]:
+        raise InputError(f"{target} is read by this command too. Name another file.")
     vectors = Vectors.load(source, limit)
     if not by_row:
         vectors.export(target.uri, file_format)
         return {"file": target.uri, "words": len(vectors)}
     told: dict[str, Any] = {"file": target.uri}
     if vocabulary:
-        words = [line.strip() for line in read_text(vocabulary)[1]]
+        words = [line.strip(" \t") for line in read_lines(Location.parse(vocabulary))]
         matrix, told["coverage"] = vectors.embedding_matrix(words)
         if not told["coverage"]:
             raise InputError(f"no line of {vocabulary} has a vector. It needs one word on each.")
     else:
         words, matrix = _by_id(vectors)
-        listing = target.parent / f"{target.name.rsplit('.', 1)[0]}.vocabulary.txt"
+        listing = vocabulary_beside(target)
         write_output(listing, ["".join(f"{word}\n" for word in words).encode()])
         told["vocabulary"] = listing.uri
     if file_format == "keras":

@@ -99,7 +99,9 @@ class Features:
         documents = self.corpus.summary.rows.documents
         job = TfidfJob(store.root, self._part_names, documents, settings, self.staging)
         terms, weights = job.run(context, registry.registry_files(store.term_registry))
-        registry.append(store.term_registry, [t.registry_file for t in terms if t.registry_file])
+        registry.append(
+            store, store.term_registry, [t.registry_file for t in terms if t.registry_file]
+        )
         highest_id = max(bucket.highest_id for bucket in terms)
         return Built(
             files={"terms": [bucket.file for bucket in terms], "tfidf": weights},

@@ -18,6 +18,7 @@ _ERRORS = 4  # standard errors; a smaller difference may be chance
 _LEAST_GAIN = 0.02
 _USUAL_GAIN = 0.1  # on Wikipedia. More comes from learning a text by heart
 _FEWEST_TOKENS = 5_000  # a version of fewer has learned them by heart, and nothing else
+_STRETCHES = 3, 6000  # of the new text, which are judged apart; and the fewest pairs in one
 _MOST_GROWTH = 4  # past this, the vectors ought to move
 
 
@@ -83,25 +84,25 @@ class Gate:
         """Replay hides much of the harm that noise does, so the new text is also tried itself."""
         if old.manifest.corpus.rows.tokens < _FEWEST_TOKENS:
             return _skipped("new_text", "the current version has seen too little text")
-        near, usual = False, _USUAL_GAIN
-        # Word order tells more, but a corpus of shopping baskets has none.
-        for near in (True, False) if text.known else ():
-            losses = known.losses([old.vectors], near)
-            usual = 0 if losses is None else CHANCE - float(losses.mean())
-            if losses is not None and usual > max(_LEAST_GAIN, _ERRORS * standard_error(losses[0])):
-                break
-        losses = Sample.draw(old.vectors, text.root, text.new, False).losses([old.vectors], near)
-        if losses is None or usual <= _LEAST_GAIN:
+        sample = Sample.draw(old.vectors, text.root, text.new, held_out=False)
+        usual = {near: _usual_gain(known, near) for near in (True, False)}
+        usual[False] = usual[False] if text.known else _USUAL_GAIN
+        fits = []
+        # Noise that is appended to a file must not hide behind the text before it.
+        for stretch in sample.stretches(*_STRETCHES):
+            # Word order tells more, but titles are too short for it, and shopping lists have none.
+            near = stretch.has_far_words and usual[True] > 0
+            if usual[near] and (losses := stretch.losses([old.vectors], near)) is not None:
+                gains = (CHANCE - losses[0]) / usual[near]
+                fits.append((float(gains.mean()), _ERRORS / 2 * standard_error(gains)))
+        if not fits:
             return _skipped("new_text", "the current version predicts too few of its words")
-        share, limit = (
-            (CHANCE - float(losses.mean())) / min(usual, _USUAL_GAIN),
-            self._settings.min_new_text_fit,
-        )
+        (share, allowance), limit = min(fits, key=sum), self._settings.min_new_text_fit
         detail = (
             f"the new text fits version {old.manifest.version} by {share:.2f}, where random words "
             f"have 0 and ordinary text about 1 (gate.min_new_text_fit is {limit:g})"
         )
-        limit -= _ERRORS / 2 * standard_error(losses[0]) / min(usual, _USUAL_GAIN)
+        limit -= allowance
         return Check(
             name="new_text", passed=share >= limit, value=share, limit=limit, detail=detail
         )
@@ -146,6 +147,15 @@ class Gate:
         limit = before.score - allowed
         passed = after.score >= limit
         return Check(name=name, passed=passed, value=after.score, limit=limit, detail=detail)
+
+
+def _usual_gain(known: Sample, near: bool) -> float:
+    """That of a version on its own text; 0 if it may be chance."""
+    if (losses := known.losses([known.vectors], near)) is None:
+        return 0
+    gain = CHANCE - float(losses.mean())
+    is_real = gain > max(_LEAST_GAIN, _ERRORS * standard_error(losses[0]))
+    return min(gain, _USUAL_GAIN) if is_real else 0
 
 
 def _skipped(name: str, reason: str = "the versions' settings differ") -> Check:

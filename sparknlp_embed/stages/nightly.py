@@ -11,12 +11,19 @@ from sparknlp_embed.stages.changes import Changes, Night, find_changes
 from sparknlp_embed.stages.features import Features
 from sparknlp_embed.stages.info import info
 from sparknlp_embed.stages.prepare import update_corpus
-from sparknlp_embed.stages.release import Release, held_back_error, last_held_back
-from sparknlp_embed.stages.request import make_request
+from sparknlp_embed.stages.release import Release
+from sparknlp_embed.stages.request import Request, make_request
 from sparknlp_embed.stages.running import Run, running
 from sparknlp_embed.stages.sources import Inputs
 from sparknlp_embed.stages.spark import spark_cluster
 from sparknlp_embed.stages.starts import obstacle_to_warm_start
+from sparknlp_embed.stages.verdicts import (
+    blames_files,
+    held_back_error,
+    is_judged_as,
+    last_held_back,
+)
+from sparknlp_embed.store.history import files_beyond
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location, PathLike
 from sparknlp_embed.store.manifests import CorpusManifest, VersionManifest
@@ -44,15 +51,15 @@ def nightly(
 
     A dry run only returns the files that it would add, change, remove, postpone and leave out.
     """
-    given, night = settings or Settings(), Night(full)
+    given = settings or Settings()
     if dry_run:
         store = Store(Location.parse(output))
         check_is_ours(store)
         request = make_request(store, inputs, remove_inputs, given)
         with spark_cluster(spark, 1, store.staging / uuid4().hex) as cluster:
-            return {**find_changes(request, cluster, night).listing()}
+            return {**find_changes(request, cluster, _night(request, full)).listing()}
     with running("nightly", output, inputs, remove_inputs, given, spark) as run:
-        changes = find_changes(run.request, run.cluster, night)
+        changes = find_changes(run.request, run.cluster, _night(run.request, full))
         release = Release(run, given)
         corpus, changes = update_corpus(run, changes, _FEWEST_WORDS)
         current = run.store.current_version()
@@ -65,6 +72,12 @@ def nightly(
             Features(run, corpus).update_all()
         told = {"outcome", "files", "quarantined", "postponed", "drift"}
         return run.summary.model_dump(mode="json", include=told) | info(run.store.root.uri)
+
+
+def _night(request: Request, full: bool) -> Night:
+    """Other settings may be all that the last held-back night needed."""
+    held = last_held_back(request.store)
+    return Night(full, held.version if held and not is_judged_as(request.settings, held) else None)
 
 
 def _train_on(
@@ -85,7 +98,10 @@ def _train_on(
         if is_unchanged:
             stands = any(entry.version == held.version for entry in changes.quarantined.values())
         else:
-            stands = has_the_same_input(held.version) and release.has_the_settings_of(held)
+            # `train` holds back without a quarantine, so its files have their night still to come.
+            new_files = files_beyond(corpus.fingerprints, store.version_inputs(current.version))
+            stands = has_the_same_input(held.version) and is_judged_as(run.settings, held)
+            stands = stands and not (new_files and blames_files(held))
         if stands:
             raise held_back_error(run, held)
     undone = history.previous and history.versions[history.previous].state == "rolled_back"

@@ -110,7 +110,7 @@ def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
         digest=_digest(files, tokenizer, settings),
     )
     _check_vocabulary(summary, fewest_words)
-    ids = assign_ids(store.word_registry, counts.commonest["token"].cast(pa.string()), staging)
+    ids = assign_ids(store, counts.commonest["token"].cast(pa.string()), staging)
     vocabulary = pa.table([ids, *counts.commonest.columns], schema=schemas.VOCABULARY)
     place_corpus(store, number, attempts, vocabulary, counts.totals, staging)
     summary = summary.model_copy(update={"seconds": time.perf_counter() - start})

@@ -6,7 +6,7 @@ import time
 import pyarrow.compute as pc
 
 from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.errors import HeldBackError, InputError
+from sparknlp_embed.errors import InputError
 from sparknlp_embed.evaluation.drift import Comparison
 from sparknlp_embed.evaluation.report import write_report
 from sparknlp_embed.evaluation.scores import scores_of
@@ -22,6 +22,13 @@ from sparknlp_embed.stages.initial import check_initial_vectors, state_of
 from sparknlp_embed.stages.running import Run
 from sparknlp_embed.stages.starts import known_and_new
 from sparknlp_embed.stages.train import Trained, train_model
+from sparknlp_embed.stages.verdicts import (
+    blames_files,
+    held_back_error,
+    is_judged_as,
+    last_held_back,
+    trains_as,
+)
 from sparknlp_embed.store import history as histories
 from sparknlp_embed.store.corpora import first_rejected
 from sparknlp_embed.store.layout import REPORT, Store, check_name, read_tokenizer
@@ -40,7 +47,6 @@ class Release:
         """Refuses, before any long work, what would make training or the gate fail."""
         self._run, training = run, run.settings.training
         self._gate = Gate(run.settings.gate)
-        self._counting = run.settings.cooccurrence.shaping() if training.reads_cells else None
         if run.summary.command != "nightly" or "initial_vectors" in given.training.model_fields_set:
             check_initial_vectors(training)
         self._crew = assemble_crew(training, given.training.model_fields_set, run.cluster)
@@ -52,24 +58,20 @@ class Release:
 
         def is_the_same(version: VersionManifest) -> bool:
             made_from = version.corpus.content, version.initial_vectors
-            return made_from == (corpus.summary.content, initial) and self._trains_as(version)
+            return made_from == (corpus.summary.content, initial) and trains_as(
+                run.settings, version
+            )
 
         named = [n for n, entry in store.history().versions.items() if name and entry.name == name]
-        earlier = store.version(named[0]) if named else None if name else store.current_version()
+        earlier = next(map(store.version, named), None) if name else store.current_version()
         if earlier and is_the_same(earlier):
             log.info(f"Version {earlier.version} is up to date.")
             run.summary.outcome = "unchanged"
             return
         held = None if name else last_held_back(store)
-        if held and is_the_same(held) and self.has_the_settings_of(held):
+        if held and is_the_same(held) and is_judged_as(run.settings, held):
             raise held_back_error(run, held)
         self.make(corpus, name=name)
-
-    def has_the_settings_of(self, version: VersionManifest) -> bool:
-        """Whether the gate's verdict on a version would stand."""
-        now, then = self._run.settings, Settings().over(version.settings or {})
-        same = (now.text, now.vocabulary, now.gate) == (then.text, then.vocabulary, then.gate)
-        return same and self._trains_as(version)
 
     def make(
         self,
@@ -109,10 +111,6 @@ class Release:
             run.summary.outcome = "published"
             log.info(f"Published {done}")
 
-    def _trains_as(self, version: VersionManifest) -> bool:
-        wanted = self._run.settings.training.shaping(), self._counting
-        return (version.training.shaping(), version.cooccurrence) == wanted
-
     def _judge(
         self,
         corpus: CorpusManifest,
@@ -126,7 +124,7 @@ class Release:
             version=0,
             corpus=corpus.summary,
             training=run.settings.training,
-            cooccurrence=self._counting,
+            cooccurrence=run.settings.counting,
             settings=run.settings.chosen(),
             initial_vectors=trained.initial_vectors,
             warm_start=trained.warm_start,
@@ -155,17 +153,13 @@ class Release:
         for check in checks:
             if check.passed is None:
                 log.warning(f"the gate cannot check {check.name}: {check.detail}.")
-        new_words = pc.invert(
-            pc.is_in(
-                words := read_words(trained.folder),
-                read_words(store.version_folder(current.version)),
-            )
-        )
+        words, old_words = map(read_words, (trained.folder, store.version_folder(current.version)))
+        new_words = words.filter(pc.invert(pc.is_in(words, old_words)))
         findings = {
             "checks": checks,
             "drift": drift,
             "moved_most": comparison.moved_most(_EXAMPLES),
-            "new_words": words.filter(new_words)[:_EXAMPLES].to_pylist(),
+            "new_words": new_words[:_EXAMPLES].to_pylist(),
         }
         return manifest.model_copy(update=findings)
 
@@ -177,15 +171,14 @@ class Release:
         quarantining: bool,
     ) -> None:
         run, store, number = self._run, self._run.store, manifest.version
-        failed = {check.name for check in manifest.failures}
-        if not name and not failed:  # first, or a night after a crash would use the old settings
+        is_published = not name and not manifest.failures
+        if is_published:  # first, or a night after a crash would use the old settings
             run.request.remember()
         with histories.changing_history(store) as history:
             histories.add_version(history, number, "candidate" if name else "held_back", name)
-            if not name and not failed:
+            if is_published:
                 histories.make_current(history, number, files)
-            # A corpus that has shrunk is not the fault of the files that came.
-            elif quarantining and history.current and failed != {"corpus_size"}:
+            elif quarantining and history.current and blames_files(manifest):
                 new = histories.files_beyond(files, store.version_inputs(history.current))
                 histories.quarantine(history, number, new)
             histories.retire_old(history, run.settings.retention)
@@ -195,33 +188,6 @@ class Release:
 
 def contender(store: Store, version: int) -> Contender:
     return Contender(store.version(version), Vectors.load(f"{store.root}@{version}", GATE_WORDS))
-
-
-def last_held_back(store: Store) -> VersionManifest | None:
-    """The newest version, candidates apart, if the gate held it back."""
-    versions = store.history().versions
-    newest = max((n for n, entry in versions.items() if entry.state != "candidate"), default=None)
-    return store.version(newest) if newest and versions[newest].state == "held_back" else None
-
-
-def held_back_error(run: Run, version: VersionManifest) -> HeldBackError:
-    store, number, history = run.store, version.version, run.store.history()
-    run.summary.new_version, run.summary.checks, run.summary.drift = (
-        number,
-        version.checks,
-        version.drift,
-    )
-    stays = f", and version {history.current} stays current" if history.current else ""
-    lines = [f"the gate held back version {number}{stays}."]
-    lines += [f"  {check.name}: {check.detail}" for check in version.failures]
-    if files := [path for path, entry in history.quarantine.items() if entry.version == number]:
-        lines.append(
-            f"{len(files):,} file(s) are in quarantine until they change, first {files[0]}"
-        )
-    lines.append(
-        f"Look at it with diff, or accept it with: sparknlp-embed publish {store.root} {number}"
-    )
-    return HeldBackError("\n".join(lines))
 
 
 def check_candidate(run: Run, name: str) -> None:

@@ -28,6 +28,7 @@ class Request:
     def remember(self, *sections: str) -> None:
         """Store the inputs, and the settings of `sections` or of all. Call it once they worked."""
         before, chosen = self.store.memory(), self.settings.chosen()
+        chosen.get("gate", {}).pop("enabled", None)  # one forced night must not unguard all others
         settings = before.settings | {s: chosen[s] for s in chosen if s in (sections or chosen)}
         # Compared as JSON, in which one document (1) differs from all of them (1.0).
         if before.inputs != self.inputs or json.dumps(before.settings) != json.dumps(settings):

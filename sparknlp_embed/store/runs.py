@@ -47,7 +47,8 @@ def write_summary(store: Store, summary: RunSummary) -> None:
     text = summary.to_json()
     (store.root / LAST_RUN).write_text(text)
     (store.runs / f"{summary.started:%Y%m%dT%H%M%S.%fZ}.json").write_text(text)
-    if summary.outcome != "running":  # gauges that vanish during every run would upset alerts
+    # Alerts must see neither a gap while a night runs, nor another command's success in its place.
+    if summary.command == "nightly" and summary.outcome != "running":
         (store.root / METRICS).write_text(prometheus_text(store, summary))
 
 

@@ -42,6 +42,19 @@ def delete_old_parts(store: Store) -> None:
         file.delete()
 
 
+def is_part_of_a_store(file: Location) -> bool:
+    """Whether replacing this file would damage one."""
+    real = file.real()
+    stores = (Store(folder) for folder in real.parents()[:4])
+    if not real.is_file() or not (store := next((own for own in stores if own.exists()), None)):
+        return False
+    return (
+        real in store.pointers
+        or real.name.endswith((".parquet", ".npy"))
+        or bool(_OUR_FILES.fullmatch(real.name))
+    )
+
+
 def _unused_parts(store: Store) -> Iterator[Location]:
     corpus = store.corpus()
     parts = {part.name for part in corpus.parts} if corpus else set()

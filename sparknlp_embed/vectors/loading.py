@@ -1,6 +1,7 @@
 """Opening vectors, whether they are in a store or in a file."""
 
 import logging
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -81,5 +82,11 @@ def _load_file(file: Location, limit: int | None) -> Vectors:
         )
         matrix = matrix[firsts]
     words = encoded.dictionary.to_pylist()
+    if spaced := [word for word in words if " " in word or "\t" in word]:
+        if len(spaced) > 1 and all(re.match(r"\d+\s", word) for word in words[:100]):
+            raise InputError(
+                f"{file} has a number before each word, as in {words[0]!r}. Remove it."
+            )
+        log.warning(f"{len(spaced):,} word(s) of {file} hold a space, such as {spaced[0][:40]!r}.")
     cased = np.mean([word != word.lower() for word in words[:10_000]]) > _CASED_SHARE
     return Vectors(words, matrix, Tokenizer(lowercase=not cased))

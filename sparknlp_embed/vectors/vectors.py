@@ -1,12 +1,15 @@
 """Word vectors, and the questions that they answer."""
 
 import difflib
+import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError, UnknownWordError
@@ -18,10 +21,14 @@ from sparknlp_embed.vectors.neighbours import Matrix, Rows, unit_rows
 if TYPE_CHECKING:
     from sparknlp_embed.vectors.loading import Statistics
 
+log = logging.getLogger(__name__)
+
 Scores = list[tuple[str, float]]
 Weighting = Literal["mean", "idf"]
 
 _SPELLING_CANDIDATES = 50_000
+_PLAIN = regex.compile(r"[\p{L}\p{N}\p{M}]+(['’ ][\p{L}\p{N}\p{M}]+)*")
+_UNDECODED = regex.compile(r"\p{Cs}")
 _COSMUL_EPSILON = 1e-6
 
 
@@ -49,17 +56,21 @@ class Vectors:
 
     def first(self, words: int) -> "Vectors":
         """Only the commonest `words`."""
-        return (
-            self
-            if words >= len(self)
-            else Vectors(self.words[:words], self.matrix[:words], self.tokenizer)
-        )
+        if words < 1:
+            raise InputError(f"the limit on words must be at least 1, but got {words}.")
+        if words >= len(self):
+            return self
+        statistics = self.statistics and replace(self.statistics, words=words)
+        return Vectors(self.words[:words], self.matrix[:words], self.tokenizer, statistics)
 
     def __len__(self) -> int:
         return len(self.words)
 
     def __contains__(self, word: str) -> bool:
-        return bool(self.rows([word])[0] >= 0)
+        return self._query_row(word) >= 0
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
 
     def __getitem__(self, word: str) -> Matrix:
         return np.array(self.matrix[self.known_rows([word])[0]])
@@ -108,7 +119,7 @@ class Vectors:
         if isinstance(words, str) or len(words) < 3:
             raise InputError(f"the odd one out needs a list of 3 or more words, but got {words!r}.")
         unit = self.unit(self._meaningful_rows(words))
-        return words[int(np.argmin(unit @ unit.mean(axis=0)))]
+        return list(words)[int(np.argmin(unit @ unit.mean(axis=0)))]
 
     def embed(self, texts: str | Sequence[str | None], weighting: Weighting = "mean") -> Matrix:
         """The mean vector of a text's known words, or a row for each text. Zeros if it has none."""
@@ -138,28 +149,31 @@ class Vectors:
             raise InputError("idf needs a corpus's counts, and these vectors came from a file.")
         return self.statistics.idf
 
-    def embedding_matrix(self, vocabulary: Sequence[str]) -> tuple[Matrix, float]:
+    def embedding_matrix(self, vocabulary: Iterable[str]) -> tuple[Matrix, float]:
         """A row for each word, of zeros if it has no vector; and the share that have one."""
+        if isinstance(vocabulary, Mapping):  # its numbers, not its order, would be meant
+            raise InputError("give the vocabulary as a list with the word of each row, not a dict.")
         rows = self.rows(vocabulary)
         matrix = self.matrix[np.maximum(rows, 0)]
         matrix[rows < 0] = 0
         return matrix, float(np.count_nonzero(rows >= 0) / max(len(rows), 1))
 
-    def export(self, path: str | os.PathLike[str], file_format: str = "word2vec") -> None:
+    def export(self, path: str | os.PathLike[str], file_format: str | None = None) -> None:
         """Write the vectors, commonest word first; packed if `path` ends in `.gz` or `.zip`."""
         from sparknlp_embed.vectors.files.writing import write_file
 
         write_file(path, file_format, self.words, self.matrix)
 
-    def rows(self, words: Sequence[str], exact: bool = False) -> Rows:
-        """Each word's row of `matrix`, or -1. Unless `exact`, the tokenizer may respell it."""
+    def rows(self, words: Iterable[str], exact: bool = False) -> Rows:
+        """Each word's row of `matrix`, or -1. Unless `exact`, the tokenizer may respell a word.
+
+        One with symbols is never respelled here: `c++` is not `c`, nor `[UNK]` `unk`.
+        """
+        words = list(words)
         rows = np.array([self._rows.get(word, -1) for word in words], np.int64)
-        if not exact and len(missing := np.flatnonzero(rows < 0).tolist()):
-            spelled = self.tokenizer.encode([words[place] for place in missing]).to_lists()
-            for place, tokens in zip(missing, spelled, strict=True):
-                # A placeholder such as Keras' [UNK] is not the word inside it.
-                if len(tokens) == 1 and words[place][0] + words[place][-1] not in ("[]", "<>"):
-                    rows[place] = self._rows.get(tokens[0], -1)
+        if not exact:
+            plain = [n for n in np.flatnonzero(rows < 0).tolist() if _PLAIN.fullmatch(words[n])]
+            rows[plain] = self._tokenized_rows([words[n] for n in plain])
         return rows
 
     def unit(self, rows: Rows) -> Matrix:
@@ -184,18 +198,31 @@ class Vectors:
             for own in zip(rows.tolist(), scores.tolist(), strict=True)
         ]
 
-    def _meaningful_rows(self, words: Sequence[str]) -> Rows:
+    def _tokenized_rows(self, words: list[str]) -> list[int]:
+        spelled = self.tokenizer.encode(words).to_lists() if words else []
+        return [self._rows.get(tokens[0], -1) if len(tokens) == 1 else -1 for tokens in spelled]
+
+    def _query_row(self, word: str) -> int:
+        if not isinstance(word, str) or _UNDECODED.search(word):
+            raise InputError(f"a word must be text, in UTF-8, but got {word!r}.")
+        return self._rows[word] if word in self._rows else self._tokenized_rows([word])[0]
+
+    def _meaningful_rows(self, words: Iterable[str]) -> Rows:
         rows = self.known_rows(words)
-        for place in np.flatnonzero(~self.matrix[rows].any(axis=1))[:1]:
-            raise InputError(f'"{words[place]}" was in no pair of words, so its vector is zero.')
+        for row in rows[~self.matrix[rows].any(axis=1)][:1]:
+            raise InputError(f'"{self.words[row]}" was in no pair of words, so its vector is zero.')
         return rows
 
-    def known_rows(self, words: Sequence[str]) -> Rows:
-        """As `rows`, but an unknown word is an error."""
-        rows = self.rows(words)
-        for place in np.flatnonzero(rows < 0)[:1]:
-            raise self._unknown(words[place])
-        return rows
+    def known_rows(self, words: Iterable[str]) -> Rows:
+        """The rows of a query's words, of which none may be unknown."""
+        rows = []
+        for word in words:
+            if (row := self._query_row(word)) < 0:
+                raise self._unknown(word)
+            if word != self.words[row] and not _PLAIN.fullmatch(word):
+                log.warning(f'the tokenizer reads "{word}" as "{self.words[row]}".')
+            rows.append(row)
+        return np.array(rows, np.int64)
 
     def _unknown(self, word: str) -> UnknownWordError:
         tokens = self.tokenizer.tokenize(word)

@@ -54,6 +54,9 @@ def test_scores_equal_gensims(tmp_path, cased):
         "# A comment\nWord 1\tWord 2\tHuman (mean)\nnull\tnan\t7.5\n\n007\tcat\t2\n",
         '\ufeffSimilar words from us\r\n;;\r\n"null";"nan";7,5\r\n007; cat ;2\r\n',
         "word1\tword2\tPOS\tSimLex999\tconc\nnull\tnan\tA\t7.5\t1\n007\tcat\tN\t2\t3\n",
+        "i\tnull\tnan\t7.5\nt\t007\tcat\t2\n",
+        "null nan 7,5\n007 cat 2,0\n",
+        "n,first,second,score\n3,null,nan,7.5\n1,007,cat,2\n",
         ",first,second,score\n0,null,nan,7.5\n1,007,cat,2\n",
     ],
 )
@@ -68,9 +71,23 @@ def test_the_ways_that_pairs_come(tmp_path, content):
     [
         ("a b 1\nc d\ne f 2\n", "line 2: expected two words and a score"),
         (": s\na b c d\na b c\n", "line 3: expected four words"),
+        ("a,b,NaN\nc,d,1\ne,f,2\n", "line 1: expected two words and a score"),
+        ("w,x,score,sd\nc,d,1,2\ne,f,,2\ng,h,1,2\n", "line 3: expected two"),
+        ("a b 1\nnew york city 7\nc d 1\n", "line 2: expected two"),
+        (": s\na b c\na b c d\n", "line 2: expected four words"),
         ("just words\n", "not an evaluation file"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read_sets(write_lines(tmp_path / "a", [content]))
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Four words of title\n: s\nw x y z\n", ",type,word1,word2,word3,target\n0,s,w,x,y,z\n"],
+)
+def test_the_ways_that_analogies_come(tmp_path, content):
+    assert read_sets(write_lines(tmp_path / "a", [content]))[0].questions == [
+        Question("s", tuple("wxyz"))
+    ]

@@ -53,6 +53,10 @@ def test_keras_looks_words_up_by_their_ids(trained_store, tmp_path):
     stored = query(info(trained_store), "select id, vector from vectors where token = 't3w4'")[0]
     assert ids.numpy().tolist() == [[stored[0], 1, 0]]
     assert model(ids).numpy()[0].tolist() == [stored[1], [0] * 100, [0] * 100]
+    loaded, trained = Vectors.load(tmp_path / "words.keras"), Vectors.load(trained_store)
+    assert loaded.words == trained.words and np.array_equal(loaded.matrix, trained.matrix)
+    with pytest.raises(InputError, match="part of a store"):
+        export(trained_store, trained_store / "current.json")
 
 
 def test_a_matrix_for_any_vocabulary_and_the_projectors_files(tmp_path):
@@ -71,6 +75,7 @@ def test_a_matrix_for_any_vocabulary_and_the_projectors_files(tmp_path):
         tmp_path / "board" / config.embeddings[0].tensor_path, delimiter="\t"
     ).tolist() == [[1, 2], [3, 4.5]]
     assert (tmp_path / "board" / config.embeddings[0].metadata_path).read_text() == "cat\ndog\n"
+    assert Vectors.load(tmp_path / "board" / "vectors.tsv")["dog"].tolist() == [3, 4.5]
 
 
 def test_the_embed_job_gives_each_document_its_vector(spark, trained_store, tmp_path):

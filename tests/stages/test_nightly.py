@@ -10,7 +10,7 @@ import pytest
 
 from sparknlp_embed import Settings, Vectors, diff, features, info, nightly, versions
 from sparknlp_embed.corpus import intake
-from sparknlp_embed.errors import InputError
+from sparknlp_embed.errors import EmbedError, InputError
 from sparknlp_embed.stages import prepare
 from tests.corpora import cluster_purity, phrase_lines, query, snapshot, word_counts, write_lines
 
@@ -118,6 +118,8 @@ def test_a_file_that_is_open_or_unfinished_waits_for_the_next_night(nights):
         for file in base, new:
             print("half a li", end="", file=file, flush=True)
         summary = nights.run()
+        with pytest.raises(EmbedError, match=r"base\.txt again, and it is still being written"):
+            nights.run(text={"lowercase": False})
     assert (summary["outcome"], summary["documents"]) == ("unchanged", 2000)
     assert summary["postponed"] == [base.name, new.name]
     assert nights.run(dry_run=True)["added"] == [new.name]

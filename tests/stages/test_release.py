@@ -201,3 +201,24 @@ def test_a_night_that_dies_at_any_step_serves_a_whole_version_and_recovers(
             info(f"{nights.store}@{summary['version']}")["documents"],
         ) == (counts, 2100)
         assert len([*(nights.store / "versions").iterdir()]) == 2
+
+
+@pytest.mark.parametrize("words_a_line", [6, 24])
+def test_garbage_is_found_in_short_lines_and_behind_good_text(nights, words_a_line):
+    words = nights.add_garbage().read_text().split()
+    lines = [" ".join(words[n : n + words_a_line]) for n in range(0, len(words), words_a_line)]
+    nights.add("garbage.txt", phrase_lines(2000, seed=1) + lines)
+    with pytest.raises(HeldBackError, match="new_text"):
+        nights.run()
+
+
+def test_other_settings_retry_a_night_and_a_forced_one_leaves_the_gate_on(nights, spark):
+    nights.add("good.txt")
+    with pytest.raises(HeldBackError, match="in quarantine"):
+        nights.run(gate={"min_cosine_from_scratch": 1})
+    assert nights.run(gate={"enabled": False})["documents"] == 2200
+    garbage = nights.add_garbage()
+    for run in lambda: train(nights.store, spark=spark), nights.run:
+        with pytest.raises(HeldBackError, match="new_text"):
+            run()
+    assert nights.summary["quarantined"] == [str(garbage)]

@@ -39,7 +39,7 @@ def test_an_id_never_changes_its_word(tmp_path):
     root = Location(str(tmp_path))
 
     def ids(*tokens):
-        return assign_ids(root / "registry", pa.chunked_array([tokens]), root).to_pylist()
+        return assign_ids(Store(root), pa.chunked_array([tokens]), root).to_pylist()
 
     assert ids("b", "a") == [2, 3]
     assert ids("c", "a") == [4, 3]

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.models import KeyedVectors
 
@@ -58,7 +59,9 @@ def test_queries_pass_through_the_tokenizer():
     assert ("DON’T" in vectors, "cat" in vectors, "null nan" in vectors) == (True, False, False)
     with pytest.raises(UnknownWordError, match="Near spellings: école"):
         vectors["écoles"]
-    matrix, coverage = vectors.embedding_matrix(["", "[NULL]", "Null", "007"])
+    matrix, coverage = vectors.embedding_matrix(
+        pd.Series(["", "null++", "Null", "007"], [3, 2, 1, 0])
+    )
     assert (matrix.argmax(axis=1).tolist(), matrix.sum(), coverage) == ([0, 0, 0, 2], 2, 0.5)
 
 

@@ -14,6 +14,7 @@ from sparknlp_embed.vectors.vectors import Vectors
 MAP_WORDS = 1000
 NEIGHBOUR_WORDS = 100_000  # the commonest, among which neighbours are found
 
+_NEAR = 6  # of the map's own words
 _CURVE_SIZE = 400, 150
 
 
@@ -51,10 +52,15 @@ def _map(vectors: Vectors, words: int) -> dict[str, Any]:
     nearest = [
         [[word, round(score, 3)] for word, score in own] for own in among.most_similar(tokens)
     ]
+    mapped = Vectors(tokens, among.matrix[rows], vectors.tokenizer)
+    near = (
+        [[word for word, _ in own] for own in mapped.most_similar(tokens, _NEAR)] if tokens else []
+    )
     return {
         "words": tokens,
         "points": points.round(4).tolist(),
         "neighbours": nearest,
+        "near": near,
         "among": len(among),
     }
 

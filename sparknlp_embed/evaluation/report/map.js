@@ -1,6 +1,6 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
-const { words, points, neighbours, among } = JSON.parse(byId("data").textContent);
+const { words, points, neighbours, near, among } = JSON.parse(byId("data").textContent);
 const numbers = new Map(words.map((word, number) => [word, number]));
 const canvas = byId("map");
 const pen = canvas.getContext("2d");
@@ -25,8 +25,8 @@ function draw() {
   pen.scale(devicePixelRatio, devicePixelRatio);
   const style = getComputedStyle(canvas);
   const [accent, mark, ink, card] = ["accent", "mark", "ink", "card"].map((name) => style.getPropertyValue(`--${name}`));
-  const near = chosen < 0 ? [] : neighbours[chosen].map(([word]) => numbers.get(word));
-  const marked = new Set([chosen, hovered, ...near].filter((number) => number >= 0));
+  const nearest = chosen < 0 ? [] : near[chosen].map((word) => numbers.get(word));
+  const marked = new Set([chosen, hovered, ...nearest].filter((number) => number >= 0));
   const spots = places();
   spots.forEach(([x, y], number) => {
     pen.globalAlpha = marked.has(number) ? 1 : 0.4;
@@ -64,9 +64,8 @@ function wordAt({ offsetX, offsetY }) {
   return least < REACH ? distances.indexOf(least) : -1;
 }
 
-function list(caption, entries) {
-  byId("caption").textContent = caption;
-  byId("results").replaceChildren(...entries.map(([word, score]) => {
+function fill(id, entries) {
+  byId(id).replaceChildren(...entries.map(([word, score]) => {
     const [item, button, name, figure] = ["li", "button", "span", "small"].map((tag) => document.createElement(tag));
     name.textContent = word;
     figure.textContent = score === undefined ? "" : score.toFixed(2);
@@ -76,6 +75,13 @@ function list(caption, entries) {
     item.append(button);
     return item;
   }));
+}
+
+function list(caption, entries) {
+  byId("caption").textContent = caption;
+  fill("results", entries);
+  byId("near-caption").hidden = chosen < 0;
+  fill("near", chosen < 0 ? [] : near[chosen].map((word) => [word]));
 }
 
 function choose(number, travel) {

@@ -1,6 +1,7 @@
 """Reading a vector file of any of the usual kinds, which its content tells apart."""
 
 import codecs
+import io
 import re
 import zipfile
 import zlib
@@ -16,17 +17,20 @@ import pyarrow as pa
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.vectors.files.rows import Block, binary_blocks, text_blocks, text_dimensions
+from sparknlp_embed.vectors.files.tables import read_embedding, read_projector
 
 MOST_DIMENSIONS = 4096
 
 _CHUNK_BYTES = 1 << 22
 _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)[ \t\r]*\n")
+_NO_WORD = re.compile(rb"(-?\d+(\.\d+)?([eE][-+]?\d+)?[ \t][-+.\deE \t\r]*\n){2,}")
+_NOT_IN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]|[\x00-\x7f][\x80-\xbf]")
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _OTHER_FILES = {
     _FASTTEXT_MODEL: "is fastText's own model. Use its .vec file",
     b"\x80\x02c": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
     b"\x80\x04\x95": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
-    b"\x1f\x8b": "is compressed by gzip. End its name in .gz",
+    b"\x1f\x8b": "is compressed by gzip. End its name in .gz, in small letters",
     b"PK\x03\x04": "is a zip archive. End its name in .zip",
     codecs.BOM_UTF16_LE: "is UTF-16. Save it as UTF-8",
     codecs.BOM_UTF16_BE: "is UTF-16. Save it as UTF-8",
@@ -38,7 +42,10 @@ def read_blocks(file: Location, limit: int | None = None) -> Iterator[Block]:
     with _opened(file) as stream:
         chunks = iter(partial(stream.read, _CHUNK_BYTES), b"")
         start = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
-        promised, blocks = _blocks(file, start, chunks, limit)
+        if file.name.endswith((".keras", ".npy")) or _has_no_words(file, start):
+            promised, blocks = None, _table(file, start + stream.read(), limit)
+        else:
+            promised, blocks = _blocks(file, start, chunks, limit)
         found = 0
         for words, vectors in blocks:
             found += len(words)
@@ -58,6 +65,25 @@ def read_file(file: Location, limit: int | None = None) -> Block:
     return pa.concat_arrays(words), np.concatenate(vectors)
 
 
+def _has_no_words(file: Location, start: bytes) -> bool:
+    """Whole numbers may be words, as the ids of a graph's nodes are."""
+    sample = start[: start.rfind(b"\n", 0, 1 << 18) + 1]
+    is_projector = file.name in ("vectors.tsv", "vecs.tsv")
+    has_fractions = any(b"." in line.split()[0] for line in sample.splitlines()[:9] if line.strip())
+    return bool(_NO_WORD.fullmatch(sample)) and (is_projector or has_fractions)
+
+
+def _table(file: Location, content: bytes, limit: int | None) -> Iterator[Block]:
+    read = read_embedding if file.name.endswith((".keras", ".npy")) else read_projector
+    try:
+        words, vectors = read(file, io.BytesIO(content))
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"cannot read {file}: {error}") from None
+    yield words[:limit], vectors[:limit]
+
+
 def _blocks(
     file: Location, start: bytes, rest: Iterator[bytes], limit: int | None
 ) -> tuple[int | None, Iterator[Block]]:
@@ -71,12 +97,13 @@ def _blocks(
     dimensions = int(header[2]) if header else seen
     if not body.strip():
         return None, iter(())
-    if not 0 < dimensions <= MOST_DIMENSIONS:
+    is_binary = header and seen != dimensions and _NOT_IN_TEXT.search(body, 0, 1 << 14)
+    if not (0 < dimensions <= MOST_DIMENSIONS and (seen or is_binary)):
         raise InputError(
             f"{file} is not a vector file. A line is a word and 1 to {MOST_DIMENSIONS:,} numbers, "
             f"with spaces between, but the file begins {start[:60].decode(errors='replace')!r}."
         )
-    if header and not seen:
+    if header and is_binary:
         return int(header[1]), binary_blocks(file, chain([body], rest), dimensions, limit)
     if seen != dimensions:
         raise InputError(
@@ -102,7 +129,7 @@ def _opened(file: Location) -> Iterator[IO[bytes]]:
                 yield stack.enter_context(archive.open(_only_member(file, archive)))
             else:
                 yield stack.enter_context(filesystem.open_input_stream(path))
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"cannot read {file}: {str(error).strip()}") from None
 
 

@@ -1,5 +1,6 @@
 """Parsing the rows of a vector file: lines of text, or word2vec's binary records."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -13,13 +14,17 @@ from numpy.typing import NDArray
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
 
+log = logging.getLogger(__name__)
+
 Block = tuple[pa.Array, NDArray[np.float32]]  # words, and their vectors
 
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-# A word may hold spaces, but one that ends like this has swallowed a number too many.
-_ENDS_IN_A_NUMBER = r"[ \t][-+]?\d*\.\d{3,}([eE][-+]?\d+)?$"
+# A word may hold spaces, but one with these has swallowed numbers, or a whole line.
+_DECIMAL = r"[-+]?(\d*\.\d+([eE][-+]?\d+)?|\d+[eE][-+]\d+)"
+_SWALLOWED = rf"\r|[ \t]{_DECIMAL}$|[ \t]{_DECIMAL}[ \t]+{_DECIMAL}"
 _LONGEST_ROW = 1 << 22
 _SAMPLE_LINES = 25
+_END = b" \n"
 
 
 def text_dimensions(start: bytes) -> int:
@@ -33,11 +38,13 @@ def text_blocks(
     file: Location, chunks: Iterable[bytes], dimensions: int, first_line: int, limit: int | None
 ) -> Iterator[Block]:
     left = b""
-    for chunk in chain(chunks, [b"\n"]):
+    for chunk in chain(chunks, [_END]):
+        if chunk is _END and left.strip():
+            log.warning(f"{file} does not end in a line feed. Its last number may be cut short.")
         *lines, left = (left + chunk).split(b"\n")
         if len(left) > _LONGEST_ROW:
             raise InputError(f"{file}, line {first_line + len(lines):,}: the line does not end.")
-        stripped = [line.rstrip() for line in lines]
+        stripped = [line.strip() for line in lines]
         numbers = [number for number, line in enumerate(stripped, first_line) if line][:limit]
         if numbers:
             filled = [stripped[number - first_line] for number in numbers]
@@ -84,8 +91,10 @@ def _parse_lines(lines: list[bytes], dimensions: int, place: Callable[[int], str
     is_word = np.zeros(len(fields.values), bool)
     is_word[:: dimensions + 1] = True
     words, texts = fields.values.filter(is_word), fields.values.filter(~is_word)
-    for row in np.flatnonzero(pc.match_substring_regex(words, _ENDS_IN_A_NUMBER))[:1]:
-        raise InputError(f"{place(row)}: the line has more than {dimensions} numbers.")
+    for row in np.flatnonzero(pc.match_substring_regex(words, _SWALLOWED))[:1]:
+        raise InputError(
+            f"{place(row)}: the line has more than {dimensions} numbers, or lacks its line feed."
+        )
     try:
         numbers = texts.cast(pa.float32()).to_numpy()
     except pa.ArrowInvalid:

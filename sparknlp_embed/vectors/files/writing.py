@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.store.sweeping import is_part_of_a_store
 from sparknlp_embed.vectors.neighbours import Matrix
 
 log = logging.getLogger(__name__)
@@ -27,8 +28,25 @@ _PROJECTOR_CONFIG = """embeddings {
 """
 
 
-def write_file(path: PathLike, file_format: str, words: Sequence[str], matrix: Matrix) -> None:
+def format_of(file: Location) -> str:
+    """The format that a name suggests."""
+    endings = {"bin": "word2vec-binary", "keras": "keras", "npy": "matrix"}
+    return next(
+        (endings[end] for end in file.name.split(".")[1:][-2:] if end in endings), "word2vec"
+    )
+
+
+def write_file(
+    path: PathLike, file_format: str | None, words: Sequence[str], matrix: Matrix
+) -> None:
     target = Location.parse(path)
+    file_format = file_format or format_of(target)
+    if target.name.endswith((".GZ", ".BZ2", ".ZST", ".xz", ".7z", ".tgz")):
+        raise InputError(f"cannot pack {target.name}. End its name in .gz, .bz2, .zst or .zip.")
+    if file_format in ("keras", "matrix"):
+        raise InputError(
+            f'write {file_format} with sparknlp_embed.export(source, file, "{file_format}").'
+        )
     if file_format == "projector":
         files = _projector(target, words, matrix)
     elif file_format in _CONTENTS:
@@ -44,6 +62,8 @@ def write_file(path: PathLike, file_format: str, words: Sequence[str], matrix: M
 
 def write_output(file: Location, blocks: Iterable[bytes]) -> None:
     """Write a file that a user has named."""
+    if is_part_of_a_store(file):
+        raise InputError(f"{file} is part of a store. Name another file.")
     try:
         file.write_blocks(blocks)
     except (IsADirectoryError, NotADirectoryError, PermissionError) as error:

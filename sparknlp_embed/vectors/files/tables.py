@@ -1,0 +1,68 @@
+"""Files that hold only numbers, and have their words in a file beside them."""
+
+import re
+import zipfile
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.vectors.files.lines import read_lines
+from sparknlp_embed.vectors.files.rows import Block
+from sparknlp_embed.vectors.neighbours import Matrix
+
+_PLACEHOLDER = re.compile(r"|\[UNK\]|\[unused \d+\]")
+
+
+def vocabulary_beside(file: Location) -> Location:
+    return file.parent / f"{file.name.rsplit('.', 1)[0]}.vocabulary.txt"
+
+
+def read_embedding(file: Location, stream: IO[bytes]) -> Block:
+    """A `.keras` model with one `Embedding` layer, or its weights as `.npy`."""
+    words = read_lines(listing := vocabulary_beside(file))
+    return _labelled(
+        file,
+        listing,
+        words,
+        _keras_weights(file, stream) if file.name.endswith(".keras") else np.load(stream),
+    )
+
+
+def read_projector(file: Location, stream: IO[bytes]) -> Block:
+    listing = next(
+        (own for name in ("metadata.tsv", "meta.tsv") if (own := file.parent / name).exists()), None
+    )
+    if listing is None:
+        raise InputError(f"{file} has numbers but no words, and no metadata.tsv is beside it.")
+    lines = read_lines(listing)
+    # With several columns it has a header, and the first column is the label.
+    words = [line.split("\t")[0] for line in lines[1:]] if lines and "\t" in lines[0] else lines
+    return _labelled(file, listing, words, np.loadtxt(stream, np.float32, ndmin=2))
+
+
+def _keras_weights(file: Location, stream: IO[bytes]) -> Matrix:
+    import h5py
+
+    with h5py.File(zipfile.ZipFile(stream).open("model.weights.h5")) as weights:
+        names = [
+            name for name in weights.get("layers", ()) if re.fullmatch(r"embedding(_\d+)?", name)
+        ]
+        if len(names) != 1:
+            raise InputError(f"{file} has {len(names)} Embedding layers at its top level, not one.")
+        return weights[f"layers/{names[0]}/vars/0"][:]
+
+
+def _labelled(file: Location, listing: Location, words: list[str], matrix: Matrix) -> Block:
+    if matrix.ndim != 2 or len(matrix) != len(words):
+        raise InputError(
+            f"{file} has the shape {matrix.shape}, but {listing} has {len(words):,} words."
+        )
+    if not np.isfinite(matrix).all():
+        raise InputError(f"{file} holds values that are not finite.")
+    rows = [row for row, word in enumerate(words) if not _PLACEHOLDER.fullmatch(word)]
+    return pa.array(words, pa.string()).take(pa.array(rows, pa.int64())), matrix[rows].astype(
+        np.float32
+    )
