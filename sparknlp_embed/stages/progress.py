@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from sparknlp_embed.repeating import repeating
+from sparknlp_embed.threads import repeating
 from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.status import Status

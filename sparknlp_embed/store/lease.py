@@ -14,10 +14,10 @@ from contextlib import contextmanager, suppress
 from uuid import uuid4
 
 from sparknlp_embed.errors import EmbedError
-from sparknlp_embed.repeating import repeating
 from sparknlp_embed.store.conditional import conditional_files
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.locks import Lock
+from sparknlp_embed.threads import repeating
 
 log = logging.getLogger(__name__)
 

@@ -1,22 +1,19 @@
 """The feed: stored units in, shuffled blocks of training steps out, in bounded memory."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sparknlp_embed.threads import made_ahead
 from sparknlp_embed.training.cell_chunks import CellChunks
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.schedule import Buffer, Schedule
 from sparknlp_embed.training.word_chunks import WordChunks
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 _REMOTE_READERS = 16  # an object store is slow to answer, but answers many at once
 _MOST_THREADS = 12
@@ -74,20 +71,3 @@ class Feed:
     def _filled(self, steps: NDArray[Any]) -> NDArray[Any]:
         size = self.plan.block_steps
         return steps[:size] if len(steps) >= size else np.resize(steps, (size, *steps.shape[1:]))
-
-
-def made_ahead(
-    make: Callable[[Job], Result], jobs: Iterable[Job], threads: int
-) -> Iterator[Result]:
-    """Each job's result, in order. While one is in use, the next `threads` are being made."""
-    pool = ThreadPoolExecutor(threads)
-    try:
-        ahead: deque[Future[Result]] = deque()
-        for job in jobs:
-            ahead.append(pool.submit(make, job))
-            if len(ahead) > threads:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sparknlp_embed.repeating import repeating
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.threads import repeating
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from sparknlp_embed.errors import WorkerLostError
-from sparknlp_embed.repeating import repeating
+from sparknlp_embed.threads import repeating
 from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.process import Cancel
 from sparknlp_embed.training.status import Status

@@ -109,7 +109,7 @@ def test_light_commands_import_neither_spark_nor_tensorflow(trained_store, tmp_p
         [sys.executable, *program, *arguments], capture_output=True, text=True, cwd=tmp_path
     )
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "typer" in imported
+    assert "typer" in imported and "Traceback" not in done.stderr
     assert not imported & {"pyspark", "tensorflow", "keras"}
 
 

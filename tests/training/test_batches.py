@@ -6,7 +6,8 @@ import pytest
 from gensim.models import Word2Vec
 
 from sparknlp_embed.errors import EmbedError
-from sparknlp_embed.training.batches import Feed, made_ahead
+from sparknlp_embed.threads import made_ahead
+from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.cell_chunks import CellChunks
 from sparknlp_embed.training.defaults import default_epochs
 from sparknlp_embed.training.plan import Units

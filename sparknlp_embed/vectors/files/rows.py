@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.threads import made_ahead
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ _DECIMAL = r"[-+]?(\d*\.\d+([eE][-+]?\d+)?|\d+[eE][-+]\d+)"
 _SWALLOWED = rf"\r|[ \t]{_DECIMAL}$|[ \t]{_DECIMAL}[ \t]+{_DECIMAL}"
 _LONGEST_ROW = 1 << 22
 _SAMPLE_LINES = 25
+_THREADS = 8
 _END = b" \n"
 
 
@@ -37,6 +39,16 @@ def text_dimensions(start: bytes) -> int:
 def text_blocks(
     file: Location, chunks: Iterable[bytes], dimensions: int, first_line: int, limit: int | None
 ) -> Iterator[Block]:
+    def parse(job: tuple[list[bytes], list[int]]) -> Block:
+        return _parse_lines(job[0], dimensions, _places(file, "line", job[1]))
+
+    return made_ahead(parse, _lines(file, chunks, first_line, limit), min(pa.cpu_count(), _THREADS))
+
+
+def _lines(
+    file: Location, chunks: Iterable[bytes], first_line: int, limit: int | None
+) -> Iterator[tuple[list[bytes], list[int]]]:
+    """Each chunk's lines that are not blank, and their numbers."""
     left = b""
     for chunk in chain(chunks, [_END]):
         if chunk is _END and left.strip():
@@ -47,8 +59,7 @@ def text_blocks(
         stripped = [line.strip() for line in lines]
         numbers = [number for number, line in enumerate(stripped, first_line) if line][:limit]
         if numbers:
-            filled = [stripped[number - first_line] for number in numbers]
-            yield _parse_lines(filled, dimensions, _places(file, "line", numbers))
+            yield [stripped[number - first_line] for number in numbers], numbers
         first_line += len(lines)
         if limit is not None and not (limit := limit - len(numbers)):
             return
