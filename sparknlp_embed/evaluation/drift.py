@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from sparknlp_embed.store.manifests import Drift
+from sparknlp_embed.store.version_records import Drift
 from sparknlp_embed.vectors.neighbours import nearest
 from sparknlp_embed.vectors.vectors import Vectors
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sparknlp_embed.evaluation.sets import EvaluationSet, read_sets
 from sparknlp_embed.store.location import PathLike
-from sparknlp_embed.store.manifests import Score
+from sparknlp_embed.store.version_records import Score
 from sparknlp_embed.vectors.vectors import Vectors
 
 EVALUATED_WORDS = 300_000  # as in gensim

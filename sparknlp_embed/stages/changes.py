@@ -16,7 +16,8 @@ from sparknlp_embed.stages.request import Request
 from sparknlp_embed.stages.sources import UNNAMED, Sources, open_sources
 from sparknlp_embed.stages.spark import Cluster
 from sparknlp_embed.store.layout import read_tokenizer
-from sparknlp_embed.store.manifests import CorpusManifest, FileRecord, Quarantined
+from sparknlp_embed.store.manifests import CorpusManifest, FileRecord
+from sparknlp_embed.store.version_records import Quarantined
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:

@@ -15,8 +15,9 @@ from sparknlp_embed.store import history as histories
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.layout import REPORT, Store, check_name
 from sparknlp_embed.store.location import Location, PathLike
-from sparknlp_embed.store.manifests import CorpusSummary, RowCounts, VersionManifest
+from sparknlp_embed.store.manifests import CorpusSummary, RowCounts
 from sparknlp_embed.store.registry import assign_ids
+from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.store.versions import place_version, write_model
 from sparknlp_embed.store.writing import writing
 from sparknlp_embed.text.hashing import FIRST_ID
@@ -40,10 +41,7 @@ def import_vectors(
     with writing(Store(Location.parse(output))) as (store, staging):
         start, vectors = time.perf_counter(), Vectors.load(file, limit)
         words = pa.chunked_array([vectors.words], pa.string())
-        ids, unknown = (
-            assign_ids(store, words, staging),
-            pa.nulls(len(words), pa.int64()),
-        )
+        ids, unknown = assign_ids(store, words, staging), pa.nulls(len(words), pa.int64())
         vocabulary = pa.table([ids, words, unknown, unknown], schema=schemas.VOCABULARY)
         write_model(staging, vocabulary, vectors.matrix, [])
         number = histories.reserve_number(store)

@@ -8,7 +8,8 @@ from sparknlp_embed.evaluation.loss import CHANCE, Sample, standard_error
 from sparknlp_embed.evaluation.scores import compare
 from sparknlp_embed.evaluation.sets import EvaluationSet, read_sets
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import Check, CorpusSummary, Drift, PartRecord, VersionManifest
+from sparknlp_embed.store.manifests import CorpusSummary, PartRecord
+from sparknlp_embed.store.version_records import Check, Drift, VersionManifest
 from sparknlp_embed.vectors.vectors import Vectors
 
 GATE_WORDS = 100_000  # the commonest; the driver never holds a whole model
@@ -132,10 +133,8 @@ class Gate:
         return Check(name="drift", passed=passed, value=drift.cosine, limit=limit, detail=detail)
 
     def _score(self, old: Contender, new: Contender, questions: EvaluationSet) -> Check:
-        name, (before, after) = (
-            f"score:{questions.name}",
-            compare([old.vectors, new.vectors], questions),
-        )
+        name = f"score:{questions.name}"
+        before, after = compare([old.vectors, new.vectors], questions)
         coverage = f"{after.known:,} of {after.questions:,} questions"
         if before.score is None or after.score is None:
             return _skipped(name, f"both versions know only {coverage}")

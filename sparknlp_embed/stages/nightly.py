@@ -26,7 +26,8 @@ from sparknlp_embed.stages.verdicts import (
 from sparknlp_embed.store.history import files_beyond
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location, PathLike
-from sparknlp_embed.store.manifests import CorpusManifest, VersionManifest
+from sparknlp_embed.store.manifests import CorpusManifest
+from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.store.writing import check_is_ours
 
 if TYPE_CHECKING:

@@ -17,8 +17,8 @@ from sparknlp_embed.corpus.phrases import learn_phrases
 from sparknlp_embed.corpus.settling import changed_since_listed
 from sparknlp_embed.corpus.staging import Batch, Place, StagedPart, rows_by_file
 from sparknlp_embed.corpus.vocabulary import Tally, count_vocabulary
-from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.changes import Changes
+from sparknlp_embed.stages.corpus_messages import check_vocabulary, log_summary, report_changes
 from sparknlp_embed.stages.request import Request
 from sparknlp_embed.stages.running import Run
 from sparknlp_embed.store import schemas
@@ -41,8 +41,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_LISTED_FILES = 100  # of each kind, in the run's summary
-
 
 def update_corpus(run: Run, changes: Changes, fewest_words: int) -> tuple[CorpusManifest, Changes]:
     """The corpus, and the changes that it has, which lack any file that changed as it was read.
@@ -50,7 +48,7 @@ def update_corpus(run: Run, changes: Changes, fewest_words: int) -> tuple[Corpus
     `fewest_words` is the smallest vocabulary that the run's other stages can use.
     """
     while True:
-        _report(run, changes)
+        report_changes(run, changes)
         try:
             return _update(run, changes, fewest_words), changes
         except _StillWrittenError as error:
@@ -67,7 +65,7 @@ def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
     stored = changes.stored
     same_files = stored and not changes.to_read and len(changes.kept) == len(stored.files)
     if stored and same_files and stored.summary.vocabulary == settings.vocabulary:
-        _check_vocabulary(stored.summary, fewest_words)
+        check_vocabulary(stored.summary, fewest_words)
         log.info("The corpus is up to date.")
         return stored
 
@@ -109,7 +107,7 @@ def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
         seconds=0,
         digest=_digest(files, tokenizer, settings),
     )
-    _check_vocabulary(summary, fewest_words)
+    check_vocabulary(summary, fewest_words)
     ids = assign_ids(store, counts.commonest["token"].cast(pa.string()), staging)
     vocabulary = pa.table([ids, *counts.commonest.columns], schema=schemas.VOCABULARY)
     place_corpus(store, number, attempts, vocabulary, counts.totals, staging)
@@ -120,7 +118,7 @@ def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
     commit_corpus(store, manifest, tokenizer)
     delete_old_parts(store)
     run.count("prepare", time.perf_counter() - start)
-    _log_summary(manifest, stored)
+    log_summary(manifest, stored)
     return manifest
 
 
@@ -146,15 +144,6 @@ def _read(
 def _check_settled(changes: Changes) -> None:
     if files := changed_since_listed(changes.files_to_read):
         raise _StillWrittenError(files)
-
-
-def _report(run: Run, changes: Changes) -> None:
-    listing = changes.listing()
-    run.summary.files = {kind: len(names) for kind, names in listing.items()}
-    run.summary.quarantined = listing["quarantined"][:_LISTED_FILES]
-    run.summary.postponed = listing["postponed"][:_LISTED_FILES]
-    if names := listing["quarantined"]:
-        log.warning(f"{len(names):,} file(s) are in quarantine and left out, first {names[0]}")
 
 
 def _tally(store: Store, stored: CorpusManifest | None, places: list[Place]) -> Tally:
@@ -188,47 +177,3 @@ def _sort_parts(changes: Changes) -> tuple[list[PartRecord], list[tuple[PartReco
         elif len(retired) < len(part.files):
             mixed.append((part, retired))
     return whole, mixed
-
-
-def _check_vocabulary(summary: CorpusSummary, fewest_words: int) -> None:
-    rows, settings = summary.rows, summary.vocabulary
-    if not rows.tokens:
-        raise InputError(f"the corpus is empty: {rows.documents:,} documents and 0 words.")
-    if fewest_words and not summary.vocabulary_size:
-        raise InputError(
-            f"no word reaches vocabulary.min_count={settings.min_count}: in {rows.documents:,} "
-            f"documents and {rows.tokens:,} tokens, the commonest of {summary.distinct_words:,} "
-            f"words has count {summary.highest_count}.\n"
-            "Add text, or use --set vocabulary.min_count=1"
-        )
-    if summary.vocabulary_size < fewest_words:
-        raise InputError(
-            f"the vocabulary has 1 word with vocabulary.min_count={settings.min_count} and "
-            f"vocabulary.max_size={settings.max_size}, and training needs 2.\n"
-            "Change them, or add text."
-        )
-
-
-def _log_summary(manifest: CorpusManifest, before: CorpusManifest | None) -> None:
-    summary, rows = manifest.summary, manifest.summary.rows
-    if before and (gone := sorted(before.files.keys() - manifest.files.keys())):
-        lost = sum(before.files[path].rows.documents for path in gone)
-        log.warning(
-            f"{len(gone):,} file(s) and {lost:,} documents left the corpus, first {gone[0]}"
-        )
-    log.info(
-        f"Prepared {rows.documents:,} documents ({rows.empty_documents:,} empty), {rows.tokens:,} "
-        f"tokens and a vocabulary of {summary.vocabulary_size:,} in {summary.seconds:.1f} s."
-    )
-    if rows.duplicates_removed:
-        log.info(f"Removed {rows.duplicates_removed:,} duplicate document(s).")
-    if summary.repeated_ids:
-        log.warning(f"{summary.repeated_ids:,} document(s) repeat an earlier id, and were kept.")
-    if left_out := summary.frequent_words - summary.vocabulary_size:
-        log.warning(f"vocabulary.max_size left out {left_out:,} words that reach min_count.")
-    damaged = {
-        path: file.rows.rejected for path, file in manifest.files.items() if file.rows.rejected
-    }
-    for reason, count in rows.rejected.items():
-        first = next(path for path in damaged if reason in damaged[path])
-        log.warning(f"{count:,} row(s) rejected, the first in {first}: {reason}.")

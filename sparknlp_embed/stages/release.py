@@ -2,6 +2,8 @@
 
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 import pyarrow.compute as pc
 
@@ -32,7 +34,8 @@ from sparknlp_embed.stages.verdicts import (
 from sparknlp_embed.store import history as histories
 from sparknlp_embed.store.corpora import first_rejected
 from sparknlp_embed.store.layout import REPORT, Store, check_name, read_tokenizer
-from sparknlp_embed.store.manifests import CorpusManifest, VersionManifest
+from sparknlp_embed.store.manifests import CorpusManifest
+from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.store.versions import place_version, read_words
 from sparknlp_embed.vectors.loading import load_model
 from sparknlp_embed.vectors.vectors import Vectors
@@ -82,7 +85,9 @@ class Release:
     ) -> None:
         run, store = self._run, self._run.store
         current = store.current_version()
-        trained = train_model(run, corpus, self._crew, current, warm_from)
+        with ThreadPoolExecutor(1) as idle:  # the driver, while the worker imports TensorFlow
+            idle.submit(import_module, "sklearn.manifold")  # for the report
+            trained = train_model(run, corpus, self._crew, current, warm_from)
         run.count("train", trained.status.seconds)
         start = time.perf_counter()
         tokenizer = read_tokenizer(store.corpus_folder(corpus.summary.number))

@@ -25,19 +25,13 @@ def report(
     """Write a report to `file`. Without one, give the path of the report that the version has."""
     if not 1 <= words <= MOST_MAP_WORDS:
         raise InputError(f"a map has 1 to {MOST_MAP_WORDS:,} words, but got {words:,}.")
-    sets, title, version, stored = (
-        read_sets(evaluation_files),
-        Location.parse(source).name,
-        None,
-        None,
-    )
+    sets, title = read_sets(evaluation_files), Location.parse(source).name
+    version, stored = None, None
     if not is_vector_file(source):
         store, number = Store.open(source)
         title, version = store.root.name, store.version(number)
-        source, stored = (
-            f"{store.root}@{version.version}",
-            store.version_folder(version.version) / REPORT,
-        )
+        source = f"{store.root}@{version.version}"
+        stored = store.version_folder(version.version) / REPORT
     if file is None:
         if stored and stored.exists() and not sets and words == MAP_WORDS:
             return {"report": stored.uri}

@@ -9,7 +9,8 @@ import numpy as np
 from sparknlp_embed.stages.running import Run
 from sparknlp_embed.store.history import files_beyond
 from sparknlp_embed.store.layout import read_tokenizer
-from sparknlp_embed.store.manifests import CorpusManifest, Fingerprint, PartRecord, VersionManifest
+from sparknlp_embed.store.manifests import CorpusManifest, Fingerprint, PartRecord
+from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.training.assignment import Origin
 from sparknlp_embed.training.defaults import make_plan
 from sparknlp_embed.training.plan import Crew, Plan, Units
@@ -37,9 +38,7 @@ def obstacle_to_warm_start(
         return "the tokenizer"
     now = _deciding(run.settings.training.objective(), corpus.summary.vocabulary.model_dump())
     before = _deciding(current.training.objective(), current.corpus.vocabulary.model_dump())
-    if current.cooccurrence and run.settings.training.reads_cells:
-        now["cooccurrence"] = run.settings.cooccurrence.shaping()
-        before["cooccurrence"] = current.cooccurrence
+    now["cooccurrence"], before["cooccurrence"] = run.settings.counting, current.cooccurrence
     return ", ".join(name for name in now if now[name] != before[name]) or None
 
 

@@ -19,7 +19,8 @@ from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import feature_tables
 from sparknlp_embed.store.layout import Store, numbered
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest, VersionManifest
+from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
+from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.checkpoints import Checkpoint
 from sparknlp_embed.training.defaults import make_plan

@@ -92,11 +92,8 @@ class _Job:
     def __init__(
         self, store: Store | None, output: PathLike, inputs: Inputs, settings: Settings | None
     ):
-        self._folder, self._named, settings = (
-            Location.parse(output),
-            name_inputs(inputs),
-            settings or Settings(),
-        )
+        self._folder, self._named = Location.parse(output), name_inputs(inputs)
+        settings = settings or Settings()
         _check_request(self._folder, settings, bool(self._named))
         inherited = settings.over(store.memory().settings if store else {}).input.inherited()
         self._reading = settings.over({"input": inherited}).input

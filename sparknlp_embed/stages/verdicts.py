@@ -4,7 +4,7 @@ from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.errors import HeldBackError
 from sparknlp_embed.stages.running import Run
 from sparknlp_embed.store.layout import Store
-from sparknlp_embed.store.manifests import VersionManifest
+from sparknlp_embed.store.version_records import VersionManifest
 
 
 def trains_as(settings: Settings, version: VersionManifest) -> bool:

@@ -14,7 +14,8 @@ from sparknlp_embed.evaluation.sets import read_sets
 from sparknlp_embed.store import history as histories
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import PathLike
-from sparknlp_embed.store.manifests import History, Memory, VersionManifest
+from sparknlp_embed.store.manifests import Memory
+from sparknlp_embed.store.version_records import History, VersionManifest
 from sparknlp_embed.store.writing import writing
 from sparknlp_embed.vectors.vectors import Vectors
 

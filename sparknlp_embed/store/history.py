@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 from sparknlp_embed.config.releases import RetentionSettings
 from sparknlp_embed.store.layout import Store, numbers_in
-from sparknlp_embed.store.manifests import Entry, Fingerprint, History, Quarantined, State
+from sparknlp_embed.store.manifests import Fingerprint
+from sparknlp_embed.store.version_records import Entry, History, Quarantined, State
 from sparknlp_embed.store.versions import point_to
 
 log = logging.getLogger(__name__)

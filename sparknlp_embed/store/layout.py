@@ -9,15 +9,12 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.locks import Lock
 from sparknlp_embed.store.manifests import (
     CorpusManifest,
-    Entry,
     FeatureManifest,
     Fingerprint,
-    History,
     Memory,
     Pointer,
-    VersionInputs,
-    VersionManifest,
 )
+from sparknlp_embed.store.version_records import Entry, History, VersionInputs, VersionManifest
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 MANIFEST = "manifest.json"

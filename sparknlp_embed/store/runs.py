@@ -9,7 +9,8 @@ from pydantic import ConfigDict
 from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import Check, Drift, Manifest
+from sparknlp_embed.store.manifests import Manifest
+from sparknlp_embed.store.version_records import Check, Drift
 
 LAST_RUN, METRICS = "last_run.json", "metrics.prom"
 Outcome = Literal["running", "published", "unchanged", "done", "held_back", "failed"]

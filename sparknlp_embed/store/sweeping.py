@@ -9,8 +9,9 @@ from pyarrow import fs
 from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.store.layout import FEATURES, MANIFEST, Store, numbered, numbers_in
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import Pointer, VersionManifest
+from sparknlp_embed.store.manifests import Pointer
 from sparknlp_embed.store.parts import PART_NAME, PART_TABLES
+from sparknlp_embed.store.version_records import VersionManifest
 
 _HALF_WRITTEN = re.compile(r"\.[0-9a-f]{32}-.*")
 _TABLES = "vocabulary|vectors|totals|terms|tfidf|cooccurrence|cooccurrence_words|sequences"

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.layout import INPUTS, MANIFEST, REPORT, TOKENIZER, Store, table_file
 from sparknlp_embed.store.location import Location, move_all
-from sparknlp_embed.store.manifests import Fingerprint, Pointer, VersionInputs, VersionManifest
+from sparknlp_embed.store.manifests import Fingerprint, Pointer
+from sparknlp_embed.store.version_records import VersionInputs, VersionManifest
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 TABLES = ("vocabulary", "vectors")

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sparknlp_embed.evaluation.layout import project
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import Score, VersionManifest
+from sparknlp_embed.store.version_records import Score, VersionManifest
 from sparknlp_embed.vectors.files.writing import write_output
 from sparknlp_embed.vectors.vectors import Vectors
 
