@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sparknlp_embed.classifiers.classifier import Classifier as Classifier
     from sparknlp_embed.config.settings import Settings as Settings
     from sparknlp_embed.corpus.cooccurrence.stored import Cooccurrence as Cooccurrence
     from sparknlp_embed.corpus.sequences import Encoder as Encoder
@@ -11,6 +12,12 @@ if TYPE_CHECKING:
     from sparknlp_embed.evaluation.bias import bias as bias
     from sparknlp_embed.evaluation.plots import plot as plot
     from sparknlp_embed.evaluation.scores import evaluate as evaluate
+    from sparknlp_embed.stages.classify.apply import evaluate_classifier as evaluate_classifier
+    from sparknlp_embed.stages.classify.apply import predict_labels as predict_labels
+    from sparknlp_embed.stages.classify.train import compare_classifiers as compare_classifiers
+    from sparknlp_embed.stages.classify.train import train_classifier as train_classifier
+    from sparknlp_embed.stages.classify.versions import classifier_versions as classifier_versions
+    from sparknlp_embed.stages.classify.versions import publish_classifier as publish_classifier
     from sparknlp_embed.stages.exchange import export as export
     from sparknlp_embed.stages.exchange import import_vectors as import_vectors
     from sparknlp_embed.stages.info import info as info
@@ -32,6 +39,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that a query or `--help` does not pay for the pipeline's imports.
 _MODULES = {
+    "Classifier": "classifiers.classifier",
     "Cooccurrence": "corpus.cooccurrence.stored",
     "Encoder": "corpus.sequences",
     "Settings": "config.settings",
@@ -39,9 +47,12 @@ _MODULES = {
     "Tokenizer": "text.tokenizer",
     "Vectors": "vectors.vectors",
     "bias": "evaluation.bias",
+    "classifier_versions": "stages.classify.versions",
+    "compare_classifiers": "stages.classify.train",
     "diff": "stages.versions",
     "embed": "stages.transform",
     "evaluate": "evaluation.scores",
+    "evaluate_classifier": "stages.classify.apply",
     "export": "stages.exchange",
     "features": "stages.pipeline",
     "import_vectors": "stages.exchange",
@@ -49,12 +60,15 @@ _MODULES = {
     "nightly": "stages.nightly",
     "pin": "stages.versions",
     "plot": "evaluation.plots",
+    "predict_labels": "stages.classify.apply",
     "prepare": "stages.pipeline",
     "publish": "stages.versions",
+    "publish_classifier": "stages.classify.versions",
     "report": "stages.reports",
     "rollback": "stages.versions",
     "run": "stages.pipeline",
     "train": "stages.pipeline",
+    "train_classifier": "stages.classify.train",
     "transform": "stages.transform",
     "versions": "stages.versions",
 }

@@ -1,1 +1,1 @@
-"""Text classifiers on the store's tables and vectors."""
+"""Text classifiers: classical and neural models, and how they are judged."""

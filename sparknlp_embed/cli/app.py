@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from sparknlp_embed.cli import files, history, inspection, queries
+from sparknlp_embed.cli import classify, files, history, inspection, queries
 from sparknlp_embed.cli.console import logging_to_console
 from sparknlp_embed.cli.pipeline import COMMANDS, pipeline_command
 from sparknlp_embed.errors import EmbedError
@@ -21,7 +21,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in COMMANDS:
-    app.command(name)(pipeline_command(name))
+    app.command(name)(pipeline_command(name, *COMMANDS[name]))
+app.add_typer(classify.app, name="classify")
 for command in (*queries.COMMANDS, *files.COMMANDS, *inspection.COMMANDS, *history.COMMANDS):
     app.command(command.__name__.strip("_").replace("_", "-"))(command)
 

@@ -28,12 +28,20 @@ def print_table(rows: Sequence[Mapping[str, Any]], as_json: bool) -> None:
     if as_json:
         print(json.dumps(rows, indent=2))
         return
-    columns = [
-        [key.replace("_", " "), *(_plain(row[key]) for row in rows)]
-        for key in (rows[0] if rows else ())
-    ]
-    widths = [max(map(len, column)) for column in columns]
-    for line in zip(*columns, strict=True):
+    if rows:
+        print_lines(
+            [
+                [key.replace("_", " ") for key in rows[0]],
+                *([row[key] for key in rows[0]] for row in rows),
+            ]
+        )
+
+
+def print_lines(rows: Sequence[Sequence[Any]]) -> None:
+    """Rows of cells, in even columns."""
+    lines = [list(map(_plain, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
 
 

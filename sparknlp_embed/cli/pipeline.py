@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -39,24 +39,24 @@ Source = Annotated[str, Argument(metavar="SOURCE")]
 Folder = Annotated[str, Option(metavar="FOLDER", help="A new folder for the Parquet files.")]
 Weighting = Annotated[Literal["mean", "idf"], Option(help="How much each word counts.")]
 
-_ON_A_STORE = {"output": (Output, Parameter.empty), "remove_inputs": (Removed, None)}
+ON_A_STORE = {"output": (Output, Parameter.empty), "remove_inputs": (Removed, None)}
 _TO_A_FOLDER = {"source": (Source, Parameter.empty), "output": (Folder, Parameter.empty)}
 
 # What each command does, and its options beyond the common ones, each with its default.
 COMMANDS: dict[str, tuple[str, Mapping[str, tuple[object, object]]]] = {
-    "prepare": ("Read the input into documents and a vocabulary.", _ON_A_STORE),
+    "prepare": ("Read the input into documents and a vocabulary.", ON_A_STORE),
     "features": (
         "Build the TF-IDF and co-occurrence tables, and sequences if asked for.",
-        _ON_A_STORE,
+        ON_A_STORE,
     ),
     "train": (
         "Train word vectors, and publish them as a version.",
-        {**_ON_A_STORE, "name": (Name, None)},
+        {**ON_A_STORE, "name": (Name, None)},
     ),
-    "run": ("Run every stage.", _ON_A_STORE),
+    "run": ("Run every stage.", ON_A_STORE),
     "nightly": (
         "Take in what changed, train on from the current version, gate and publish.",
-        {**_ON_A_STORE, "full": (Full, False), "dry_run": (DryRun, False)},
+        {**ON_A_STORE, "full": (Full, False), "dry_run": (DryRun, False)},
     ),
     "transform": ("Write TF-IDF for new documents, by a store's terms and idf.", _TO_A_FOLDER),
     "embed": (
@@ -66,7 +66,14 @@ COMMANDS: dict[str, tuple[str, Mapping[str, tuple[object, object]]]] = {
 }
 
 
-def pipeline_command(stage: str) -> Callable[..., None]:
+def pipeline_command(
+    stage: str,
+    meaning: str,
+    options: Mapping[str, tuple[object, object]],
+    show: Callable[[Any, bool], None] = print_summary,
+) -> Callable[..., None]:
+    """A command that calls the package's function `stage`."""
+
     def command(
         *,
         inputs: Inputs = None,
@@ -82,9 +89,9 @@ def pipeline_command(stage: str) -> Callable[..., None]:
             summary = getattr(sparknlp_embed, stage)(
                 inputs=inputs or [], settings=settings, **given
             )
-        print_summary(summary, as_json)
+        show(summary, as_json)
 
-    command.__doc__, options = COMMANDS[stage]
+    command.__doc__ = meaning
     *common, _ = signature(command).parameters.values()
     own = [
         Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)

@@ -1,6 +1,6 @@
 """The settings that shape the corpus: reading, tokenizing and the vocabulary."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -21,10 +21,15 @@ FileFormat = Literal["text", "csv", "jsonl", "parquet"]
 class InputSettings(Section):
     """How files are read."""
 
+    labelled: ClassVar[bool] = False
+    every_row: ClassVar[bool] = False
+
     text_column: Names = Field(default=("text",), min_length=1)
     """The column that holds the text, or a list of columns that are joined."""
     id_column: str | None = None
     """The column that holds each document's id. Without it the id is `FILE:ROW`."""
+    label_column: str = "label"
+    """The column that holds each document's class, for `classify`."""
     encoding: Encoding = "utf-8"
     """The encoding of text, CSV and JSON Lines files."""
     format: FileFormat | None = None
@@ -46,6 +51,18 @@ class InputSettings(Section):
     def inherited(self) -> dict[str, Any]:
         """What a new input takes over. A wrong guess at the others would misread it in silence."""
         return self.model_dump(exclude={"encoding", "format", "header_line", "quoting"})
+
+
+class LabelledInput(InputSettings):
+    """Input whose labels are read too."""
+
+    labelled = True
+
+
+class InputToPredict(InputSettings):
+    """Input in which a row without text is an empty document, in any format."""
+
+    every_row = True
 
 
 class TextSettings(Section):

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.config.corpus import InputSettings, TextSettings, VocabularySettings
 from sparknlp_embed.config.features import CooccurrenceSettings, SequenceSettings, TfidfSettings
 from sparknlp_embed.config.releases import GateSettings, NightlySettings, RetentionSettings
@@ -22,6 +23,7 @@ class Settings(Section):
     nightly: NightlySettings = NightlySettings()
     gate: GateSettings = GateSettings()
     retention: RetentionSettings = RetentionSettings()
+    classifier: ClassifierSettings = ClassifierSettings()
 
     def check(self) -> None:
         for _, section in self:

@@ -67,7 +67,7 @@ def stage_frame(
 
 
 def _selected(frame: "DataFrame", source: InputFile) -> "DataFrame":
-    """The text columns, and then `id`. Rows have no order, so the default id is the text's hash."""
+    """The wanted columns, ending in `id`. Rows have no order, so the default id is their hash."""
     from pyspark.sql import functions
 
     positions, fields = column_positions(source, frame.columns), frame.schema.fields

@@ -35,11 +35,9 @@ class InputFile:
 
     @property
     def fingerprint(self) -> Fingerprint:
-        reading = self.settings.model_dump(
-            mode="json",
-            exclude_defaults=True,
-            exclude={"max_rejected_share", "deduplicate", "window_days"},
-        )
+        ignored = {"max_rejected_share", "deduplicate", "window_days"}
+        ignored |= set() if self.settings.labelled else {"label_column"}
+        reading = self.settings.model_dump(mode="json", exclude_defaults=True, exclude=ignored)
         return Fingerprint(size=self.size, modified_ns=self.modified_ns, reading=reading)
 
 

@@ -52,14 +52,18 @@ def send(blocks: "RDD[tuple[int, pa.Table]]", buckets: int) -> "RDD[pa.Table]":
 
 
 def exchange_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table]":
-    """Bring equal values of a string column together. Partitions are ranges of their hashes."""
-    return exchange(
-        tables, buckets, lambda table: (string_hashes(table[key]) >> 32) * buckets >> 32
-    )
+    """Bring equal strings, or 64-bit hashes, together. Partitions are ranges of hashes."""
+
+    def bucket_of(table: pa.Table) -> NDArray[np.integer]:
+        keys = table[key]
+        hashes = keys.to_numpy() if keys.type == pa.uint64() else string_hashes(keys)
+        return (hashes >> 32) * buckets >> 32
+
+    return exchange(tables, buckets, bucket_of)
 
 
 def sum_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table]":
-    """Tables in which each value of the string column `key` has one row, with the others summed.
+    """Tables in which each value of the column `key` has one row, with the others summed.
 
     Tasks sum their own tables first, so a frequent key costs no more than a rare one.
     """

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import uuid4
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ from sparknlp_embed.store.parts import Documents, read_rejected, write_part
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 Place = tuple[Location, str]  # the folder that holds a part, and its name
+Handle = Callable[[Place, Documents, pa.Table], Any]  # the table has the rejected rows
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class StagedPart:
     record: PartRecord
     stored: dict[str, RowCounts]  # by file
     left_out: dict[str, RowCounts]
+    result: Any = None  # of the batch's `handle`
     first_rejected: list[tuple[str, int, str]] = field(default_factory=list)
 
     @property
@@ -41,6 +44,7 @@ class Batch:
     staging: Location
     tokenizer: Tokenizer
     deduplicate: bool = False
+    handle: Handle | None = None  # what is done with a part in place of writing it
 
     def stage(
         self, name: str, documents: Documents, rejected: pa.Table, left_out: dict[str, RowCounts]
@@ -56,9 +60,10 @@ class Batch:
             for file, start, end in documents.by_file()
         }
         files = sorted({*stored, *left_out, *rejected["file"].unique().to_pylist()})
-        row_groups = write_part(attempt, name, documents, rejected)
+        result = self.handle((attempt, name), documents, rejected) if self.handle else None
+        row_groups = [] if self.handle else write_part(attempt, name, documents, rejected)
         record = PartRecord(name=name, files=files, row_group_tokens=row_groups)
-        return StagedPart(attempt, record, stored, left_out)
+        return StagedPart(attempt, record, stored, left_out, result)
 
     def restage(
         self, part: StagedPart, documents: Documents, left_out: dict[str, RowCounts]

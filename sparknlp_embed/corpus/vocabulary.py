@@ -44,6 +44,7 @@ class Tally:
     removed: Sequence[Place] = ()
     totals: Sequence[Location] = ()
     distinct: int = 0  # words in those totals
+    others: Sequence[Callable[[], pa.Table]] = ()  # each gives counts, in a task
 
 
 def count_vocabulary(
@@ -57,6 +58,7 @@ def count_vocabulary(
         *(file.read_table for file in tally.totals),
         *(partial(read_counts, *part) for part in tally.added),
         *(partial(_negated_counts, part) for part in tally.removed),
+        *tally.others,
     ]
     tasks = max(task_count(context, len(readers)), min(tally.distinct // _TASK_WORDS, MOST_TASKS))
 

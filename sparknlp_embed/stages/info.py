@@ -18,11 +18,15 @@ def info(source: str | os.PathLike[str]) -> dict[str, Any]:
     version = store.current_version() if pinned is None else store.version(pinned)
     corpus = store.corpus() if pinned is None else None
     tables, seconds = {}, {}
+    classifiers = {name: own.version for name, own in store.classifier_index().current.items()}
     outdated: list[str] = []
     if version:
         summary = version.corpus
         tables = {name: store.version_folder(version.version) / name for name in TABLES}
         seconds = {"train": version.seconds}
+    elif not corpus and classifiers:
+        nothing: dict[str, Any] = {"version": None, "documents": 0, "tokens": 0, "rejected": {}}
+        return nothing | {"tables": {}, "classifiers": classifiers, "seconds": {}}
     elif not corpus:
         raise InputError(f"{store.root} is empty: its first run has not finished.")
     if corpus:
@@ -50,6 +54,7 @@ def info(source: str | os.PathLike[str]) -> dict[str, Any]:
         "inputs": list(store.memory().inputs) if corpus else [],
         "tables": {name: str(folder) for name, folder in tables.items()},
         "report": str(report) if report and report.exists() else None,
+        "classifiers": classifiers,
         "outdated_tables": outdated,
         "seconds": {"prepare": summary.seconds, **seconds},
     }

@@ -17,7 +17,7 @@ from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.training.assignment import Origin
 from sparknlp_embed.vectors.files.reading import read_blocks
 from sparknlp_embed.vectors.files.rows import Block
-from sparknlp_embed.vectors.loading import is_vector_file
+from sparknlp_embed.vectors.loading import embedding_folder, is_vector_file
 from sparknlp_embed.vectors.vectors import Vectors
 
 log = logging.getLogger(__name__)
@@ -43,8 +43,10 @@ def state_of(source: str | None) -> str | None:
     if is_vector_file(source):
         file = Location.parse(source)
         return f"{file.info().size} bytes, modified at {file.info().mtime_ns}"
-    store, version = Store.open(source)
-    return f"version {store.version(version).version}"
+    store, wanted = Store.named_by(source)
+    if folder := embedding_folder(store, wanted):
+        return f"classifier {folder.name}"
+    return f"version {store.version(store.number(wanted) if wanted else None).version}"
 
 
 def stage_initial_vectors(run: Run, corpus: CorpusManifest) -> Origin:

@@ -1,12 +1,14 @@
 """Following training from the driver, and telling the log and TensorBoard about it."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.threads import repeating
 from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.plan import Plan
@@ -17,17 +19,29 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.5
 
 
-@contextmanager
-def follow_training(assignment: Assignment, tensorboard: str | None) -> Iterator[None]:
+def follow_training(
+    assignment: Assignment, tensorboard: str | None
+) -> AbstractContextManager[None]:
     """Log each epoch's loss, and progress: records that carry `share_done`, twice a second."""
-    board, told = None, len(assignment.start.progress.losses) if assignment.start else 0
+    told = len(assignment.start.progress.losses) if assignment.start else 0
+    return following(assignment.staging, tensorboard, partial(_tell, assignment.plan), told)
+
+
+@contextmanager
+def following(
+    staging: Location,
+    tensorboard: str | None,
+    tell: Callable[[Status, int, Any], int],
+    told: int = 0,
+) -> Iterator[None]:
+    """Keep handing worker 0's status to `tell`, which returns the epochs that it has told of."""
+    board = None
 
     def follow() -> None:
         nonlocal told
         with suppress(OSError, ValueError):
-            if status := Status.read(assignment.staging, 0):
-                _tell(assignment.plan, status, told, board)
-                told = max(told, len(status.losses))
+            if status := Status.read(staging, 0):
+                told = max(told, tell(status, told, board))
 
     with ExitStack() as stack:
         if tensorboard:
@@ -39,14 +53,14 @@ def follow_training(assignment: Assignment, tensorboard: str | None) -> Iterator
         yield
 
 
-def _tell(plan: Plan, status: Status, epochs_told: int, board: Any) -> None:
+def _tell(plan: Plan, status: Status, epochs_told: int, board: Any) -> int:
     """TensorBoard's step is the number of tokens read."""
     for epoch, loss in enumerate(status.losses[epochs_told:], epochs_told + 1):
         log.info(f"Epoch {epoch} of {plan.epochs}: mean loss {loss:.4f}")
         if board:
             board.add_scalar("loss", loss, epoch * plan.tokens)
     if not status.epochs_a_second:
-        return
+        return len(status.losses)
     done = 1 if status.finished else status.epochs_done / plan.epochs
     speed, what = status.epochs_a_second * plan.tokens, "cells" if plan.reads_cells else "words"
     left = timedelta(seconds=round(plan.epochs * (1 - done) / status.epochs_a_second))
@@ -54,3 +68,4 @@ def _tell(plan: Plan, status: Status, epochs_told: int, board: Any) -> None:
     log.info(message, extra={"share_done": done})
     if board:
         board.add_scalar(f"{what}_a_second", speed, int(status.epochs_done * plan.tokens))
+    return len(status.losses)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.evaluation.report import MAP_WORDS, write_report
+from sparknlp_embed.evaluation.report import MAP_WORDS, report_file, write_report
 from sparknlp_embed.evaluation.scores import scores_of
 from sparknlp_embed.evaluation.sets import read_sets
 from sparknlp_embed.store.layout import REPORT, Store
@@ -36,9 +36,7 @@ def report(
         if stored and stored.exists() and not sets and words == MAP_WORDS:
             return {"report": stored.uri}
         raise InputError("this report has to be made. Name a file for it, such as report.html")
-    target = Location.parse(file)
-    if not target.name.lower().endswith((".html", ".htm")):
-        raise InputError(f"a report's name must end in .html, but got {target.name}.")
+    target = report_file(file)
     vectors = Vectors.load(source)
     write_report(target, title, vectors, version, scores_of(vectors, sets), words)
     return {"report": target.uri}

@@ -36,8 +36,11 @@ class Request:
             self.store.lock.write(self.store.memory_file, memory.to_json())
 
 
-def make_request(store: Store, added: Inputs, removed: Inputs, given: Settings) -> Request:
-    memory = store.memory()
+def make_request(
+    store: Store, added: Inputs, removed: Inputs, given: Settings, memory: Memory | None = None
+) -> Request:
+    """`memory` is the corpus's, unless another is given."""
+    memory = memory or store.memory()
     settings = given.over(memory.settings)
     settings.check()
     inputs, named = dict(memory.inputs), name_inputs(added)

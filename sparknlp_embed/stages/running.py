@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,6 +15,7 @@ from sparknlp_embed.stages.sources import Inputs
 from sparknlp_embed.stages.spark import Cluster, spark_cluster
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.store.manifests import Memory
 from sparknlp_embed.store.runs import RunSummary, keep_summaries, write_summary
 from sparknlp_embed.store.writing import writing
 
@@ -51,12 +52,13 @@ def running(
     removed: Inputs,
     given: Settings,
     spark: "SparkSession | None",
+    recall: Callable[[Store], Memory] = Store.memory,
 ) -> Iterator[Run]:
     with (
         writing(Store(Location.parse(output))) as (store, staging),
         _summed_up(store, command) as summary,
     ):
-        request = make_request(store, inputs, removed, given)
+        request = make_request(store, inputs, removed, given, recall(store))
         keep_summaries(store, request.settings.retention.runs)
         with spark_cluster(spark, request.settings.training.workers, staging) as cluster:
             yield Run(request, cluster, staging, summary)

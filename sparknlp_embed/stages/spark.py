@@ -19,6 +19,7 @@ from sparknlp_embed.corpus.preflight import check_shared
 from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.launch import is_local, usable_cores
+from sparknlp_embed.training.memory import machine_bytes
 
 if TYPE_CHECKING:
     from pyspark import SparkConf, SparkContext
@@ -40,9 +41,10 @@ def is_verbose() -> bool:
 class Cluster:
     """The caller's session; or that of `spark-submit`; or else a local one on loopback."""
 
-    def __init__(self, session: "SparkSession | None", workers: int, staging: Location):
+    def __init__(self, session: "SparkSession | None", workers: int, staging: Location | None):
         self._session, self._workers, self._staging = session, workers, staging
         self._started: SparkContext | None = None
+        self.runs_mllib = False  # set it before Spark starts
 
     @property
     def is_given(self) -> bool:
@@ -55,13 +57,13 @@ class Cluster:
         context = self._session.sparkContext if self._session else _active_context()
         if context is None:
             with _interrupt_put_off():
-                context = self._started = _start(self._workers)
+                context = self._started = _start(self._workers, self.runs_mllib)
         return context
 
     @cached_property
     def context(self) -> "SparkContext":
         """For running tasks."""
-        if not is_local(self.application.master):
+        if not is_local(self.application.master) and self._staging:
             check_shared(self.application, self._staging)
         if self._started:
             _load_in_tasks(self._started)
@@ -69,7 +71,7 @@ class Cluster:
 
     @cached_property
     def session(self) -> "SparkSession":
-        """Spark SQL takes seconds to start, so only catalog tables use it."""
+        """Spark SQL takes seconds to start, so only catalog tables and MLlib use it."""
         from pyspark.sql import SparkSession
 
         return self._session or SparkSession.getActiveSession() or SparkSession(self.context)
@@ -81,7 +83,7 @@ class Cluster:
 
 @contextmanager
 def spark_cluster(
-    session: "SparkSession | None", workers: int, staging: Location
+    session: "SparkSession | None", workers: int, staging: Location | None
 ) -> Iterator[Cluster]:
     """A cluster for one run, whose tasks will write to `staging`."""
     cluster = Cluster(session, workers, staging)
@@ -158,11 +160,11 @@ def _active_context() -> "SparkContext | None":
     )
 
 
-def _start(workers: int) -> "SparkContext":
+def _start(workers: int, runs_mllib: bool) -> "SparkContext":
     from pyspark import SparkConf, SparkContext
 
     if not _is_submitted():
-        _launch_java()
+        _launch_java(runs_mllib)
     SparkContext._ensure_initialized()  # from here on a SparkConf holds what spark-submit was given
     conf = SparkConf()
     if not _is_submitted():
@@ -197,7 +199,7 @@ def _stay_on_loopback(conf: "SparkConf") -> None:
     conf.setIfMissing("spark.ui.enabled", "false")  # its server would listen on every interface
 
 
-def _launch_java() -> None:
+def _launch_java(runs_mllib: bool) -> None:
     from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkRuntimeError
     from pyspark.java_gateway import launch_gateway
@@ -207,10 +209,11 @@ def _launch_java() -> None:
     remedy = "Install it with: sudo apt-get install openjdk-17-jre-headless (or set JAVA_HOME)"
     if not shutil.which("java") and "JAVA_HOME" not in os.environ:
         raise EmbedError(f"Spark needs Java 17 or later, and there is none on the path.\n{remedy}")
-    # Java only schedules here, so its optimizing compiler costs more at the start than it saves.
-    conf = SparkConf(loadDefaults=False).set(
-        "spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1"
-    )
+    conf = SparkConf(loadDefaults=False)
+    if runs_mllib:
+        conf.set("spark.driver.memory", f"{max(1024, int(machine_bytes()) // 2**21)}m")
+    else:  # Java only schedules, so its optimizing compiler costs more at the start than it saves
+        conf.set("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1")
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     output = sys.__stderr__ if is_verbose() else subprocess.DEVNULL
     try:

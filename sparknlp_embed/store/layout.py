@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.classifier_records import ClassifierIndex
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.locks import Lock
 from sparknlp_embed.store.manifests import (
@@ -21,6 +22,7 @@ MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 INPUTS = "inputs.json"
 REPORT = "report.html"
+CLASSIFIER = "classifier:"  # after the @ of a source
 FEATURES = ("tfidf", "cooccurrence", "sequences")
 
 
@@ -34,10 +36,10 @@ def numbers_in(folder: Location) -> list[int]:
     return sorted(int(name) for name in names if re.fullmatch("[0-9]{6,}", name))
 
 
-def check_name(name: str) -> None:
+def check_name(name: str, of: str = "candidate") -> None:
     if name.isdecimal() or not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise InputError(
-            f'"{name}" cannot name a candidate. Use up to 64 letters, digits, _, . and -, '
+            f'"{name}" cannot name a {of}. Use up to 64 letters, digits, _, . and -, '
             "and not digits alone."
         )
 
@@ -58,8 +60,8 @@ class Store:
     lock: Lock = field(default_factory=Lock, compare=False)  # every commit goes through it
 
     @classmethod
-    def open(cls, source: str | os.PathLike[str]) -> tuple["Store", int | None]:
-        """An existing store, and the version that `STORE@VERSION` names, if it names one."""
+    def named_by(cls, source: str | os.PathLike[str]) -> tuple["Store", str | None]:
+        """An existing store, and what follows the @ in `STORE@VERSION`."""
         store, version = cls(Location.parse(source)), None
         pinned = re.fullmatch(r"(.+)@([^/@]+)", store.root.uri)
         if pinned and not store.root.exists():
@@ -70,6 +72,12 @@ class Store:
                 f"{store.root} is not a store: it {problem}.\n"
                 "Name the folder that was the --output of prepare or train."
             )
+        return store, version
+
+    @classmethod
+    def open(cls, source: str | os.PathLike[str]) -> tuple["Store", int | None]:
+        """An existing store, and the version that `STORE@VERSION` names, if it names one."""
+        store, version = cls.named_by(source)
         return store, store.number(version) if version else None
 
     @classmethod
@@ -99,10 +107,14 @@ class Store:
         return self.root / "history.json"
 
     @property
+    def classifier_pointer(self) -> Location:
+        return self.root / "classifiers.json"
+
+    @property
     def pointers(self) -> list[Location]:
         """The files that are replaced in order to commit a change."""
         own = self.history_file, self.version_pointer, self.corpus_pointer, self.memory_file
-        return [*own, *map(self.feature_pointer, FEATURES)]
+        return [*own, self.classifier_pointer, *map(self.feature_pointer, FEATURES)]
 
     @property
     def corpora(self) -> Location:
@@ -111,6 +123,10 @@ class Store:
     @property
     def versions(self) -> Location:
         return self.root / "versions"
+
+    @property
+    def classifiers(self) -> Location:
+        return self.root / "classifiers"
 
     @property
     def word_registry(self) -> Location:
@@ -137,6 +153,9 @@ class Store:
 
     def version_folder(self, version: int) -> Location:
         return self.versions / numbered(version)
+
+    def classifier_folder(self, version: int) -> Location:
+        return self.classifiers / numbered(version)
 
     def feature_folder(self, kind: str, number: int) -> Location:
         return self.root / "features" / kind / numbered(number)
@@ -168,6 +187,10 @@ class Store:
         if not self.version_pointer.exists():
             return None
         return VersionManifest.read(self.root / Pointer.read(self.version_pointer).manifest)
+
+    def classifier_index(self) -> ClassifierIndex:
+        pointer = self.classifier_pointer
+        return ClassifierIndex.read(pointer) if pointer.exists() else ClassifierIndex()
 
     def history(self) -> History:
         if self.history_file.exists():

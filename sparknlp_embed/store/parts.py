@@ -40,7 +40,7 @@ def part_file(root: Location, table: str, name: str) -> Location:
 class Documents:
     """Whole documents in memory. Those of one file are next to each other."""
 
-    places: pa.Table  # file, row, document_id, text_hash
+    places: pa.Table  # file, row, document_id, text_hash, and perhaps label
     tokens: Tokenized
 
     def select(self, chosen: NDArray[np.bool_]) -> "Documents":
@@ -135,5 +135,5 @@ def _pieces(name: str, documents: Documents) -> tuple[pa.Table, NDArray[np.int64
     pieces = np.arange(len(owners)) - (np.cumsum(piece_counts) - piece_counts)[owners]
     starts = np.append(tokens.offsets[owners] + pieces * PIECE_TOKENS, len(tokens.ids))
     token_ids = pa.ListArray.from_arrays(starts, tokens.ids)
-    places = documents.places.take(owners).columns
+    places = documents.places.select(_PLACES).take(owners).columns
     return _part_table(schemas.DOCUMENTS, name, *places, pieces, token_ids), starts

@@ -37,6 +37,9 @@ EMBEDDINGS = pa.schema(
         "known_tokens": pa.int64(),
     }
 )
+PREDICTIONS = pa.schema(
+    {"document_id": pa.string(), "label": pa.string(), "scores": pa.map_(pa.string(), pa.float32())}
+)
 TERMS = pa.schema(
     {"id": pa.int32(), "token": pa.string(), "document_count": pa.int64(), "idf": pa.float64()}
 )

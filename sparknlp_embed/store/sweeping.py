@@ -16,9 +16,10 @@ from sparknlp_embed.store.version_records import VersionManifest
 _HALF_WRITTEN = re.compile(r"\.[0-9a-f]{32}-.*")
 _TABLES = "vocabulary|vectors|totals|terms|tfidf|cooccurrence|cooccurrence_words|sequences"
 # By their paths within a numbered folder.
-_OUR_FOLDERS = re.compile(f"state|{_TABLES}")
+_OUR_FOLDERS = re.compile(f"state|arrays|{_TABLES}")
 _OUR_FILES = re.compile(
     rf"(manifest|tokenizer|inputs)\.json|vectors\.npy|report\.html|{_HALF_WRITTEN.pattern}"
+    r"|classifier\.keras|validation\.json|arrays/(terms|vectors|linear|tree)_[a-z]+\.npy"
     rf"|state/(input|output|word)_(vectors|squares)\.npy|({_TABLES})/(part-)?[0-9-]{{6,}}\.parquet"
 )
 
@@ -85,6 +86,10 @@ def _unused_folders(store: Store) -> Iterator[Location]:
     for number in numbers_in(store.versions):
         if number not in kept and not _is_a_copy(store, number):
             yield store.version_folder(number)
+    index = store.classifier_index()
+    for number in numbers_in(store.classifiers):
+        if number <= index.last_number and number not in index.versions:
+            yield store.classifier_folder(number)
 
 
 def _all_but_two(folder: Location, pointer: Location) -> list[Location]:

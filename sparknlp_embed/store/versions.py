@@ -27,14 +27,19 @@ def write_model(
     state: Iterable[tuple[str, NDArray[np.float32]]],
 ) -> None:
     """Write a model, with a row for each of `vocabulary`'s."""
-    table_file(folder / "vocabulary").write_table(vocabulary)
+    write_lookup(folder, vocabulary, vectors)
     table = pa.table(
         [vocabulary["id"], vocabulary["token"], vector_column(vectors)], schema=schemas.VECTORS
     )
     table_file(folder / "vectors").write_table(table, _block_rows(vectors))
-    (folder / MATRIX).write_array(vectors)
     for name, array in state:
         (folder / STATE / f"{name}.npy").write_array(array)
+
+
+def write_lookup(folder: Location, vocabulary: pa.Table, vectors: NDArray[np.float32]) -> None:
+    """Only the files that queries read."""
+    table_file(folder / "vocabulary").write_table(vocabulary)
+    (folder / MATRIX).write_array(vectors)
 
 
 def read_words(folder: Location) -> pa.ChunkedArray:

@@ -38,7 +38,8 @@ def writing(store: Store) -> Iterator[tuple[Store, Location]]:
         finally:
             with suppress(EmbedError, OSError):  # the next run tries again, and reports it
                 _tidy(store)
-                if new and not (store.word_registry.exists() or store.corpus_pointer.exists()):
+                contents = store.word_registry, store.corpus_pointer, store.classifier_pointer
+                if new and not any(map(Location.exists, contents)):
                     _remove_unused(store, made)
 
 

@@ -1,5 +1,6 @@
 """Many texts' words, held as arrays."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +41,13 @@ class Tokenized:
         """The chosen texts, and only their words."""
         offsets = np.concatenate([[0], np.cumsum(self.lengths[chosen])])
         return Tokenized(self.words, self.ids[np.repeat(chosen, self.lengths)], offsets).pruned()
+
+    def blocks(self, size: int) -> Iterator[tuple[slice, "Tokenized"]]:
+        """The texts, `size` at a time."""
+        for start in range(0, len(self), size):
+            offsets = self.offsets[start : start + size + 1]
+            own = Tokenized(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+            yield slice(start, start + size), own.pruned() if size < len(self) else own
 
     def pruned(self) -> "Tokenized":
         """The same texts, without the words that none of them has."""

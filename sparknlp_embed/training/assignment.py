@@ -1,10 +1,40 @@
 """What the driver gives the workers of one attempt."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.checkpoints import Checkpoint
+from sparknlp_embed.training.memory import check_memory
 from sparknlp_embed.training.plan import Plan
+
+
+class Scale(Protocol):
+    @property
+    def workers(self) -> int: ...
+    @property
+    def gpu(self) -> bool: ...
+    @property
+    def epochs(self) -> int: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Duty:
+    """What launching and watching need to know, whatever is trained."""
+
+    plan: Scale
+    staging: Location  # for the statuses and the finished model
+    timeout: float
+    interface: str | None
+    verbose: bool
+
+    @property
+    def module(self) -> str:
+        """The one whose `work(duty, rank, reporter)` each worker runs."""
+        raise NotImplementedError
+
+    def check_memory(self, workers_here: int) -> None:
+        """Refuse a machine that has no room for its workers."""
 
 
 @dataclass(frozen=True)
@@ -16,16 +46,21 @@ class Origin:
     kept_squares: float = 1  # the share of those sums that the new version keeps
 
 
-@dataclass(frozen=True)
-class Assignment:
+@dataclass(frozen=True, kw_only=True)
+class Assignment(Duty):
+    """Training word vectors."""
+
     plan: Plan
-    staging: Location  # for the statuses and the finished model
     checkpoints: Location
     start: Checkpoint | None
     checkpoint_seconds: float
-    timeout: float
-    interface: str | None
     memory_limit: float | None  # in bytes
-    verbose: bool
     origin: Origin | None = None
     anchor: Location | None = None  # the model that the result is turned onto
+
+    @property
+    def module(self) -> str:
+        return f"{__package__}.{'svd' if self.plan.method == 'svd' else 'worker'}"
+
+    def check_memory(self, workers_here: int) -> None:
+        check_memory(self.plan, workers_here, self.memory_limit)

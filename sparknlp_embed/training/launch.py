@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.training.assignment import Assignment
+from sparknlp_embed.training.assignment import Duty
 from sparknlp_embed.training.task import Seat, run_task, run_worker
 from sparknlp_embed.training.watch import Watch
 
@@ -68,19 +68,19 @@ def in_barrier_tasks(context: "SparkContext", tasks: int, work: Callable[[], Non
     context.parallelize(range(tasks), tasks).barrier().mapPartitions(task).collect()
 
 
-def launch(context: "SparkContext | None", assignment: Assignment) -> None:
+def launch(context: "SparkContext | None", duty: Duty) -> None:
     """One attempt to train to the end. Without a `context` the one worker runs on this machine."""
-    watch = Watch(assignment)
+    watch = Watch(duty)
     if context is None:
         with watch.watching():
-            run_worker(assignment, Seat(), watch.cancel_with)
+            run_worker(duty, Seat(), watch.cancel_with)
         return
     context.addJobTag(tag := f"training-{uuid4().hex}")
     watch.cancel_with(lambda: context.cancelJobsWithTag(tag))
     try:
         with watch.watching():
-            work = partial(run_task, assignment, is_local(context.master))
-            in_barrier_tasks(context, assignment.plan.workers, work)
+            work = partial(run_task, duty, is_local(context.master))
+            in_barrier_tasks(context, duty.plan.workers, work)
     finally:
         context.cancelJobsWithTag(tag)  # after an interrupt, a notebook's workers would train on
         context.removeJobTag(tag)

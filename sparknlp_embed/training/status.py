@@ -21,6 +21,8 @@ class Status:
     epochs_done: float = 0
     epochs_a_second: float = 0
     losses: Sequence[float] = ()
+    batches: int = 0  # of a classifier, whose validation takes time too
+    figures: Sequence[dict[str, float]] = ()  # of each epoch of a classifier
     untrained_words: int = 0
     non_finite_words: int = 0
     finished: bool = False

@@ -9,9 +9,8 @@ from functools import partial
 from importlib import import_module
 
 from sparknlp_embed.errors import PeerLostError
-from sparknlp_embed.training.assignment import Assignment
+from sparknlp_embed.training.assignment import Duty
 from sparknlp_embed.training.devices import gpu_environment
-from sparknlp_embed.training.memory import check_memory
 from sparknlp_embed.training.process import Cancel, Child
 from sparknlp_embed.training.status import Reporter
 
@@ -30,33 +29,31 @@ class Seat:
     environment: dict[str, str] = field(default_factory=dict)
 
 
-def run_worker(
-    assignment: Assignment, seat: Seat, started: Callable[[Cancel], None] | None = None
-) -> None:
-    check_memory(assignment.plan, seat.workers_here, assignment.memory_limit)
-    environment = seat.environment | gpu_environment(seat.gpu if assignment.plan.gpu else None)
+def run_worker(duty: Duty, seat: Seat, started: Callable[[Cancel], None] | None = None) -> None:
+    duty.check_memory(seat.workers_here)
+    environment = seat.environment | gpu_environment(seat.gpu if duty.plan.gpu else None)
     environment |= _REUSE_MEMORY
     name = f"training worker {seat.rank} on {socket.gethostname()}"
     try:
-        child = Child(name, environment, assignment.verbose)
-        child.run(partial(_work, assignment, seat.rank), started)
+        child = Child(name, environment, duty.verbose)
+        child.run(partial(_work, duty, seat.rank), started)
     except PeerLostError:
         time.sleep(_GRACE_SECONDS)  # Spark reports the first error, and that should be the cause's
         raise
 
 
-def run_task(assignment: Assignment, local: bool) -> None:
+def run_task(duty: Duty, local: bool) -> None:
     from pyspark import BarrierTaskContext
 
-    task, workers = BarrierTaskContext.get(), assignment.plan.workers
+    task, workers = BarrierTaskContext.get(), duty.plan.workers
     seat = Seat(gpu=_task_gpu())
     if workers == 1:
-        run_worker(assignment, seat)
+        run_worker(duty, seat)
         return
     from sparknlp_embed.training.rendezvous import rendezvous
 
-    with rendezvous(task, local, assignment.interface, assignment.timeout) as (slot, environment):
-        run_worker(assignment, Seat(slot.rank, slot.local_size, seat.gpu, environment))
+    with rendezvous(task, local, duty.interface, duty.timeout) as (slot, environment):
+        run_worker(duty, Seat(slot.rank, slot.local_size, seat.gpu, environment))
 
 
 def check_gpu(in_task: bool, verbose: bool) -> None:
@@ -78,14 +75,13 @@ def _find_gpu() -> None:
     import_module("sparknlp_embed.training.worker").check_device(gpu=True)
 
 
-def _work(assignment: Assignment, rank: int) -> None:
+def _work(duty: Duty, rank: int) -> None:
     """In the child. It reports from before the slow imports, so that it is not taken for lost."""
-    reporter, seconds = Reporter(), assignment.timeout / 10
+    reporter, seconds = Reporter(), duty.timeout / 10
     if rank == 0:
-        local = assignment.staging.is_local
+        local = duty.staging.is_local
         seconds = min(seconds, _PROGRESS_SECONDS if local else _REMOTE_PROGRESS_SECONDS)
-    with reporter.writing(assignment.staging, rank, seconds):
-        module = "svd" if assignment.plan.method == "svd" else "worker"
-        import_module(f"sparknlp_embed.training.{module}").work(assignment, rank, reporter)
+    with reporter.writing(duty.staging, rank, seconds):
+        import_module(duty.module).work(duty, rank, reporter)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
         reporter.status.usage["peak_bytes"] = peak

@@ -6,17 +6,17 @@ from contextlib import contextmanager, suppress
 
 from sparknlp_embed.errors import WorkerLostError
 from sparknlp_embed.threads import repeating
-from sparknlp_embed.training.assignment import Assignment
+from sparknlp_embed.training.assignment import Duty
 from sparknlp_embed.training.process import Cancel
 from sparknlp_embed.training.status import Status
 
 
 class Watch:
-    def __init__(self, assignment: Assignment):
-        self._staging, self._timeout = assignment.staging, assignment.timeout
-        self._statuses: list[Status | None] = [None] * assignment.plan.workers
-        self._heard = [time.monotonic()] * assignment.plan.workers
-        self._moved, self._epochs = self._heard.copy(), assignment.plan.epochs
+    def __init__(self, duty: Duty):
+        self._staging, self._timeout = duty.staging, duty.timeout
+        self._statuses: list[Status | None] = [None] * duty.plan.workers
+        self._heard = [time.monotonic()] * duty.plan.workers
+        self._moved, self._epochs = self._heard.copy(), duty.plan.epochs
         self._cancel: Cancel = lambda: None
 
     def cancel_with(self, cancel: Cancel) -> None:
@@ -78,4 +78,5 @@ class Watch:
 
 def _has_moved(before: Status, status: Status) -> bool:
     """Waiting for the others is no fault of this worker's."""
-    return status.waiting_seconds > 0 or status.epochs_done != before.epochs_done
+    done, earlier = ((own.epochs_done, own.batches) for own in (status, before))
+    return status.waiting_seconds > 0 or done != earlier

@@ -10,7 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.store.layout import Store, read_tokenizer, table_file
+from sparknlp_embed.store.classifiers import DEFAULT_NAME, classifier_number
+from sparknlp_embed.store.layout import CLASSIFIER, Store, read_tokenizer, table_file
 from sparknlp_embed.store.location import Location, PathLike
 from sparknlp_embed.store.versions import MATRIX, read_words
 from sparknlp_embed.text.tokenizer import Tokenizer
@@ -53,8 +54,10 @@ def load(source: PathLike, limit: int | None = None) -> Vectors:
         raise InputError(f"the limit on words must be at least 1, but got {limit}.")
     if is_vector_file(source):
         return _load_file(Location.parse(source), limit)
-    store, number = Store.open(source)
-    version = store.version(number)
+    store, wanted = Store.named_by(source)
+    if folder := embedding_folder(store, wanted):
+        return load_model(folder, read_tokenizer(folder), limit)
+    version = store.version(store.number(wanted) if wanted else None)
     folder = store.version_folder(version.version)
     return load_model(folder, read_tokenizer(folder), limit, version.corpus.rows.documents)
 
@@ -66,6 +69,20 @@ def load_model(
     words, file = read_words(folder)[:limit].to_pylist(), folder / MATRIX
     matrix = np.load(file.uri, mmap_mode="r")[:limit] if file.is_local else file.read_array(limit)
     return Vectors(words, matrix, tokenizer, Statistics(folder, len(words), documents))
+
+
+def embedding_folder(store: Store, wanted: str | None) -> Location | None:
+    """The classifier whose embedding is meant: one that is named, or the default if it is all."""
+    if wanted is None and not store.version_pointer.exists():
+        default = store.classifier_index().current.get(DEFAULT_NAME)
+        folder = store.root / default.folder if default else None
+        return folder if folder and (folder / MATRIX).exists() else None
+    if not (wanted and wanted.startswith(CLASSIFIER)):
+        return None
+    folder = store.classifier_folder(classifier_number(store, wanted))
+    if not (folder / MATRIX).exists():
+        raise InputError(f"{store.root}@{wanted} has no embedding. The neural models learn one.")
+    return folder
 
 
 def _load_file(file: Location, limit: int | None) -> Vectors:

@@ -99,4 +99,4 @@ def test_a_phone_needs_no_sideways_scrolling(store, trained_store, visit):
     for source in store, trained_store:
         page = visit(source, width=360)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.locator("#loss circle").count() == 30
+    assert page.locator(".chart circle").count() == 30

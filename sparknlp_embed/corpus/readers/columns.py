@@ -7,12 +7,18 @@ from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.errors import InputError
 
 _SHOWN = 20
+_USUAL = {
+    "text_column": ("text", "body", "content", "review", "comment", "message"),
+    "label_column": ("label", "category", "class", "sentiment", "intent", "target", "topic", "tag"),
+    "id_column": ("id", "key"),
+}
 
 
 def wanted_columns(file: InputFile) -> list[str]:
-    """The text columns, and then the id column if there is one."""
+    """The text columns; then the label column if it is read, and the id column if there is one."""
     settings = file.settings
-    return [*settings.text_column, *([settings.id_column] if settings.id_column else [])]
+    label = [settings.label_column] if settings.labelled else []
+    return [*settings.text_column, *label, *([settings.id_column] if settings.id_column else [])]
 
 
 def find_column(wanted: str, names: Iterable[str]) -> list[int]:
@@ -32,20 +38,24 @@ def column_positions(file: InputFile, names: Sequence[str]) -> list[int]:
         if len(found) > 1:
             raise InputError(f'{file.location} has {len(found)} columns "{wanted}". Rename one.')
         if not found:
-            setting = "text_column" if wanted in file.settings.text_column else "id_column"
-            shown = [name.strip()[:40] for name in names[:_SHOWN] if name.strip()]
-            example = shlex.quote(max(shown, key=_looks_like_text, default="NAME"))
-            raise InputError(
-                f'{file.location} has no column "{wanted}". Its columns are: {", ".join(shown)}.\n'
-                f"Choose one with --set input.{setting}={example}"
-            )
+            raise _missing(file, wanted, names)
         positions.append(found[0])
+    texts = len(file.settings.text_column)
+    if file.settings.labelled and positions[texts] in positions[:texts]:
+        raise InputError(f'"{names[positions[texts]]}" is both the label and the text column.')
     return positions
+
+
+def _missing(file: InputFile, wanted: str, names: Sequence[str]) -> InputError:
+    setting = "id_column" if wanted == file.settings.id_column else "label_column"
+    setting = "text_column" if wanted in file.settings.text_column else setting
+    shown = [name.strip()[:40] for name in names[:_SHOWN] if name.strip()]
+    example = max(shown, key=lambda name: _fold(name).endswith(_USUAL[setting]), default="NAME")
+    return InputError(
+        f'{file.location} has no column "{wanted}". Its columns are: {", ".join(shown)}.\n'
+        f"Choose one with --set input.{setting}={shlex.quote(example)}"
+    )
 
 
 def _fold(name: str) -> str:
     return " ".join(name.casefold().split())
-
-
-def _looks_like_text(name: str) -> bool:
-    return _fold(name).endswith(("text", "body", "content", "review", "comment", "message"))

@@ -116,7 +116,7 @@ def _rows(file: InputFile, header: Header, positions: list[int], records: list[R
     for number, cells in records:
         if cells is None:
             rows.rejected.append((number, "quotes that do not pair up (see input.quoting)"))
-        elif not any(map(str.strip, cells)) or (cells == names and width > 1):
+        elif _is_blank(cells, width, file) or (cells == names and width > 1):
             rows.blank += 1  # joining files repeats their header
         elif len(cells) > width and any(map(str.strip, cells[width:])):
             rows.rejected.append((number, "more cells than the header"))
@@ -126,6 +126,15 @@ def _rows(file: InputFile, header: Header, positions: list[int], records: list[R
             rows.numbers.append(number)
             text = text_of(cells)
             rows.texts.append(text if isinstance(text, str) else "\n".join(text))
+            if file.settings.labelled:
+                rows.labels.append(cells[positions[len(text_positions)]].strip())
             if file.settings.id_column:
                 rows.ids.append(cells[positions[-1]].strip())
     return rows
+
+
+def _is_blank(cells: tuple[str, ...], width: int, file: InputFile) -> bool:
+    """Where the text is the only column, `""` is how an empty one is written."""
+    return not any(map(str.strip, cells)) and not (
+        file.settings.every_row and len(cells) == width == 1
+    )

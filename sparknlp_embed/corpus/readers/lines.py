@@ -12,6 +12,7 @@ from sparknlp_embed.corpus.readers.columns import column_positions, find_column
 from sparknlp_embed.corpus.readers.rows import (
     LazyRows,
     Rows,
+    cell_label,
     cell_text,
     encoding_fault,
     open_text,
@@ -25,8 +26,13 @@ _ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.
 
 
 def read_text(file: InputFile, block_size: int) -> Iterator[LazyRows]:
+    if file.settings.labelled:
+        raise InputError(
+            f"{file.location} is plain text, which has no column for labels.\n"
+            "Use CSV, JSON Lines or Parquet; or if it is one of them, name it with input.format."
+        )
     if not file.settings.file_is_document:
-        yield from _blocks(file, block_size, _text_rows)
+        yield from _blocks(file, block_size, _all_lines if file.settings.every_row else _text_rows)
         return
     with open_text(file) as stream:
         text = read_whole(stream, file)
@@ -45,6 +51,10 @@ def _blocks(
         while lines := read_lines(stream, file, block_size):
             yield partial(parse, first, lines)
             first += len(lines)
+
+
+def _all_lines(first: int, lines: list[str]) -> Rows:
+    return Rows(list(range(first, first + len(lines))), lines)
 
 
 def _text_rows(first: int, lines: list[str]) -> Rows:
@@ -70,9 +80,15 @@ def _json_rows(file: InputFile, first: int, lines: list[str]) -> Rows:
         except TypeError:
             rows.rejected.append((number, "a JSON object where text should be"))
             continue
-        if not texts:
+        if not texts and not file.settings.every_row:
             rows.rejected.append((number, "no text field"))
             continue
+        if file.settings.labelled:
+            try:
+                rows.labels.append(_field(record, file.settings.label_column, cell_label) or "")
+            except TypeError:
+                rows.rejected.append((number, "several values where one label should be"))
+                continue
         rows.numbers.append(number)
         rows.texts.append("\n".join(texts))
         if id_key:
@@ -92,12 +108,12 @@ def _json_object(line: str) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _field(record: dict[str, Any], key: str) -> str | None:
+def _field(record: dict[str, Any], key: str, spell: Callable[[Any], str] = cell_text) -> str | None:
     """The text under `key`, or None if the record has no such key."""
     if key in record:
-        return cell_text(record[key])
+        return spell(record[key])
     found = find_column(key, record)
-    return cell_text(list(record.values())[found[0]]) if found else None
+    return spell(list(record.values())[found[0]]) if found else None
 
 
 def _check_fields(file: InputFile, lines: list[str], records: list[dict[str, Any] | None]) -> None:

@@ -2,17 +2,17 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.corpus.readers.columns import column_positions
-from sparknlp_embed.corpus.readers.rows import LazyRows, Rows, cell_text
+from sparknlp_embed.corpus.readers.rows import LazyRows, Rows, cell_label, cell_text
 from sparknlp_embed.errors import InputError
 
 _BATCH_ROWS = 256
@@ -23,14 +23,14 @@ def read_parquet(file: InputFile, block_size: int) -> Iterator[LazyRows]:
         parquet = pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
         names = parquet.schema_arrow.names
         columns = [names[position] for position in column_positions(file, names)]
-        batches = parquet.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
+        batches = parquet.iter_batches(_BATCH_ROWS, columns=[*{*columns}], use_threads=False)
         yield from arrow_rows(file, columns, batches, block_size)
 
 
 def arrow_rows(
     file: InputFile, columns: list[str], batches: Iterable[pa.RecordBatch], block_size: int
 ) -> Iterator[LazyRows]:
-    """Blocks of Arrow data. `columns` are the text columns, then the id column if there is one."""
+    """Blocks of Arrow data. `columns` are in the order of `wanted_columns`."""
     held: list[pa.RecordBatch] = []
     first, size = 1, 0
     for batch in batches:
@@ -46,20 +46,26 @@ def arrow_rows(
 
 def _rows(file: InputFile, columns: list[str], first: int, batches: list[pa.RecordBatch]) -> Rows:
     table = pa.Table.from_batches(batches)
-    cells = [_cells(file, name, table[name]) for name in columns]
-    ids = cells.pop() if file.settings.id_column else []
+    count, settings = len(file.settings.text_column), file.settings
+    cells = [_cells(file, table, name) for name in columns[:count]]
+    labels = _cells(file, table, columns[count], cell_label) if settings.labelled else []
+    ids = _cells(file, table, columns[-1]) if settings.id_column else []
     texts = cells[0] if len(cells) == 1 else list(map("\n".join, zip(*cells, strict=True)))
-    return Rows(list(range(first, first + len(table))), texts, ids)
+    return Rows(list(range(first, first + len(table))), texts, ids, labels)
 
 
-def _cells(file: InputFile, name: str, column: pa.ChunkedArray) -> list[str]:
+def _cells(
+    file: InputFile, table: pa.Table, name: str, spell: Callable[[Any], str] = cell_text
+) -> list[str]:
+    column = table[name]
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
         column = column.cast(pa.large_binary())  # Parquet does not check that strings are UTF-8
     try:
-        return list(map(cell_text, column.to_pylist()))
+        return list(map(spell, column.to_pylist()))
     except TypeError:
+        wanted = "text" if spell is cell_text else "one label"
         raise InputError(
-            f'the column "{name}" of {file.location} holds {column.type}, not text.'
+            f'the column "{name}" of {file.location} holds {column.type}, not {wanted}.'
         ) from None
 
 

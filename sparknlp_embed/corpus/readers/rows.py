@@ -31,6 +31,7 @@ class Rows:
     numbers: list[int] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)  # empty without input.id_column
+    labels: list[str] = field(default_factory=list)  # empty unless they are read
     rejected: list[tuple[int, str]] = field(default_factory=list)
     blank: int = 0
 
@@ -44,7 +45,7 @@ class Block:
     """Documents of one file that are fit to tokenize, and the rows around them that were not."""
 
     file: str
-    documents: pa.Table  # row, document_id, text
+    documents: pa.Table  # row, document_id, text, and perhaps label
     rejected: list[tuple[int, str]]
     blank: int
 
@@ -102,10 +103,18 @@ def cell_text(value: Any) -> str:
     return "" if value is None or value != value else str(value)
 
 
+def cell_label(value: Any) -> str:
+    """A JSON or Parquet value as a label, which is empty if it is missing."""
+    if isinstance(value, dict) or (isinstance(value, list) and len(value) > 1):
+        raise TypeError("several values are not a label")
+    return str(value).lower() if isinstance(value, bool) else cell_text(value).strip()
+
+
 def checked_block(file: InputFile, rows: Rows) -> Block:
     """Reject the rows that are not text, and give every other its id."""
     try:
         texts, ids = pa.array(rows.texts, pa.large_string()), pa.array(rows.ids, pa.string())
+        labels = pa.array(rows.labels, pa.string())
         sound = not pc.match_substring_regex(texts, r"\x00").true_count
     except UnicodeEncodeError:
         sound = False
@@ -115,18 +124,21 @@ def checked_block(file: InputFile, rows: Rows) -> Block:
     places = pc.binary_join_element_wise(file.location.uri, numbers.cast(pa.string()), ":")
     ids = pc.if_else(pc.equal(ids, ""), places, ids) if rows.ids else places
     documents = pa.table({"row": numbers, "document_id": ids, "text": texts})
+    if file.settings.labelled:
+        documents = documents.append_column("label", labels)
     return Block(file.location.uri, documents, sorted(rows.rejected), rows.blank)
 
 
 def _without_faults(rows: Rows) -> Rows:
-    ids = rows.ids or [""] * len(rows.texts)
-    faults = [encoding_fault(text + name) for text, name in zip(rows.texts, ids, strict=True)]
+    cells = zip(*filter(None, [rows.texts, rows.ids, rows.labels]), strict=True)
+    faults = [encoding_fault("".join(row)) for row in cells]
     sound = [fault is None for fault in faults]
     rejected = [(n, fault) for n, fault in zip(rows.numbers, faults, strict=True) if fault]
     return Rows(
         list(compress(rows.numbers, sound)),
         list(compress(rows.texts, sound)),
         list(compress(rows.ids, sound)),
+        list(compress(rows.labels, sound)),
         rows.rejected + rejected,
         rows.blank,
     )

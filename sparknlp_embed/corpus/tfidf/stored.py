@@ -28,6 +28,14 @@ if TYPE_CHECKING:
 Values = Literal["weights", "counts"]
 
 
+def ml_vectors(size: int, ids: pa.ListArray, values: pa.ListArray) -> pa.StructArray:
+    """Rows in the layout of Spark ML's vectors, in which type 0 is a sparse one."""
+    columns = [pa.repeat(pa.scalar(0, pa.int8()), len(ids))]
+    columns += [pa.repeat(pa.scalar(size, pa.int32()), len(ids)), ids]
+    columns += [values.cast(pa.list_(pa.float64()))]
+    return pa.StructArray.from_arrays(columns, ["type", "size", "indices", "values"])
+
+
 @dataclass(frozen=True)
 class Tfidf:
     """A store's TF-IDF. A matrix's column is a term's id, so columns 0 and 1 are empty."""
@@ -98,12 +106,7 @@ class Tfidf:
                 for rows in (
                     files[number].read_table(["document_id", "term_ids", values]).to_batches()
                 ):
-                    sparse = [pa.repeat(pa.scalar(0, pa.int8()), len(rows))]  # 0 marks it as sparse
-                    sparse += [pa.repeat(pa.scalar(size, pa.int32()), len(rows)), rows["term_ids"]]
-                    sparse += [rows[values].cast(pa.list_(pa.float64()))]
-                    vectors = pa.StructArray.from_arrays(
-                        sparse, ["type", "size", "indices", "values"]
-                    )
+                    vectors = ml_vectors(size, rows["term_ids"], rows[values])
                     yield pa.record_batch({"document_id": rows["document_id"], "features": vectors})
 
         schema = StructType().add("document_id", StringType()).add("features", VectorUDT())

@@ -1,5 +1,7 @@
 """scikit-learn's TF-IDF, on the documents that are in memory."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -58,14 +60,25 @@ def weigh(
     owners, cells = keys >> 32, keys & 0xFFFFFFFF
     if settings.binary:
         counts = np.ones_like(counts)
-    weights = (1 + np.log(counts) if settings.sublinear_tf else counts) * idf[order].take(cells)
+    weights = cell_weights(counts, idf[order].take(cells), owners, settings)
+    offsets = pa.array(np.searchsorted(owners, np.arange(texts + 1)), pa.int32())
+    columns = {"term_ids": term_ids[order].take(cells), "counts": counts, "weights": weights}
+    return {name: pa.ListArray.from_arrays(offsets, values) for name, values in columns.items()}
+
+
+def cell_weights(
+    counts: NDArray[np.number],
+    idf: NDArray[np.float64],
+    owners: NDArray[np.integer],
+    settings: TfidfSettings,
+) -> NDArray[np.float64]:
+    """A weight for each count. Those with the same owner are normalized together."""
+    weights: Any = (1 + np.log(counts) if settings.sublinear_tf else counts) * idf
     if settings.norm == "l2":
         weights /= np.sqrt(np.bincount(owners, weights * weights)).take(owners)
     elif settings.norm == "l1":
         weights /= np.bincount(owners, weights).take(owners)
-    offsets = pa.array(np.searchsorted(owners, np.arange(texts + 1)), pa.int32())
-    columns = {"term_ids": term_ids[order].take(cells), "counts": counts, "weights": weights}
-    return {name: pa.ListArray.from_arrays(offsets, values) for name, values in columns.items()}
+    return weights
 
 
 def tfidf_table(documents: Documents, lists: dict[str, pa.ListArray]) -> pa.Table:

@@ -1,12 +1,14 @@
 """The report: one HTML file that needs nothing else."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from sparknlp_embed.errors import InputError
 from sparknlp_embed.evaluation.layout import project
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.location import Location, PathLike
 from sparknlp_embed.store.version_records import Score, VersionManifest
 from sparknlp_embed.vectors.files.writing import write_output
 from sparknlp_embed.vectors.vectors import Vectors
@@ -15,7 +17,14 @@ MAP_WORDS = 1000
 NEIGHBOUR_WORDS = 100_000  # the commonest, among which neighbours are found
 
 _NEAR = 6  # of the map's own words
-_CURVE_SIZE = 400, 150
+_WIDTH, _HEIGHT = 400, 150  # of a chart
+
+
+def report_file(path: PathLike) -> Location:
+    file = Location.parse(path)
+    if not file.name.lower().endswith((".html", ".htm")):
+        raise InputError(f"a report's name must end in .html, but got {file.name}.")
+    return file
 
 
 def write_report(
@@ -27,20 +36,26 @@ def write_report(
     map_words: int = MAP_WORDS,
 ) -> None:
     """`scores` are shown beside those that the version has."""
-    templates = Environment(
-        loader=PackageLoader(__name__, ""), autoescape=True, undefined=StrictUndefined
-    )
-    templates.filters["figure"] = _figure
-    page = templates.get_template("page.html").render(
+    losses = version.losses if version else []
+    write_page(
+        file,
+        "page.html",
         title=title,
         version=version,
         words=version.corpus.vocabulary_size if version else len(vectors),
         dimensions=vectors.matrix.shape[1],
         scores=(version.scores if version else {}) | (scores or {}),
-        curve=_curve(version.losses) if version and version.losses else None,
+        curve=chart(range(1, len(losses) + 1), "epoch {}", {"loss": losses}) if losses else None,
         map=_map(vectors, map_words),
     )
-    write_output(file, [page.encode()])
+
+
+def write_page(file: Location, template: str, **values: Any) -> None:
+    templates = Environment(
+        loader=PackageLoader(__name__, ""), autoescape=True, undefined=StrictUndefined
+    )
+    templates.filters["figure"] = _figure
+    write_output(file, [templates.get_template(template).render(values).encode()])
 
 
 def _map(vectors: Vectors, words: int) -> dict[str, Any]:
@@ -65,16 +80,18 @@ def _map(vectors: Vectors, words: int) -> dict[str, Any]:
     }
 
 
-def _curve(losses: list[float]) -> list[tuple[float, float, float]]:
-    """Each epoch's place in the chart, and its loss."""
-    width, height = _CURVE_SIZE
-    span = max(losses) - min(losses)
-    across = np.linspace(0, width, len(losses)) if len(losses) > 1 else [width / 2]
-    down = [(max(losses) - loss) / span * height if span else height / 2 for loss in losses]
-    return [
-        (round(float(x), 1), round(y, 1), loss)
-        for x, y, loss in zip(across, down, losses, strict=True)
-    ]
+def chart(steps: Sequence[int], form: str, lines: Mapping[str, list[float]]) -> dict[str, Any]:
+    """Lines for the templates' `curves`. `form` makes a label of a step."""
+    low, high = min(map(min, lines.values())), max(map(max, lines.values()))
+
+    def point(step: int, value: float) -> tuple[float, float, str, float]:
+        x = (step - steps[0]) / (steps[-1] - steps[0]) if steps[-1] > steps[0] else 0.5
+        y = (high - value) / (high - low) if high > low else 0.5
+        return round(x * _WIDTH, 1), round(y * _HEIGHT, 1), form.format(step), value
+
+    points = {name: list(map(point, steps, values)) for name, values in lines.items()}
+    ends = form.format(steps[0]), form.format(steps[-1])
+    return {"low": low, "high": high, "ends": ends, "lines": points}
 
 
 def _figure(value: float | None) -> str:

@@ -1,0 +1,1 @@
+"""Models on a row of features for each text: linear ones, and trees."""

@@ -1,0 +1,176 @@
+"""The Spark jobs that stage every row's raw features once, for all the fits that follow."""
+
+import io
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, load_npz, save_npz, vstack
+
+from sparknlp_embed.classifiers.classical.features import counts_among
+from sparknlp_embed.classifiers.classical.model import document_vectors
+from sparknlp_embed.classifiers.examples import Examples, Part, documents_with
+from sparknlp_embed.classifiers.split import TRAINING, UNLABELLED, VALIDATION, Levels
+from sparknlp_embed.corpus.shuffle import sum_by_key
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.text.hashed_terms import Keys, count_terms
+from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.vectors.loading import load_model
+
+if TYPE_CHECKING:
+    from pyspark import RDD, SparkContext
+
+_SAMPLE_ROWS, _SAMPLE_CELLS = 20_000, 20_000_000  # of the validation rows, for the driver
+_SMALL_TOKENS = 1_000_000  # below this, a term in one document is kept too
+_MOST_WEIGHTS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    raw: csr_matrix
+    classes: NDArray[np.int32]
+    levels: Levels
+
+    def take(self, rows: NDArray[np.int64]) -> "Rows":
+        return Rows(self.raw[rows], self.classes[rows], self.levels[rows])
+
+    @classmethod
+    def joined(cls, pieces: list["Rows"]) -> "Rows":
+        return cls(
+            vstack([piece.raw for piece in pieces], "csr"),
+            np.concatenate([piece.classes for piece in pieces]),
+            np.concatenate([piece.levels for piece in pieces]),
+        )
+
+
+@dataclass(frozen=True)
+class Block:
+    """One part's rows."""
+
+    file: Location
+    part: Part
+    cells: int
+
+    def read(self, level: int) -> Rows:
+        """The rows up to `level`."""
+        rows = Rows(_read(self.file), self.part.classes, self.part.levels)
+        return rows.take(np.flatnonzero(rows.levels <= level))
+
+
+@dataclass(frozen=True)
+class Table:
+    blocks: list[Block]
+    keys: Keys  # of the columns; none for vectors
+    fewest_documents: int  # that a term needs
+    # For terms, (levels * classes, terms): the documents that have each.
+    # For vectors, (2 * levels, dimensions): each level's sums, and then its sums of squares.
+    totals: csr_matrix
+    sample: Rows  # of the validation rows
+
+
+_Kept = tuple[list[tuple[Block, Rows]], csr_matrix]  # blocks, each with its sample; their totals
+
+
+def stage_terms(
+    context: "SparkContext",
+    examples: Examples,
+    ngrams: int,
+    characters: bool,
+    max_terms: int,
+    staging: Location,
+) -> Table:
+    """The columns are the terms that any fit may use. Each fit picks its own among them."""
+    fewest, classes = 1 if examples.rows.tokens < _SMALL_TOKENS else 2, len(examples.labels)
+    limit = min(max_terms, _MOST_WEIGHTS // classes)
+
+    def count(part: Part) -> tuple[Part, Location]:
+        keys, counts = count_terms(part.read().tokens, ngrams, characters)
+        folder = staging / uuid4().hex
+        (folder / "keys.npy").write_array(keys)
+        _write(folder / "counts.npz", counts)
+        return part, folder
+
+    def frequencies(part: Part, folder: Location) -> pa.Table:
+        sides = np.where(part.levels == UNLABELLED, -1, part.levels == VALIDATION)
+        training, others = (
+            documents_with(_read(folder / "counts.npz"), sides, 2).toarray().astype(np.int64)
+        )
+        keys = (folder / "keys.npy").read_array()
+        return pa.table({"key": keys, "training": training, "all": training + others})
+
+    def commonest(*tables: pa.Table) -> pa.Table:
+        table = pa.concat_tables(tables).filter(pc.field("all") >= fewest)
+        if len(table) <= limit:
+            return table
+        return table.sort_by([("training", "descending"), ("key", "ascending")])[:limit]
+
+    def align(part: Part, folder: Location) -> tuple[csr_matrix, csr_matrix]:
+        own = (folder / "keys.npy").read_array(), _read(folder / "counts.npz")
+        counts = counts_among(keys_file.read_array(), *own)
+        groups = np.where(
+            part.classes < 0, -1, part.levels.astype(np.int32) * classes + part.classes
+        )
+        return counts, documents_with(counts, groups, UNLABELLED * classes)
+
+    counted = examples.map(context, count)
+    tasks = counted.getNumPartitions()
+    parts = context.parallelize(counted.collect(), tasks)
+    summed = sum_by_key(parts.map(lambda pair: frequencies(*pair)), "key", tasks)
+    keys = np.sort(summed.map(commonest).treeReduce(commonest, 3)["key"].to_numpy())
+    if not len(keys):
+        raise InputError(f"no term is in {fewest} or more of the labelled rows.")
+    (keys_file := staging / uuid4().hex / "keys.npy").write_array(keys)
+    made = parts.map(lambda pair: (pair[0], *align(*pair)))
+    return Table(keys=keys, fewest_documents=fewest, **_gathered(made, examples, staging))
+
+
+def stage_vectors(
+    context: "SparkContext", examples: Examples, model: Location, staging: Location
+) -> Table:
+    def embed(part: Part) -> tuple[Part, csr_matrix, csr_matrix]:
+        raw = document_vectors(load_model(model, Tokenizer()), part.read().tokens)
+        levels = csr_matrix(np.arange(UNLABELLED)[:, None] == part.levels, dtype=np.float64)
+        return part, raw, vstack([levels @ raw, levels @ raw.astype(np.float64).power(2)], "csr")
+
+    gathered = _gathered(examples.map(context, embed), examples, staging)
+    if not gathered["totals"][: TRAINING + 1].count_nonzero():
+        raise InputError("no word of the training rows has a vector in classifier.embeddings.")
+    return Table(keys=np.zeros(0, np.uint64), fewest_documents=0, **gathered)
+
+
+def _gathered(
+    made: "RDD[tuple[Part, csr_matrix, csr_matrix]]", examples: Examples, staging: Location
+) -> dict[str, Any]:
+    """Write each part's raw features, and add up their totals."""
+    validation = examples.split["validation"]
+
+    def keep(part: Part, raw: csr_matrix, totals: csr_matrix) -> _Kept:
+        _write(file := staging / uuid4().hex / "raw.npz", raw)
+        wanted = min(_SAMPLE_ROWS, _SAMPLE_CELLS * raw.shape[0] // max(raw.nnz, 1))
+        rows = np.flatnonzero(part.levels == VALIDATION)[:: -(-validation // max(wanted, 1))]
+        return [
+            (Block(file, part, raw.nnz), Rows(raw, part.classes, part.levels).take(rows))
+        ], totals
+
+    def add(left: _Kept, right: _Kept) -> _Kept:
+        return left[0] + right[0], left[1] + right[1]
+
+    kept, totals = made.map(lambda own: keep(*own)).treeReduce(add, 3)
+    kept.sort(key=lambda own: own[0].part.place[1])
+    blocks, samples = map(list, zip(*kept, strict=True))
+    return {"blocks": blocks, "totals": totals, "sample": Rows.joined(samples)}
+
+
+def _write(file: Location, matrix: csr_matrix) -> None:
+    save_npz(content := io.BytesIO(), matrix, compressed=False)
+    with file.create() as stream:
+        stream.write(content.getbuffer())
+
+
+def _read(file: Location) -> csr_matrix:
+    return load_npz(io.BytesIO(file.read_bytes()))

@@ -1,0 +1,97 @@
+"""What a classifier makes of labelled documents. The findings of parts add up."""
+
+from collections import Counter
+from collections.abc import Iterable
+from heapq import nlargest
+
+import numpy as np
+import pyarrow as pa
+
+from sparknlp_embed.classifiers.classifier import Classifier
+from sparknlp_embed.classifiers.examples import Part
+from sparknlp_embed.classifiers.split import VALIDATION
+from sparknlp_embed.store.manifests import Record
+from sparknlp_embed.store.parts import Documents
+from sparknlp_embed.text.tokenized import Tokenized
+
+_MISTAKES, _SHOWN_WORDS = 20, 80
+_TELLING, _TRIED_WORDS = 12, 3000
+
+
+class Mistake(Record):
+    document_id: str
+    label: str
+    predicted: str
+    score: float  # of the predicted label
+    text: str  # as the tokenizer left it, so that masks hold
+
+
+class Findings(Record):
+    pairs: list[tuple[str, str, int]] = []  # a label, a prediction, and the rows that have both
+    mistakes: list[Mistake] = []  # those that it was surest of
+    telling: dict[str, dict[str, float]] = {}  # for each class, the words that favour it most
+
+
+def judge(classifier: Classifier, documents: Documents, labels: list[str]) -> Findings:
+    """`labels` has the right one for each document."""
+    tokens = documents.tokens
+    predicted, sureness = np.empty(len(tokens), np.int64), np.empty(len(tokens))
+    for rows, scores in classifier.score_blocks(tokens):
+        predicted[rows], sureness[rows] = scores.argmax(axis=1), scores.max(axis=1)
+    answers = [classifier.labels[number] for number in predicted.tolist()]
+    wrong = (row for row, label in enumerate(labels) if label != answers[row])
+    mistakes = [
+        Mistake(
+            document_id=documents.places["document_id"][row].as_py(),
+            label=labels[row],
+            predicted=answers[row],
+            score=sureness[row],
+            text=_start_of(tokens, row),
+        )
+        for row in nlargest(_MISTAKES, wrong, sureness.__getitem__)
+    ]
+    pairs = [(*pair, rows) for pair, rows in Counter(zip(labels, answers, strict=True)).items()]
+    return Findings(pairs=pairs, mistakes=mistakes, telling=_telling(classifier, tokens))
+
+
+def validate(classifier: Classifier, part: Part) -> Findings:
+    chosen = part.levels == VALIDATION
+    labels = [classifier.labels[number] for number in part.classes[chosen].tolist()]
+    return judge(classifier, part.read().select(chosen), labels)
+
+
+def combined(findings: Iterable[Findings]) -> Findings:
+    pairs: Counter[tuple[str, str]] = Counter()
+    mistakes: list[Mistake] = []
+    telling: dict[str, dict[str, float]] = {}
+    for own in findings:
+        pairs.update({(label, predicted): rows for label, predicted, rows in own.pairs})
+        mistakes = nlargest(_MISTAKES, mistakes + own.mistakes, lambda mistake: mistake.score)
+        for label, words in own.telling.items():
+            both = telling.get(label, {}) | words
+            telling[label] = dict(nlargest(_TELLING, both.items(), lambda entry: entry[1]))
+    counted = [(*pair, rows) for pair, rows in sorted(pairs.items())]
+    return Findings(pairs=counted, mistakes=mistakes, telling=telling)
+
+
+def _telling(classifier: Classifier, tokens: Tokenized) -> dict[str, dict[str, float]]:
+    """Each common word is scored as a text of its own, beside an empty text."""
+    counts = np.bincount(tokens.ids, minlength=len(tokens.words))
+    words: pa.Array = tokens.words.take(np.argsort(-counts, kind="stable")[:_TRIED_WORDS])
+    offsets = np.append(0, np.arange(len(words) + 1))
+    logits = classifier.model.logits(
+        Tokenized(words, np.arange(len(words), dtype=np.int32), offsets)
+    )
+    gains = logits[1:] - logits[0]
+    gains -= gains.mean(axis=1, keepdims=True)
+    best = np.argsort(-gains, axis=0, kind="stable")[:_TELLING]
+    return {
+        label: {words[row].as_py(): float(gains[row, n]) for row in best[:, n] if gains[row, n] > 0}
+        for n, label in enumerate(classifier.labels)
+    }
+
+
+def _start_of(tokens: Tokenized, row: int) -> str:
+    ids = tokens.ids[tokens.offsets[row] : tokens.offsets[row + 1]]
+    words = tokens.words.take(ids[:_SHOWN_WORDS]).to_pylist()
+    return " ".join(word[:100] for word in words) + " …" * (len(ids) > _SHOWN_WORDS)

@@ -1,0 +1,57 @@
+"""From labels as users wrote them to classes."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from sparknlp_embed.errors import InputError
+
+MOST_CLASSES = 2000
+
+_WHOLE = re.compile(r"(-?\d+)[.,]0+")
+
+
+def plain_label(label: str) -> str:
+    """The same for labels that differ only as typing and spreadsheets make them."""
+    whole = _WHOLE.fullmatch(label)
+    return whole[1] if whole else " ".join(unicodedata.normalize("NFC", label).casefold().split())
+
+
+def name_classes(counts: Mapping[str, int], column: str, similar: str) -> dict[str, str]:
+    """The class of each label. `counts` has the rows of each, and `similar` is the setting."""
+    if not counts:
+        raise InputError(f'no row has a label in the column "{column}".')
+    spellings = defaultdict(list)
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        spellings[label if similar == "keep" else plain_label(label)].append(label)
+    if len(spellings) > MOST_CLASSES:
+        raise InputError(
+            f'the column "{column}" has {len(spellings):,} different labels, such as '
+            f"{quoted(list(counts))}, and the limit is {MOST_CLASSES:,} classes.\n"
+            "If it is the wrong one, choose another with --set input.label_column=NAME"
+        )
+    for several in (own for own in spellings.values() if len(own) > 1 and similar == "refuse"):
+        raise InputError(
+            f"the labels {quoted(several)} may or may not be one class.\nMend them, or use "
+            "--set classifier.similar_labels=merge or classifier.similar_labels=keep"
+        )
+    if len(spellings) == 1:
+        raise InputError(
+            f"all {sum(counts.values()):,} labelled rows have the label {quoted(list(counts))}. "
+            "A classifier needs two classes or more."
+        )
+    return {label: own[0] for own in spellings.values() for label in own}
+
+
+def matched_labels(found: Sequence[str], classes: Sequence[str]) -> dict[str, str]:
+    """Each label as the class that it can only mean, or else as it is."""
+    spellings = defaultdict(list)
+    for name in classes:
+        spellings[plain_label(name)].append(name)
+    meant = {plain: own[0] for plain, own in spellings.items() if len(own) == 1}
+    return {label: meant.get(plain_label(label), label) for label in found}
+
+
+def quoted(labels: Sequence[str], most: int = 5) -> str:
+    return ", ".join(f'"{label[:60]}"' for label in labels[:most]) + ", ..." * (len(labels) > most)

@@ -1,0 +1,1 @@
+"""Keras models on the sequence of a text's words."""

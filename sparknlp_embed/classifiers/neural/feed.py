@@ -1,0 +1,63 @@
+"""Streaming staged rows as batches, in bounded memory."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sparknlp_embed.classifiers.neural.plan import NetworkPlan
+from sparknlp_embed.classifiers.neural.sequences import Ids, lengths_of, padded, width_for
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.threads import made_ahead
+from sparknlp_embed.training.plan import Units
+
+_BUFFER_UNITS = 128
+_SORTED_BATCHES = 32  # whose rows are sorted by length together, so that little is padding
+
+
+class Batch(NamedTuple):
+    ids: Ids  # (rows, width)
+    classes: Ids
+    weights: NDArray[np.float32]  # 0 for a row that only fills the batch
+
+
+def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> Iterator[Batch]:
+    """One worker's share of an epoch; or without `epoch`, of the rows as they are."""
+    order = np.random.default_rng([plan.seed, epoch or 0]).permutation(len(units))
+    generator = np.random.default_rng([plan.seed, epoch or 0, rank])
+    # Of a few units, all workers read all, so that each has rows of every kind.
+    few = len(units) < 8 * plan.workers
+    own = order if few else order[rank :: plan.workers]
+
+    def read(buffer: NDArray[np.int64]) -> pa.Table:
+        files = [Location(units.files[file]) for file in units.file_of[buffer]]
+        groups = zip(files, units.row_groups[buffer].tolist(), strict=True)
+        return pa.concat_tables(file.read_table(None, group) for file, group in groups)
+
+    for table in made_ahead(read, np.array_split(own, -(-len(own) // _BUFFER_UNITS)), 1):
+        sequences, classes = table["ids"].combine_chunks(), table["class"].to_numpy()
+        rows = generator.permutation(
+            np.arange(*((rank, len(table), plan.workers) if few else (len(table),)))
+        )
+        lengths, size = lengths_of(sequences), plan.batch_size
+        if plan.model != "flatten":
+            rows = rows[
+                np.lexsort([lengths[rows], np.arange(len(rows)) // (size * _SORTED_BATCHES)])
+            ]
+        for start in generator.permutation(range(0, len(rows), size)):
+            chosen = rows[start : start + size]
+            weights, chosen = np.arange(size) < len(chosen), np.resize(chosen, size)
+            ids = padded(sequences.take(chosen), _width(plan, lengths[chosen].max()))
+            if epoch is not None and plan.word_dropout:
+                ids[:, 1:] *= (
+                    generator.random((size, ids.shape[1] - 1), np.float32) >= plan.word_dropout
+                )
+            yield Batch(ids, classes[chosen], weights.astype(np.float32))
+
+
+def _width(plan: NetworkPlan, longest: int) -> int:
+    if plan.model == "bilstm":
+        return max(int(longest), 1)
+    return plan.length if plan.model == "flatten" else width_for(longest, plan.length)

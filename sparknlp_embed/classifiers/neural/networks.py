@@ -1,0 +1,54 @@
+"""The three Keras networks. Each maps padded ids to logits."""
+
+import keras
+import numpy as np
+from keras import layers, ops
+
+from sparknlp_embed.classifiers.classifier import Matrix
+from sparknlp_embed.classifiers.neural.plan import NetworkPlan
+from sparknlp_embed.text.hashing import FIRST_ID
+
+_LSTM_UNITS, _DENSE_UNITS, _DROPOUT = 150, 128, 0.2
+_RATIO_SHARE = 0.1  # of Naive Bayes' logits, which are far too sure
+
+
+def build_network(plan: NetworkPlan, words: int) -> keras.Model:
+    is_flat = plan.model == "flatten"
+    ids = keras.Input((plan.length if is_flat else None,), dtype="int32", name="token_ids")
+    embedding = layers.Embedding(
+        FIRST_ID + words, plan.dimensions, mask_zero=not is_flat, name="embedding"
+    )
+    embedding.trainable = not plan.frozen
+    hidden = embedding(ids)
+    if is_flat:  # Flatten knows no masks
+        hidden = layers.Flatten()(hidden * ops.cast(ops.expand_dims(ids > 0, -1), "float32"))
+    elif plan.model == "pooled":
+        hidden = layers.GlobalAveragePooling1D()(hidden)
+    else:
+        hidden = layers.Bidirectional(layers.LSTM(_LSTM_UNITS, return_sequences=True))(hidden)
+        hidden = layers.Bidirectional(layers.LSTM(_LSTM_UNITS))(hidden)
+        hidden = layers.Dense(_DENSE_UNITS, "relu")(layers.Dropout(_DROPOUT)(hidden))
+    return keras.Model(ids, layers.Dense(plan.classes, name="logits")(hidden), name=plan.model)
+
+
+def start_from_vectors(network: keras.Model, vectors: Matrix) -> None:
+    """A word whose row of `vectors` is zero keeps its random start."""
+    embedding = network.get_layer("embedding").embeddings
+    table, known = embedding.numpy(), np.flatnonzero(vectors.any(axis=1))
+    table[FIRST_ID + known] = vectors[known]
+    embedding.assign(table)
+
+
+def start_from_ratios(network: keras.Model, plan: NetworkPlan, ratios: Matrix) -> None:
+    """Start `pooled` or `flatten` as a weak Naive Bayes model, which it then overfits less."""
+    embedding, kernel = (
+        network.get_layer("embedding").embeddings,
+        network.get_layer("logits").kernel,
+    )
+    weights, scale = kernel.numpy(), _RATIO_SHARE * plan.mean_length
+    if plan.model == "flatten":  # every position starts alike
+        weights, scale = weights[: plan.dimensions], _RATIO_SHARE
+        kernel.assign(np.tile(weights, (plan.length, 1)))
+    table = embedding.numpy()
+    table[: len(ratios)] += scale * ratios @ np.linalg.pinv(weights, rtol=0.1)
+    embedding.assign(table)

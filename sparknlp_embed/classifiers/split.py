@@ -1,0 +1,40 @@
+"""The validation split. It follows from the texts, the labels and the seed, not from row order."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparknlp_embed.text.hashed_terms import Keys, mixed
+
+Levels = NDArray[np.int8]
+
+# A row's level. A model is fitted to the rows up to some level.
+QUARTER, HALF, TRAINING, VALIDATION, UNLABELLED = range(5)
+
+
+def assign_levels(texts: Keys, classes: NDArray[np.int32], share: float, seed: int) -> Levels:
+    """Rows with the same text get one level, and each class has a row at the lowest.
+
+    Of each class that has two texts or more, about `share` is for validation. Class -1 is none.
+    """
+    levels = np.full(len(texts), UNLABELLED, np.int8)
+    labelled = np.flatnonzero(classes >= 0)
+    classes = classes[labelled]
+    _, groups = np.unique(
+        mixed(texts[labelled] ^ mixed(np.full(1, seed, np.uint64))), return_inverse=True
+    )
+    # A text that has several labels counts for the rarest.
+    rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
+    strata = np.full(groups.max() + 1, len(rarity))
+    np.minimum.at(strata, groups, rarity[classes])
+    sizes, of_group = np.bincount(groups), np.empty(len(strata), np.int8)
+    order = np.argsort(strata, kind="stable")
+    for members in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
+        middles = (np.cumsum(sizes[members]) - sizes[members] / 2) / sizes[members].sum()
+        of_group[members] = np.searchsorted(np.array([0.25, 0.5, 1]) * (1 - share), middles)
+        of_group[members[-1]] = VALIDATION
+        of_group[members[0]] = QUARTER
+    for number in np.setdiff1d(classes, classes[of_group[groups] == QUARTER]):
+        own = np.unique(groups[classes == number])
+        of_group[own[np.argmin(of_group[own])]] = QUARTER
+    levels[labelled] = of_group[groups]
+    return levels

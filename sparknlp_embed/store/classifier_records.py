@@ -1,0 +1,79 @@
+"""What the store records of classifiers."""
+
+from typing import Any
+
+from pydantic import ConfigDict
+
+from sparknlp_embed.config.classifier import FeatureKind, ModelName
+from sparknlp_embed.store.manifests import Fingerprint, Manifest, Memory, Record, RowCounts
+
+
+class Recipe(Record):
+    """One way to fit a classical model."""
+
+    features: FeatureKind
+    ngrams: int = 1
+    characters: bool = False
+    cost: float | None = None
+
+    def __str__(self) -> str:
+        parts: list[str] = [self.features]
+        if self.features != "vectors":
+            parts[0] += " of words" if self.ngrams == 1 else f" of 1- to {self.ngrams}-grams"
+            parts[0] += " and characters" * self.characters
+        return ", ".join([*parts, *([f"cost {self.cost:g}"] if self.cost else [])])
+
+
+class Attempt(Record):
+    recipe: Recipe
+    rows: int  # that it was fitted to
+    accuracy: float  # on validation rows
+
+
+class Epoch(Record):
+    loss: float
+    accuracy: float
+    validation_loss: float
+    validation_accuracy: float
+
+
+class Fitting(Record):
+    """How a model came about."""
+
+    recipe: Recipe | None = None
+    attempts: list[Attempt] = []
+    curve: list[Attempt] = []
+    length: int | None = None
+    epochs: list[Epoch] = []
+    best_epoch: int | None = None
+
+
+class ClassifierManifest(Manifest):
+    version: int
+    name: str
+    model: ModelName
+    labels: list[str]
+    majority_label: str
+    fitting: Fitting
+    validation: dict[str, float]  # the averages
+    rows: RowCounts
+    split: dict[str, int]  # training, validation and unlabelled rows
+    seconds: dict[str, float]
+    memory: Memory  # what the next run of this name starts from
+    files: dict[str, Fingerprint]
+    shaping: dict[str, Any]  # with `files`, all that the result follows from
+
+
+class Current(Record):
+    version: int
+    folder: str  # relative to the store
+
+
+class ClassifierIndex(Manifest):
+    """`classifiers.json`: a pointer for each name, and the versions that are kept."""
+
+    model_config = ConfigDict(frozen=False)
+
+    current: dict[str, Current] = {}
+    versions: dict[int, str] = {}  # the name of each
+    last_number: int = 0  # no number is given out twice
