@@ -1,5 +1,6 @@
 """Corpora with a known structure, and ways to look at what became of them."""
 
+import json
 import random
 from collections import Counter
 from fractions import Fraction
@@ -109,3 +110,28 @@ def brute_force_cells(documents, window, weighting="harmonic"):
                     distance = abs(other - place) if weighting == "harmonic" else 1
                     cells[word, words[other]] += Fraction(1, distance)
     return {cell: float(weight) for cell, weight in cells.items()}
+
+
+TOPICS = ["007", "NA", "<b>x"]
+
+
+def labelled_rows(count, seed=0, labels=TOPICS):
+    """Sorted by label. A few of a text's words belong to its class, and the others to all."""
+    generator = np.random.default_rng(seed)
+    return [
+        {
+            "text": " ".join(
+                generator.permutation(
+                    [f"class{number}word{n}" for n in generator.integers(6, size=4)]
+                    + [f"common{n}" for n in generator.integers(40, size=generator.integers(12))]
+                )
+            ),
+            "label": label,
+        }
+        for number, label in enumerate(labels)
+        for _ in range(count // len(labels))
+    ]
+
+
+def write_rows(path, rows):
+    return write_lines(path, map(json.dumps, rows))

@@ -43,7 +43,7 @@ class ClassifierSettings(Section):
     ngrams: int | None = Field(default=None, ge=1, le=5)
     """The longest word n-gram. By default it is chosen on the validation rows."""
     characters: bool | None = None
-    """Add each word's character 2- to 5-grams. By default `linear` does for short texts."""
+    """Add each word's character 2- to 5-grams. By default `linear` and `svm` do for short texts."""
     max_terms: int = Field(default=2_000_000, ge=1, le=20_000_000)
     """Keep at most this many terms, the commonest."""
     cost: float | None = Field(default=None, ge=1e-6, le=1e6)

@@ -8,7 +8,7 @@ import pytest
 
 from sparknlp_embed.cli.app import main
 from sparknlp_embed.cli.console import logging_to_console
-from tests.corpora import write_lines
+from tests.corpora import labelled_rows, write_lines, write_rows
 
 
 @pytest.fixture
@@ -62,6 +62,21 @@ def test_the_queries_on_an_imported_file(command, tmp_path):
     assert [row["state"] for row in answer("versions", "store")] == ["published", "current"]
     assert answer("diff", "store")["cosine"] == pytest.approx(1)
     assert answer("report", "store")["report"] == f"{tmp_path}/store/versions/000002/report.html"
+
+
+def test_the_classify_commands(command, spark, tmp_path):
+    rows = ["--input", write_rows(tmp_path / "a.jsonl", labelled_rows(60))]
+    status, _, err = command(
+        "classify", "train", *rows, "--output", "s", "--set", "training.epochs=3"
+    )
+    assert status == 0 and "no effect on linear: training.epochs" in err
+    found = json.loads(command("classify", "evaluate", "s", *rows, "--json")[1])
+    assert [found[key] for key in ("accuracy", "precision", "recall", "f1")] == [1] * 4
+    assert command("classify", "evaluate", "s@1", *rows)[1].split()[-4:] == ["NA", "0", "0", "20"]
+    assert command("classify", "predict", "s", *rows, "--output", "out")[0] == 0
+    assert (tmp_path / "out" / "_SUCCESS").exists()
+    status, _, err = command("classify", "evaluate", "s@other", *rows)
+    assert status == 2 and 'no classifier "other"' in err
 
 
 def test_status_exits_as_the_last_run_did(command, trained_store, tmp_path):

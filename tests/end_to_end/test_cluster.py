@@ -11,9 +11,18 @@ import psutil
 import pytest
 from pyarrow.fs import FileSelector
 
-from sparknlp_embed import Cooccurrence, Settings, Tfidf, Vectors, info, run, train
+from sparknlp_embed import (
+    Cooccurrence,
+    Settings,
+    Tfidf,
+    Vectors,
+    classifier_versions,
+    info,
+    run,
+    train,
+)
 from sparknlp_embed.store.location import Location
-from tests.corpora import cluster_purity
+from tests.corpora import cluster_purity, labelled_rows, write_rows
 from tests.processes import is_alive, survivors
 
 TRAINING = {"workers": 2, "epochs": 24, "dimensions": 16}
@@ -74,6 +83,24 @@ def test_the_whole_pipeline_with_input_and_store_on_s3(
     more = ["--input", clustered_corpus, "--output", store]
     refusal = cluster.submit("prepare_corpus.py", *more, spark=wrong_key, status=2).stdout
     assert re.search("the executors on .* do not share s3://corpus/store", refusal)
+
+
+def test_two_workers_train_a_classifier_into_a_store_on_s3(cluster, s3_bucket, tmp_path):
+    store, rows = f"{s3_bucket}/classifier", write_rows(tmp_path / "a.jsonl", labelled_rows(900))
+    handed_on = [f"spark.executorEnv.{k}={v}" for k, v in os.environ.items() if k[:4] == "AWS_"]
+    settings = [
+        *options(workers=2),
+        "--set",
+        "classifier.model=pooled",
+        "--set",
+        "classifier.epochs=4",
+    ]
+    done = cluster.submit(
+        "train_classifier.py", "--input", rows, "--output", store, *settings, spark=handed_on
+    )
+    assert "2 worker(s)" in done.stdout
+    assert classifier_versions(store)[0]["accuracy"] > 0.98
+    assert Vectors.load(store).most_similar("class2word0", 1)[0][0].startswith("class2")
 
 
 def test_a_lost_worker_executor_and_driver_change_nothing(

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from sparknlp_embed import Settings, Vectors, report, train
-from tests.corpora import phrase_lines, write_lines
+from sparknlp_embed import Settings, Vectors, report, train, train_classifier
+from tests.corpora import labelled_rows, phrase_lines, write_lines, write_rows
 
 HOSTILE = "</script><b>x"
 
@@ -49,7 +49,7 @@ def visit(browser):
     def visit(source, width=1280):
         page, address = (
             browser.new_page(viewport={"width": width, "height": 800}),
-            Path(report(source)["report"]).as_uri(),
+            Path(source if str(source).endswith(".html") else report(source)["report"]).as_uri(),
         )
         page.on("console", problems.append)
         page.on("pageerror", problems.append)
@@ -100,3 +100,22 @@ def test_a_phone_needs_no_sideways_scrolling(store, trained_store, visit):
         page = visit(source, width=360)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator(".chart circle").count() == 30
+
+
+def test_a_classifiers_report_keeps_labels_as_text_and_masked_words_out(spark, tmp_path, visit):
+    rows = labelled_rows(90, labels=['"><b>x', HOSTILE, "plain"])
+    rows += [row | {"label": "noise"} for row in rows[::5]]
+    rows = [row | {"text": f"{row['text']} me@example.org"} for row in rows]
+    settings = Settings(text={"mask": "emails", "pretokenized": True})
+    told = train_classifier(
+        tmp_path / "store", write_rows(tmp_path / "a.jsonl", rows), settings, spark=spark
+    )
+    page = visit(told["report"], width=360)
+    expect(page.locator("#scores")).to_contain_text(f"{told['validation']['accuracy']:.3f}")
+    expect(page.locator("#confusion thead")).to_contain_text(HOSTILE)
+    expect(page.locator("#classes tr", has_text=HOSTILE).locator("li").first).to_contain_text(
+        "class1"
+    )
+    assert page.locator("#mistakes li").count() and "example.org" not in page.content()
+    assert (page.locator("b").count(), page.locator(".chart circle").count()) == (0, 3)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -27,21 +27,22 @@ _SHORT_TEXT = 60  # words. Longer texts gain little from characters, at several 
 _RECIPES: dict[str, list[tuple[str, int, float | None]]] = {
     "linear": [("tfidf", 2, 1), ("tfidf", 2, 0.25), ("ratios", 3, 0.5)],
     "logistic": [("tfidf", 1, 10), ("tfidf", 2, 10)],
-    "svm": [("tfidf", 1, 1), ("tfidf", 2, 1)],
+    "svm": [("tfidf", 2, 1), ("tfidf", 1, 1)],
     "naive_bayes": [("tfidf", 1, None), ("tfidf", 2, None)],
     "tree": [("tfidf", 1, None)],
 }
 
 
-def recipes_for(settings: ClassifierSettings, mean_length: float) -> list[Recipe]:
+def recipes_for(settings: ClassifierSettings, examples: Examples) -> list[Recipe]:
     """The model's own, with whatever the settings fix."""
-    recipes = []
-    for features, ngrams, cost in _RECIPES[settings.model]:
+    recipes, is_short = [], examples.mean_length <= _SHORT_TEXT
+    tried = 1 if _is_slow(settings, examples) else None
+    for features, ngrams, cost in _RECIPES[settings.model][:tried]:
         cost = cost and (settings.cost or cost)
         if settings.uses_vectors:
             recipes.append(Recipe(features="vectors", cost=cost))
             continue
-        short = settings.model == "linear" and features == "tfidf" and mean_length <= _SHORT_TEXT
+        short = is_short and settings.model in ("linear", "svm") and features == "tfidf"
         chosen = {
             "features": features if settings.features == "auto" else settings.features,
             "ngrams": settings.ngrams or ngrams,
@@ -80,7 +81,7 @@ class Chooser:
     def refit(self, chosen: Chosen) -> tuple[ClassicalModel, Fitting]:
         """The model on all labelled rows; and beside it, the points of the learning curve."""
         settings, recipe = self.settings, chosen.model.recipe
-        is_slow = settings.model == "svm" and len(self.examples.labels) > 2
+        is_slow = _is_slow(settings, self.examples)
         has_curve = not is_slow if settings.learning_curve is None else settings.learning_curve
         trials = [self._trial(recipe, n) for n in [VALIDATION, *[HALF, QUARTER] * has_curve]]
         whole, *smaller = zip(trials, self.fit(trials), strict=True)
@@ -99,6 +100,11 @@ class Chooser:
     def _attempt(self, trial: Trial, head: Linear | Tree) -> Attempt:
         right = self._logits(trial, head).argmax(axis=1) == self.table.sample.classes
         return Attempt(recipe=trial.recipe, rows=trial.rows, accuracy=float(right.mean()))
+
+
+def _is_slow(settings: ClassifierSettings, examples: Examples) -> bool:
+    """MLlib takes seconds for each class against the rest."""
+    return settings.model == "svm" and len(examples.labels) > 2
 
 
 def _model(trial: Trial, head: Linear | Tree, sharpness: float) -> ClassicalModel:

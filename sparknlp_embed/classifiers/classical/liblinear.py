@@ -1,6 +1,6 @@
-"""The `linear` model: a support vector machine for each class, fitted by LIBLINEAR in Spark tasks.
+"""The `linear` model: support vector machines, with a little of Naive Bayes' weights mixed in.
 
-MLlib's solver takes a Spark job for every step of every class. Here a task takes all the steps.
+LIBLINEAR fits them inside Spark tasks, whereas MLlib takes a Spark job for each step of each class.
 """
 
 import math
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 SHARD_CELLS = 40_000_000  # that one task holds, in about 2 GB
 _TOLERANCE = 0.1  # LIBLINEAR's own default
+_TASK_CLASSES = 20
+_BAYES_SHARE, _BAYES_SMOOTHING = 0.03, 0.01
 
 
 def fit_linear(
@@ -33,9 +35,7 @@ def fit_linear(
 ) -> list[Linear]:
     """A large table is dealt into shards, and the mean of their models is taken."""
     shards = math.ceil(max(sum(block.cells for block in blocks), 1) / SHARD_CELLS)
-    fitted = np.arange(classes == 2, classes)  # of two classes, the first is the second's opposite
-    count = min(len(fitted), math.ceil(context.defaultParallelism / shards))
-    groups = np.array_split(fitted, count)
+    groups = np.array_split(np.arange(classes), count := math.ceil(classes / _TASK_CLASSES))
     shared = context.broadcast((blocks, trials))
 
     def fit(task: tuple[int, int, int]) -> tuple[tuple[int, int], Matrix]:
@@ -45,9 +45,11 @@ def fit_linear(
             own = block.read(trial.level)
             pieces.append(own.take(np.arange((shard + index) % shards, len(own.classes), shards)))
         rows = Rows.joined(pieces)
-        features, cost = trial.features(rows.raw), trial.recipe.cost
-        weights = [_fit_one(features, rows.classes == n, cost or 1, seed) for n in groups[group]]
-        return (number, group), np.stack(weights, axis=1) / np.float32(shards)
+        features, cost = trial.features(rows.raw), trial.recipe.cost or 1
+        weights = _machines(features, rows.classes, groups[group], cost, seed)
+        if trial.recipe.features in ("tfidf", "ratios"):
+            weights[:-1] += _BAYES_SHARE * _bayes(features, rows.classes, groups[group])
+        return (number, group), (weights / shards).astype(np.float32)
 
     tasks = [(t, g, s) for t in range(len(trials)) for g in range(count) for s in range(shards)]
     results = context.parallelize(tasks, len(tasks)).map(fit)
@@ -56,18 +58,42 @@ def fit_linear(
     finally:
         shared.destroy()
     whole = (np.hstack([weights[t, g] for g in range(count)]) for t in range(len(trials)))
-    both = (np.hstack([-own, own]) if classes == 2 else own for own in whole)
-    return [Linear(own[:-1], own[-1]) for own in both]
+    return [Linear(own[:-1], own[-1]) for own in whole]
 
 
-def _fit_one(features: csr_matrix, members: NDArray[np.bool_], cost: float, seed: int) -> Matrix:
-    """The weights, and then the intercept."""
-    from sklearn import config_context
+def _machines(
+    features: csr_matrix,
+    classes: NDArray[np.int32],
+    group: NDArray[np.int64],
+    cost: float,
+    seed: int,
+) -> NDArray[np.float64]:
+    """For each class of `group` against all others, a column: its weights, and its intercept."""
     from sklearn.svm import LinearSVC
 
-    if members.all() or not members.any():  # as a rare class may be, in one shard
-        return np.append(np.zeros(features.shape[1]), 1 if members.any() else -1).astype(np.float32)
-    model = LinearSVC(C=cost, dual=True, tol=_TOLERANCE, random_state=seed % 2**32)
-    with warnings.catch_warnings(action="ignore"), config_context(assume_finite=True):
-        model.fit(features, members)
-    return np.append(model.coef_, model.intercept_).astype(np.float32)
+    weights, targets = (
+        np.zeros((features.shape[1] + 1, len(group))),
+        np.where(np.isin(classes, group), classes, -1),
+    )
+    weights[-1] = np.where(
+        np.isin(group, targets), 1, -1
+    )  # a shard may lack a class, or have only one
+    if len(present := np.unique(targets)) > 1:
+        model = LinearSVC(C=cost, dual=True, tol=_TOLERANCE, random_state=seed % 2**32)
+        with warnings.catch_warnings(action="ignore"):
+            model.fit(features, targets)
+        fitted = np.vstack([model.coef_.T, model.intercept_]) * (
+            [-1, 1] if len(present) == 2 else 1
+        )
+        weights[:, present[present >= 0] - group[0]] = fitted[:, present >= 0]
+    return weights
+
+
+def _bayes(
+    features: csr_matrix, classes: NDArray[np.int32], group: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """(features, group): the logarithm of each term's share in a class, over that in all rows."""
+    members = np.column_stack([classes[:, None] == group, np.ones(len(classes))])
+    sums = features.T @ members + _BAYES_SMOOTHING
+    shares = np.log(sums / sums.sum(axis=0))
+    return shares[:, :-1] - shares[:, -1:]

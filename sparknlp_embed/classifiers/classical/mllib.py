@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 TREE_TERMS = 1000  # MLlib's trees hold every row densely
 
-_ITERATIONS, _TOLERANCE = 100, 1e-4
+_ITERATIONS, _TOLERANCE = 60, 1e-4
 _PARTS_A_PARTITION = 8
 
 

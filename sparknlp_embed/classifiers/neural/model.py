@@ -1,5 +1,6 @@
 """A trained network, with its vocabulary."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,9 @@ from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.word_index import WordIndex
 
 _BATCH_TOKENS, _BATCH_ROWS = 1 << 16, 1024
+
+# That layer drops the mask, but the next is given it again.
+warnings.filterwarnings("ignore", r"Layer '(bidirectional|\w+ward_lstm)\w*' .* mask attached")
 
 
 @dataclass(frozen=True)

@@ -16,17 +16,20 @@ def build_network(plan: NetworkPlan, words: int) -> keras.Model:
     is_flat = plan.model == "flatten"
     ids = keras.Input((plan.length if is_flat else None,), dtype="int32", name="token_ids")
     embedding = layers.Embedding(
-        FIRST_ID + words, plan.dimensions, mask_zero=not is_flat, name="embedding"
+        FIRST_ID + words, plan.dimensions, mask_zero=plan.model == "pooled", name="embedding"
     )
     embedding.trainable = not plan.frozen
-    hidden = embedding(ids)
-    if is_flat:  # Flatten knows no masks
-        hidden = layers.Flatten()(hidden * ops.cast(ops.expand_dims(ids > 0, -1), "float32"))
+    # Flatten knows no masks, and Bidirectional does not hand one on, so they get theirs directly.
+    hidden, mask = embedding(ids), ids > 0
+    if is_flat:
+        hidden = layers.Flatten()(hidden * ops.cast(ops.expand_dims(mask, -1), "float32"))
     elif plan.model == "pooled":
         hidden = layers.GlobalAveragePooling1D()(hidden)
     else:
-        hidden = layers.Bidirectional(layers.LSTM(_LSTM_UNITS, return_sequences=True))(hidden)
-        hidden = layers.Bidirectional(layers.LSTM(_LSTM_UNITS))(hidden)
+        hidden = layers.Bidirectional(layers.LSTM(_LSTM_UNITS, return_sequences=True))(
+            hidden, mask=mask
+        )
+        hidden = layers.Bidirectional(layers.LSTM(_LSTM_UNITS))(hidden, mask=mask)
         hidden = layers.Dense(_DENSE_UNITS, "relu")(layers.Dropout(_DROPOUT)(hidden))
     return keras.Model(ids, layers.Dense(plan.classes, name="logits")(hidden), name=plan.model)
 

@@ -32,7 +32,7 @@ def fit_classical(labelled: Labelled, settings: ClassifierSettings, refit: bool)
         run.staging / uuid4().hex,
         run.settings.training.seed,
     )
-    recipes, classes = recipes_for(settings, examples.mean_length), len(examples.labels)
+    recipes, classes = recipes_for(settings, examples), len(examples.labels)
     if settings.uses_vectors and (vectors := labelled.vectors) is not None:
         write_lookup(folder, pa.table({"token": vectors.words}), vectors.matrix)
         table = stage_vectors(context, examples, folder, run.staging)

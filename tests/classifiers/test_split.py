@@ -1,0 +1,39 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sparknlp_embed import Tokenizer
+from sparknlp_embed.classifiers.split import QUARTER, UNLABELLED, VALIDATION, assign_levels
+from sparknlp_embed.text.hashed_terms import text_keys
+
+
+def levels_of(texts, classes, seed=0):
+    keys = text_keys(Tokenizer().encode(texts))
+    return assign_levels(keys, np.array(classes, np.int32), 0.2, seed)
+
+
+def test_a_file_sorted_by_label_gives_a_fifth_of_each_class_and_the_seed_decides_which():
+    classes = np.repeat([0, 1, 2], [1000, 50, 5])
+    texts = [f"text {n}" for n in range(len(classes))]
+    chosen = levels_of(texts, classes) == VALIDATION
+    assert np.bincount(classes[chosen]).tolist() == [200, 10, 1]
+    assert 80 < chosen[:500].sum() < 120
+    assert (chosen & (levels_of(texts, classes, seed=1) == VALIDATION)).sum() < 80
+
+
+@given(
+    st.lists(st.tuples(st.text("ab ", max_size=4), st.integers(-1, 3)), min_size=1).filter(
+        lambda rows: rows[0][1] >= 0
+    ),
+    st.randoms(),
+)
+def test_a_text_stays_on_one_side_each_class_is_trained_on_and_order_is_nothing(rows, random):
+    texts, classes = zip(*rows, strict=True)
+    levels = levels_of(texts, classes)
+    by_text = {}
+    for (text, number), level in zip(rows, levels, strict=True):
+        assert (level == UNLABELLED) == (number < 0)
+        assert number < 0 or by_text.setdefault(tuple(text.split()), level) == level
+    assert set(np.array(classes)[levels == QUARTER]) == set(classes) - {-1}
+    order = random.sample(range(len(rows)), len(rows))
+    assert np.array_equal(levels_of(*zip(*(rows[n] for n in order), strict=True)), levels[order])

@@ -1,0 +1,71 @@
+"""Reading labels, and reading every row."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from sparknlp_embed.config.corpus import InputToPredict, LabelledInput
+from sparknlp_embed.corpus.listing import list_files
+from sparknlp_embed.corpus.preflight import check_readable
+from sparknlp_embed.corpus.readers.files import read_blocks
+from sparknlp_embed.errors import InputError
+
+
+def read(path, content, settings, column):
+    if isinstance(content, dict):
+        pq.write_table(pa.table(content), path)
+    else:
+        path.write_text(content)
+    check_readable(files := list_files({str(path): settings}))
+    return [cell for block in read_blocks(files[0]) for cell in block.documents[column].to_pylist()]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "labels"),
+    [
+        (
+            "a.csv",
+            "Title\n\n Label ;text\n007;a\n;;\n NA ;b\n;c\nnull;\n",
+            ["007", "NA", "", "null"],
+        ),
+        (
+            "a.jsonl",
+            '{"text":"a","label":true}\n{"text":"b","LABEL":7}\n{"text":"c"}',
+            ["true", "7", ""],
+        ),
+        ("a.jsonl", '{"text":"a","label":["x"]}\n{"text":"b","label":null}', ["x", ""]),
+        ("a.parquet", {"label": [1.0, float("nan"), None], "text": list("abc")}, ["1", "", ""]),
+        ("a.parquet", {"label": pa.array(["nan"]).dictionary_encode(), "text": ["a"]}, ["nan"]),
+    ],
+)
+def test_labels_stay_as_they_were_written(tmp_path, name, content, labels):
+    assert read(tmp_path / name, content, LabelledInput(), "label") == labels
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "settings", "message"),
+    [
+        ("a.csv", "id,text,Category\n1,a,b\n", {}, "input.label_column=Category"),
+        ("a.csv", "text,label\na,b\n", {"label_column": "Text"}, "both the label and the text"),
+        ("a.txt", "a\n", {}, "plain text, which has no column for labels"),
+        ("a.jsonl", '{"text":"a","label":["x","y"]}', {}, "several values where one label"),
+        ("a.parquet", {"text": ["a"], "label": [["x", "y"]]}, {}, "not one label"),
+    ],
+)
+def test_what_is_no_label_is_refused(tmp_path, name, content, settings, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / name, content, LabelledInput(**settings), "label")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "a\n\nb\n"),
+        ("a.csv", 'text\na\n""\nb\n'),
+        ("a.csv", "id,text\n1,a\n2,\n,\n3,b\n"),
+        ("a.jsonl", '{"text":"a"}\n{"id":2}\n\n{"text":"b"}'),
+    ],
+)
+def test_a_row_without_text_is_a_document_to_predict(tmp_path, name, content):
+    texts = read(tmp_path / name, content, InputToPredict(), "text")
+    assert [text.strip() for text in texts] == ["a", "", "b"]
