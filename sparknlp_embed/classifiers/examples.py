@@ -117,9 +117,11 @@ def _check_split(examples: Examples) -> None:
         raise InputError("no class has two different texts, so none is left for validation.")
     if missing := examples.split["unlabelled"]:
         log.warning(f"{missing:,} row(s) have no label, and are left out.")
+    if empty := examples.rows.empty_documents:
+        log.warning(f"{empty:,} row(s) have no word. With text.punctuation=keep, symbols count.")
     if alone := [examples.labels[n] for n in np.flatnonzero(examples.sizes[VALIDATION] == 0)]:
         log.warning(
-            f"{len(alone):,} class(es) have only one text, and are trained on but not validated: "
+            f"{len(alone):,} class(es) have too few texts, and are trained on but not validated: "
             f"{quoted(alone)}."
         )
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparknlp_embed.text.hashed_terms import Keys, mixed
+from sparknlp_embed.text.tokenized import runs
 
 Levels = NDArray[np.int8]
 
@@ -22,11 +23,15 @@ def assign_levels(texts: Keys, classes: NDArray[np.int32], share: float, seed: i
     _, groups = np.unique(
         mixed(texts[labelled] ^ mixed(np.full(1, seed, np.uint64))), return_inverse=True
     )
-    # A text that has several labels counts for the rarest.
-    rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
-    strata = np.full(groups.max() + 1, len(rarity))
-    np.minimum.at(strata, groups, rarity[classes])
-    sizes, of_group = np.bincount(groups), np.empty(len(strata), np.int8)
+    # A text that has several labels counts for its commonest, and only with that label's rows.
+    pairs, counts = np.unique(groups.astype(np.int64) << 32 | classes, return_counts=True)
+    ranked = np.lexsort([-counts, pairs >> 32])
+    firsts = ranked[runs(pairs[ranked] >> 32)[0]]
+    strata, sizes, of_group = (
+        pairs[firsts] & 0xFFFFFFFF,
+        counts[firsts],
+        np.empty(len(firsts), np.int8),
+    )
     order = np.argsort(strata, kind="stable")
     for members in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
         middles = (np.cumsum(sizes[members]) - sizes[members] / 2) / sizes[members].sum()

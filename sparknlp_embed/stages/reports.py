@@ -9,7 +9,7 @@ from sparknlp_embed.evaluation.scores import scores_of
 from sparknlp_embed.evaluation.sets import read_sets
 from sparknlp_embed.store.layout import REPORT, Store
 from sparknlp_embed.store.location import Location, PathLike
-from sparknlp_embed.vectors.loading import is_vector_file
+from sparknlp_embed.vectors.loading import embedding_folder, is_vector_file
 from sparknlp_embed.vectors.vectors import Vectors
 
 MOST_MAP_WORDS = 10_000
@@ -28,10 +28,11 @@ def report(
     sets, title = read_sets(evaluation_files), Location.parse(source).name
     version, stored = None, None
     if not is_vector_file(source):
-        store, number = Store.open(source)
-        title, version = store.root.name, store.version(number)
-        source = f"{store.root}@{version.version}"
-        stored = store.version_folder(version.version) / REPORT
+        store, wanted = Store.named_by(source)
+        if not embedding_folder(store, wanted):
+            version = store.version(store.number(wanted) if wanted else None)
+            title, source = store.root.name, f"{store.root}@{version.version}"
+            stored = store.version_folder(version.version) / REPORT
     if file is None:
         if stored and stored.exists() and not sets and words == MAP_WORDS:
             return {"report": stored.uri}

@@ -211,8 +211,10 @@ class Store:
             if wanted == entry.name or (wanted.isdecimal() and int(wanted) == number):
                 return number
         known = ", ".join(f"{n} ({e.name})" if e.name else str(n) for n, e in versions.items())
+        hint = f"\nQueries name a classifier's embedding as STORE@{CLASSIFIER}NAME."
         raise InputError(
             f"{self.root} has no version {version}. Its versions are: {known or 'none'}."
+            + hint * self.classifier_pointer.exists()
         )
 
     def version(self, version: int | None) -> VersionManifest:

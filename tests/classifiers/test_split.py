@@ -21,6 +21,13 @@ def test_a_file_sorted_by_label_gives_a_fifth_of_each_class_and_the_seed_decides
     assert (chosen & (levels_of(texts, classes, seed=1) == VALIDATION)).sum() < 80
 
 
+def test_a_text_that_many_rows_share_does_not_upset_a_rare_class():
+    texts = [*(f"text {n}" for n in range(420)), *[""] * 102]
+    classes = np.repeat([0, 1, 0, 1], [400, 20, 101, 1])
+    for seed in range(10):
+        assert (levels_of(texts, classes, seed)[400:420] == VALIDATION).sum() == 4
+
+
 @given(
     st.lists(st.tuples(st.text("ab ", max_size=4), st.integers(-1, 3)), min_size=1).filter(
         lambda rows: rows[0][1] >= 0

@@ -62,7 +62,8 @@ def test_what_is_no_label_is_refused(tmp_path, name, content, settings, message)
     [
         ("a.txt", "a\n\nb\n"),
         ("a.csv", 'text\na\n""\nb\n'),
-        ("a.csv", "id,text\n1,a\n2,\n,\n3,b\n"),
+        ("a.csv", "id,text\n1,a\n,\n\n3,b\n"),
+        ("a.csv", "text\na\n\nb\n"),
         ("a.jsonl", '{"text":"a"}\n{"id":2}\n\n{"text":"b"}'),
     ],
 )

@@ -23,9 +23,12 @@ from sparknlp_embed import (
     predict_labels,
     prepare,
     publish_classifier,
+    report,
     train_classifier,
 )
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.stages.classify.request import recall
+from sparknlp_embed.store.layout import Store
 from tests.corpora import TOPICS, labelled_rows, write_lines, write_rows
 
 NEW = labelled_rows(60, seed=1)
@@ -84,6 +87,7 @@ def test_a_learned_embedding_is_a_source_of_vectors(folder, tmp_path):
     assert export(source, tmp_path / "a.txt")["words"] == 58
     plot(source, tmp_path / "a.svg", "cloud")
     assert "class1word0" in (tmp_path / "a.svg").read_text()
+    assert "class1word0" in Path(report(source, tmp_path / "a.html")["report"]).read_text()
     with pytest.raises(InputError, match="has no embedding"):
         Vectors.load(f"{folder}/store@classifier:default")
     assert (
@@ -180,3 +184,10 @@ def test_a_dataframe_has_to_be_passed_again(spark, tmp_path):
     assert Classifier.load(tmp_path).predict("class1word2") == "true"
     with pytest.raises(InputError, match="needs dataframe:unnamed again"):
         train_classifier(tmp_path, spark=spark)
+
+
+def test_a_classifiers_own_retention_is_remembered(train, tmp_path):
+    train(labelled_rows(9), retention={"versions": 1}, classifier={"learning_curve": False})
+    assert recall("default", Store.open(tmp_path / "store")[0]).settings["retention"] == {
+        "versions": 1
+    }

@@ -50,10 +50,13 @@ def _missing(file: InputFile, wanted: str, names: Sequence[str]) -> InputError:
     setting = "id_column" if wanted == file.settings.id_column else "label_column"
     setting = "text_column" if wanted in file.settings.text_column else setting
     shown = [name.strip()[:40] for name in names[:_SHOWN] if name.strip()]
-    example = max(shown, key=lambda name: _fold(name).endswith(_USUAL[setting]), default="NAME")
+    usual = [name for name in shown if _fold(name).endswith(_USUAL[setting])]
+    unused = [name for name in shown if _fold(name) not in map(_fold, wanted_columns(file))]
+    example = [*usual, *unused, "NAME"][0]
+    none = ", or none with --set input.id_column=" * (setting == "id_column")
     return InputError(
         f'{file.location} has no column "{wanted}". Its columns are: {", ".join(shown)}.\n'
-        f"Choose one with --set input.{setting}={shlex.quote(example)}"
+        f"Choose one with --set input.{setting}={shlex.quote(example)}{none}"
     )
 
 

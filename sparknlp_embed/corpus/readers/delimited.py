@@ -114,6 +114,7 @@ def _rows(file: InputFile, header: Header, positions: list[int], records: list[R
     text_positions = positions[: len(file.settings.text_column)]
     text_of = itemgetter(*text_positions)
     for number, cells in records:
+        cells = ("",) if cells == () else cells  # which is how a lone empty cell is saved
         if cells is None:
             rows.rejected.append((number, "quotes that do not pair up (see input.quoting)"))
         elif _is_blank(cells, width, file) or (cells == names and width > 1):
@@ -134,7 +135,6 @@ def _rows(file: InputFile, header: Header, positions: list[int], records: list[R
 
 
 def _is_blank(cells: tuple[str, ...], width: int, file: InputFile) -> bool:
-    """Where the text is the only column, `""` is how an empty one is written."""
-    return not any(map(str.strip, cells)) and not (
-        file.settings.every_row and len(cells) == width == 1
-    )
+    if file.settings.every_row and len(cells) == width:
+        return False
+    return not any(map(str.strip, cells))

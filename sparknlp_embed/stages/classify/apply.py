@@ -51,6 +51,8 @@ def predict_labels(
     reading = Reading(inputs, settings, manifest.memory.settings, InputToPredict)
     table = NewTable("predictions", output, reading, store.root)
     told = table.write(read_tokenizer(stored.folder), stored.predict, spark)
+    if empty := told["empty_documents"]:
+        log.warning(f"{empty:,} row(s) have no text or no word, so their label is a mere guess.")
     return {"name": manifest.name, "version": manifest.version, **told}
 
 

@@ -20,7 +20,7 @@ from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.initial import state_of
 from sparknlp_embed.stages.running import Run
 from sparknlp_embed.stages.sources import Sources, open_sources
-from sparknlp_embed.store.classifiers import current_classifier
+from sparknlp_embed.store.classifiers import NETWORK, current_classifier
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.manifests import Fingerprint, Memory
 from sparknlp_embed.text.tokenizer import Tokenizer
@@ -34,9 +34,12 @@ _OF_THE_CORPUS = ("input.deduplicate", "input.window_days", "text.phrase")
 def recall(name: str, store: Store) -> Memory:
     """A classifier's own inputs and settings. A new one reads text as the store's corpus does."""
     corpus, current = store.memory().settings, current_classifier(store, name)
-    retention = {"retention": corpus.get("retention", {})}
+    retention = corpus.get("retention", {})
     if current:
-        return Memory(inputs=current.memory.inputs, settings=current.memory.settings | retention)
+        if own := current.memory.settings.get("retention", {}).get("versions"):
+            retention = retention | {"versions": max(own, retention.get("versions", 0))}
+        settings = current.memory.settings | {"retention": retention}
+        return Memory(inputs=current.memory.inputs, settings=settings)
     settings = {
         section: {
             k: v for k, v in values.items() if not f"{section}.{k}".startswith(_OF_THE_CORPUS)
@@ -44,7 +47,7 @@ def recall(name: str, store: Store) -> Memory:
         for section, values in corpus.items()
         if section in ("input", "text", "classifier")
     }
-    return Memory(settings=settings | retention)
+    return Memory(settings=settings | {"retention": retention})
 
 
 def warn_of_idle_settings(given: Settings, models: Sequence[ClassifierSettings]) -> None:
@@ -93,7 +96,13 @@ class Labelled:
     @cached_property
     def vectors(self) -> Vectors | None:
         embeddings = self.run.settings.classifier.embeddings
-        return Vectors.load(embeddings) if embeddings and self.uses_vectors else None
+        vectors = Vectors.load(embeddings) if embeddings and self.uses_vectors else None
+        if vectors and vectors.statistics and (vectors.statistics.folder / NETWORK).exists():
+            log.warning(
+                f"{embeddings} was learned from labels. If those of these rows were among them, "
+                "the validation scores are too high."
+            )
+        return vectors
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
