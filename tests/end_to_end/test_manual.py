@@ -1,0 +1,36 @@
+"""The docs do what they say."""
+
+import json
+import re
+
+import pytest
+
+import sparknlp_embed
+from tests.processes import ROOT, run
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_tutorial_runs_and_so_does_its_line_for_cron(tmp_path):
+    blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
+    output = run("bash", "-euc", "".join(blocks), cwd=tmp_path).stdout
+    assert float(re.search(r"^accuracy +(\S+)", output, re.MULTILINE)[1]) > 0.8
+    line = (tmp_path / "nightly.cron").read_text().split(maxsplit=5)[5]
+    assert run("env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", line).stdout == ""
+    night = json.loads((tmp_path / "store" / "last_run.json").read_text())
+    assert [night[key] for key in ("outcome", "version", "documents")] == ["unchanged", 2, 5500]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall("^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_python_page_has_every_name():
+    page = (ROOT / "docs" / "python.md").read_text()
+    assert [name for name in sparknlp_embed.__all__ if not re.search(f"`{name}[`(]", page)] == []
