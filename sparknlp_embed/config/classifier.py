@@ -61,7 +61,8 @@ class ClassifierSettings(Section):
     max_words: int | None = Field(default=None, ge=1, le=2_000_000)
     """The words that a neural model knows. By default 10,000, or 100,000 with frozen vectors."""
     dimensions: int | None = Field(default=None, ge=1, le=4096)
-    """The width of a learned embedding. By default 50 (`pooled`), 8 (`flatten`) or 100."""
+    """The width of a learned embedding. By default 50 (`pooled`), 100 (`bilstm`), or for `flatten`
+    the number of classes, from 8 to 50."""
     length: int | None = Field(default=None, ge=1, le=10_000)
     """A neural model reads this many last words of a text. By default 500, or 200 for `bilstm`."""
     epochs: int = Field(default=50, ge=1, le=10_000)

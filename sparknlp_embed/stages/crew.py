@@ -18,7 +18,7 @@ from sparknlp_embed.training.launch import (
     usable_cores,
 )
 from sparknlp_embed.training.plan import Crew
-from sparknlp_embed.training.task import check_gpu
+from sparknlp_embed.training.task import Seat, check_gpu, start_worker
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -55,6 +55,9 @@ def assemble_crew(settings: TrainingSettings, given: Set[str], cluster: Cluster)
         in_barrier_tasks(cluster.context, workers, check)
     elif gpu:
         check_gpu(in_task=False, verbose=is_verbose())
+    # Importing gives no sign of life, so a short time-out would take it for a hang.
+    if not (crew.in_tasks or cluster.standby or settings.method == "svd" or settings.timeout < 60):
+        cluster.standby = start_worker(Seat(), gpu, is_verbose(), "sparknlp_embed.training.worker")
     return crew
 
 

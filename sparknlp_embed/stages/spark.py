@@ -9,17 +9,19 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sparknlp_embed import errors
 from sparknlp_embed.corpus.preflight import check_shared
-from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.errors import EmbedError, WorkerLostError
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.training.launch import is_local, usable_cores
+from sparknlp_embed.training.assignment import Duty
+from sparknlp_embed.training.launch import is_local, launch, usable_cores
 from sparknlp_embed.training.memory import machine_bytes
+from sparknlp_embed.training.process import Child
 
 if TYPE_CHECKING:
     from pyspark import SparkConf, SparkContext
@@ -45,6 +47,7 @@ class Cluster:
         self._session, self._workers, self._staging = session, workers, staging
         self._started: SparkContext | None = None
         self.runs_mllib = False  # set it before Spark starts
+        self.standby: Child | None = None  # a worker on this machine, importing meanwhile
 
     @property
     def is_given(self) -> bool:
@@ -76,7 +79,15 @@ class Cluster:
 
         return self._session or SparkSession.getActiveSession() or SparkSession(self.context)
 
+    def launch(self, duty: Duty, in_tasks: bool) -> None:
+        """One attempt to train."""
+        child, self.standby = self.standby, None
+        with plain_errors(WorkerLostError), closing(child) if child else nullcontext():
+            launch(self.context if in_tasks else None, duty, child)
+
     def stop(self) -> None:
+        if self.standby:
+            self.standby.close()
         if self._started:
             (self.session if "session" in vars(self) else self._started).stop()
 

@@ -5,7 +5,7 @@ import json
 import logging
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import EmbedError, InputError, WorkerLostError
@@ -13,7 +13,7 @@ from sparknlp_embed.stages.features import Features
 from sparknlp_embed.stages.initial import stage_initial_vectors, state_of
 from sparknlp_embed.stages.progress import follow_training
 from sparknlp_embed.stages.running import Run
-from sparknlp_embed.stages.spark import is_verbose, plain_errors
+from sparknlp_embed.stages.spark import Cluster, is_verbose
 from sparknlp_embed.stages.starts import warm_start
 from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import feature_tables
@@ -24,13 +24,10 @@ from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.training.assignment import Assignment
 from sparknlp_embed.training.checkpoints import Checkpoint
 from sparknlp_embed.training.defaults import make_plan
-from sparknlp_embed.training.launch import check_slots, launch
+from sparknlp_embed.training.launch import check_slots
 from sparknlp_embed.training.memory import GIGABYTE, needed_bytes
 from sparknlp_embed.training.plan import Crew, Plan, Units
 from sparknlp_embed.training.status import Status
-
-if TYPE_CHECKING:
-    from pyspark import SparkContext
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +83,7 @@ def train_model(
         origin=origin,
         anchor=anchor,
     )
-    model = _train(assignment, settings, run.cluster.context if crew.in_tasks else None)
+    model = _train(assignment, settings, run.cluster, crew.in_tasks)
     status = Status.read(model, 0)
     if status is None or not status.finished:
         raise EmbedError(f"the workers' model is not in {model}. Do all machines share the store?")
@@ -122,7 +119,7 @@ def plan_training(
 
 
 def _train(
-    first: Assignment, settings: TrainingSettings, context: "SparkContext | None"
+    first: Assignment, settings: TrainingSettings, cluster: Cluster, in_tasks: bool
 ) -> Location:
     """Make attempts until one finishes, each from the last checkpoint, and return its folder."""
     plan, failures = first.plan, 0
@@ -133,8 +130,8 @@ def _train(
             log.info(f"Resuming from a checkpoint, after {done:.2f} of {plan.epochs} epoch(s).")
         assignment = replace(first, staging=first.staging / f"attempt-{attempt}", start=start)
         try:
-            with follow_training(assignment, settings.tensorboard), plain_errors(WorkerLostError):
-                launch(context, assignment)
+            with follow_training(assignment, settings.tensorboard):
+                cluster.launch(assignment, in_tasks)
             break
         except WorkerLostError as error:
             latest = Checkpoint.find(first.checkpoints, plan)
@@ -146,8 +143,8 @@ def _train(
                     f"{settings.retries}. The same command resumes from the last checkpoint."
                 ) from None
             log.warning(f"{error}\nTrying again ({failures} of {settings.retries}).")
-        if context:
-            check_slots(context, plan.workers, settings.timeout)
+        if in_tasks:
+            check_slots(cluster.context, plan.workers, settings.timeout)
     return assignment.staging
 
 

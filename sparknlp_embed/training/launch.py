@@ -13,6 +13,7 @@ from uuid import uuid4
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.training.assignment import Duty
+from sparknlp_embed.training.process import Child
 from sparknlp_embed.training.task import Seat, run_task, run_worker
 from sparknlp_embed.training.watch import Watch
 
@@ -68,12 +69,12 @@ def in_barrier_tasks(context: "SparkContext", tasks: int, work: Callable[[], Non
     context.parallelize(range(tasks), tasks).barrier().mapPartitions(task).collect()
 
 
-def launch(context: "SparkContext | None", duty: Duty) -> None:
+def launch(context: "SparkContext | None", duty: Duty, child: Child | None = None) -> None:
     """One attempt to train to the end. Without a `context` the one worker runs on this machine."""
     watch = Watch(duty)
     if context is None:
         with watch.watching():
-            run_worker(duty, Seat(), watch.cancel_with)
+            run_worker(duty, Seat(), watch.cancel_with, child)
         return
     context.addJobTag(tag := f"training-{uuid4().hex}")
     watch.cancel_with(lambda: context.cancelJobsWithTag(tag))

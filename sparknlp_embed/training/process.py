@@ -15,8 +15,8 @@ import tempfile
 import threading
 import traceback
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from importlib import import_module
 
 from sparknlp_embed.errors import EmbedError, WorkerLostError
 
@@ -26,29 +26,29 @@ _PR_SET_PDEATHSIG = 1
 Cancel = Callable[[], object]
 
 
-@dataclass(frozen=True)
 class Child:
-    name: str  # for errors
-    environment: Mapping[str, str]
-    verbose: bool
+    """A process that imports `preload`, does one piece of work, and ends when this process does."""
+
+    def __init__(
+        self, name: str, environment: Mapping[str, str], verbose: bool, preload: str = "os"
+    ):
+        paths = os.pathsep.join(filter(None, sys.path))  # Spark adds --py-files at run time
+        self._name, self._log = name, tempfile.TemporaryFile()  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, preload],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=None if verbose else self._log,
+            env={**os.environ, **environment, "KERAS_BACKEND": "tensorflow", "PYTHONPATH": paths},
+        )
 
     def run(
         self, work: Callable[[], None], started: Callable[[Cancel], None] | None = None
     ) -> None:
-        """Do `work` in a child that ends when this process does. `started` gets a way to end it."""
-        paths = os.pathsep.join(filter(None, sys.path))  # Spark adds --py-files at run time
-        environment = {**os.environ, **self.environment, "KERAS_BACKEND": "tensorflow"}
-        with (
-            tempfile.TemporaryFile() as log,
-            subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=None if self.verbose else log,
-                env=environment | {"PYTHONPATH": paths},
-            ) as child,
-        ):
-            assert child.stdin and child.stdout
+        """`started` gets a way to end the child."""
+        child = self._process
+        assert child.stdin and child.stdout
+        with closing(self):
             if started:
                 started(child.kill)
             with suppress(BrokenPipeError), os.fdopen(os.dup(child.stdin.fileno()), "wb") as pipe:
@@ -58,11 +58,15 @@ class Child:
             if error:
                 raise pickle.loads(error)
             if status == -signal.SIGKILL:
-                raise WorkerLostError(f"{self.name} was killed, most often for lack of memory.")
+                raise WorkerLostError(f"{self._name} was killed, most often for lack of memory.")
             if status:
-                log.seek(0)
-                tail = log.read().decode(errors="replace").splitlines()[-_LOG_LINES:]
-                raise WorkerLostError("\n".join([f"{self.name} failed (status {status}).", *tail]))
+                self._log.seek(0)
+                tail = self._log.read().decode(errors="replace").splitlines()[-_LOG_LINES:]
+                raise WorkerLostError("\n".join([f"{self._name} failed (status {status}).", *tail]))
+
+    def close(self) -> None:
+        with closing(self._log), self._process:
+            self._process.kill()
 
 
 def die_with_parent() -> None:
@@ -80,6 +84,7 @@ def _main() -> None:
     die_with_parent()
     errors = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # what libraries print goes to the log
+    import_module(sys.argv[1])
     work = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_exit_when_released, daemon=True).start()
     try:

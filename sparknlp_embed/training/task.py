@@ -29,13 +29,22 @@ class Seat:
     environment: dict[str, str] = field(default_factory=dict)
 
 
-def run_worker(duty: Duty, seat: Seat, started: Callable[[Cancel], None] | None = None) -> None:
-    duty.check_memory(seat.workers_here)
-    environment = seat.environment | gpu_environment(seat.gpu if duty.plan.gpu else None)
-    environment |= _REUSE_MEMORY
+def start_worker(seat: Seat, gpu: bool, verbose: bool, preload: str = "os") -> Child:
+    environment = seat.environment | gpu_environment(seat.gpu if gpu else None) | _REUSE_MEMORY
     name = f"training worker {seat.rank} on {socket.gethostname()}"
+    return Child(name, environment, verbose, preload)
+
+
+def run_worker(
+    duty: Duty,
+    seat: Seat,
+    started: Callable[[Cancel], None] | None = None,
+    child: Child | None = None,
+) -> None:
+    """`child` is one that was started ahead for this seat."""
+    duty.check_memory(seat.workers_here)
+    child = child or start_worker(seat, duty.plan.gpu, duty.verbose)
     try:
-        child = Child(name, environment, duty.verbose)
         child.run(partial(_work, duty, seat.rank), started)
     except PeerLostError:
         time.sleep(_GRACE_SECONDS)  # Spark reports the first error, and that should be the cause's

@@ -1,5 +1,6 @@
 """Fitting Spark MLlib's models, and reading them back as arrays."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -41,8 +42,11 @@ def fit_mllib(
     }
     try:
         if settings.model == "tree":
-            tree = classification.DecisionTreeClassifier(maxDepth=settings.depth, seed=seed)
-            return _tree(tree.fit(frame))
+            impurity = "gini" if classes == 2 else "entropy"  # Gini peels off one class a level
+            tree = classification.DecisionTreeClassifier(
+                maxDepth=settings.depth, impurity=impurity, seed=seed
+            )
+            return _tree(tree.fit(frame), spark._jvm)
         if settings.model == "naive_bayes":
             kind = "gaussian" if trial.recipe.features == "vectors" else "multinomial"
             bayes = classification.NaiveBayes(smoothing=settings.smoothing, modelType=kind)
@@ -97,11 +101,12 @@ def _bayes(model: Any) -> Linear:
     return _linear(np.hstack([means / variances, -0.5 / variances]), priors - constants)
 
 
-def _tree(model: Any) -> Tree:
+def _tree(model: Any, jvm: Any) -> Tree:
     """PySpark shows no nodes, so they are read from the JVM."""
     nodes, rows = [model._java_obj.rootNode()], []
+    spell = jvm.java.util.Arrays.toString  # or each number would be a call of its own
     for node in nodes:
-        counts = np.array(node.impurityStats().stats()[:])
+        counts = np.array(json.loads(spell(node.impurityStats().stats())))
         if node.numDescendants():
             split, children = node.split(), [len(nodes), len(nodes) + 1]
             rows.append((split.featureIndex(), split.threshold(), children, counts / counts.sum()))

@@ -18,6 +18,7 @@ _DEFAULTS = {
     "bilstm": (100, 200, 64, 0.002),
 }
 _WORDS, _FROZEN_WORDS = 10_000, 100_000
+_WIDEST = 50  # that the classes make an embedding
 _FEWEST_STEPS, _SMALLEST_BATCH = 50, 8  # in an epoch
 _WORD_DROPOUT, _LONG_TEXT = 0.5, 150  # a shorter text has fewer words to spare
 _LSTM_NUMBERS = 8000  # that a step keeps for each token
@@ -55,7 +56,9 @@ def plan_network(
         model=settings.model,
         classes=len(examples.labels),
         most_words=settings.max_words or (_FROZEN_WORDS if frozen else _WORDS),
-        dimensions=width or settings.dimensions or dimensions,
+        dimensions=width
+        or settings.dimensions
+        or max(dimensions, min(len(examples.labels), _WIDEST)),
         length=length,
         frozen=frozen,
         batch_size=settings.batch_size or min(batch_size, steady),

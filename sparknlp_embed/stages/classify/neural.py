@@ -17,9 +17,9 @@ from sparknlp_embed.stages.classify.fitted import Fitted
 from sparknlp_embed.stages.classify.request import Labelled
 from sparknlp_embed.stages.crew import assemble_crew
 from sparknlp_embed.stages.progress import following
-from sparknlp_embed.stages.spark import is_verbose, plain_errors
+from sparknlp_embed.stages.spark import is_verbose
 from sparknlp_embed.store.classifier_records import Epoch, Fitting
-from sparknlp_embed.training.launch import check_slots, launch
+from sparknlp_embed.training.launch import check_slots
 from sparknlp_embed.training.status import Status
 
 log = logging.getLogger(__name__)
@@ -55,11 +55,8 @@ def fit_neural(labelled: Labelled, settings: ClassifierSettings) -> Fitted:
     for attempt in count():
         duty = replace(duty, staging=folder / f"attempt-{attempt}")
         try:
-            with (
-                following(duty.staging, training.tensorboard, _tell),
-                plain_errors(WorkerLostError),
-            ):
-                launch(context if crew.in_tasks else None, duty)
+            with following(duty.staging, training.tensorboard, _tell):
+                run.cluster.launch(duty, crew.in_tasks)
             break
         except WorkerLostError as error:
             if attempt == training.retries:
