@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 TREE_TERMS = 1000  # MLlib's trees hold every row densely
 
 _ITERATIONS, _TOLERANCE = 60, 1e-4
-_PARTS_A_PARTITION = 8
+_PARTS_A_PARTITION, _SMALLEST_LEAF = 8, 5
+# Gini would peel off one class a level. A node's cost is terms times bins times classes.
+_MANY_CLASS_TREE: dict[str, Any] = {"impurity": "entropy", "maxBins": 8}
 
 
 def fit_mllib(
@@ -42,9 +44,10 @@ def fit_mllib(
     }
     try:
         if settings.model == "tree":
-            impurity = "gini" if classes == 2 else "entropy"  # Gini peels off one class a level
+            leaf = {"minInstancesPerNode": min(1 + trial.rows // 1000, _SMALLEST_LEAF)}
+            shape = _MANY_CLASS_TREE | leaf if classes > 2 else {}
             tree = classification.DecisionTreeClassifier(
-                maxDepth=settings.depth, impurity=impurity, seed=seed
+                maxDepth=settings.depth, seed=seed, **shape
             )
             return _tree(tree.fit(frame), spark._jvm)
         if settings.model == "naive_bayes":
