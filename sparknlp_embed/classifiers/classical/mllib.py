@@ -45,7 +45,7 @@ def fit_mllib(
     try:
         if settings.model == "tree":
             leaf = {"minInstancesPerNode": min(1 + trial.rows // 1000, _SMALLEST_LEAF)}
-            shape = _MANY_CLASS_TREE | leaf if classes > 2 else {}
+            shape: dict[str, Any] = _MANY_CLASS_TREE | leaf if classes > 2 else {}
             tree = classification.DecisionTreeClassifier(
                 maxDepth=settings.depth, seed=seed, **shape
             )
