@@ -103,7 +103,7 @@ def test_a_gpu_that_is_not_there_is_an_error_before_any_work(
 @pytest.mark.parametrize(("error", "attempts"), [(WorkerLostError, 3), (EmbedError, 1)])
 def test_only_a_lost_worker_is_retried_and_not_for_ever(spark, store, monkeypatch, error, attempts):
     launched = Mock(side_effect=error("it broke"))
-    monkeypatch.setattr("sparknlp_embed.stages.train.launch", launched)
+    monkeypatch.setattr("sparknlp_embed.stages.spark.launch", launched)
     with pytest.raises(EmbedError, match="it broke"):
         train(store, settings=Settings(training={"seed": 1, "retries": 2}), spark=spark)
     assert launched.call_count == attempts
