@@ -5,7 +5,11 @@ from typing import Any
 
 import numpy as np
 
-AVERAGES = ("accuracy", "precision", "recall", "f1")
+
+def averages(scores: dict[str, Any]) -> dict[str, float]:
+    """The few figures of `metrics` that a summary shows."""
+    means = {key: scores[key] for key in ("accuracy", "precision", "recall", "f1")}
+    return means | {"baseline": scores["baseline"]["accuracy"]}
 
 
 def metrics(pairs: Sequence[tuple[str, str, int]], majority_label: str) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def state_of(source: str | None) -> str | None:
     store, wanted = Store.named_by(source)
     if folder := embedding_folder(store, wanted):
         return f"classifier {folder.name}"
-    return f"version {store.version(store.number(wanted) if wanted else None).version}"
+    return f"version {store.version(wanted).version}"
 
 
 def stage_initial_vectors(run: Run, corpus: CorpusManifest) -> Origin:

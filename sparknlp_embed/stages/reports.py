@@ -30,7 +30,7 @@ def report(
     if not is_vector_file(source):
         store, wanted = Store.named_by(source)
         if not embedding_folder(store, wanted):
-            version = store.version(store.number(wanted) if wanted else None)
+            version = store.version(wanted)
             title, source = store.root.name, f"{store.root}@{version.version}"
             stored = store.version_folder(version.version) / REPORT
     if file is None:

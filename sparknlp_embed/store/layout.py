@@ -217,8 +217,10 @@ class Store:
             + hint * self.classifier_pointer.exists()
         )
 
-    def version(self, version: int | None) -> VersionManifest:
-        """The given version, or else the current one."""
+    def version(self, version: int | str | None) -> VersionManifest:
+        """The version with this number or name, or else the current one."""
+        if isinstance(version, str):
+            version = self.number(version)
         if version is not None:
             return VersionManifest.read(self.version_folder(version) / MANIFEST)
         if current := self.current_version():

@@ -57,7 +57,7 @@ def load(source: PathLike, limit: int | None = None) -> Vectors:
     store, wanted = Store.named_by(source)
     if folder := embedding_folder(store, wanted):
         return load_model(folder, read_tokenizer(folder), limit)
-    version = store.version(store.number(wanted) if wanted else None)
+    version = store.version(wanted)
     folder = store.version_folder(version.version)
     return load_model(folder, read_tokenizer(folder), limit, version.corpus.rows.documents)
 

@@ -71,13 +71,10 @@ def _machines(
     """For each class of `group` against all others, a column: its weights, and its intercept."""
     from sklearn.svm import LinearSVC
 
-    weights, targets = (
-        np.zeros((features.shape[1] + 1, len(group))),
-        np.where(np.isin(classes, group), classes, -1),
-    )
-    weights[-1] = np.where(
-        np.isin(group, targets), 1, -1
-    )  # a shard may lack a class, or have only one
+    targets = np.where(np.isin(classes, group), classes, -1)
+    weights = np.zeros((features.shape[1] + 1, len(group)))
+    # A shard may lack a class, or have only one.
+    weights[-1] = np.where(np.isin(group, targets), 1, -1)
     if len(present := np.unique(targets)) > 1:
         model = LinearSVC(C=cost, dual=True, tol=_TOLERANCE, random_state=seed % 2**32)
         with warnings.catch_warnings(action="ignore"):

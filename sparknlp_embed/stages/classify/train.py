@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
-from sparknlp_embed.classifiers.metrics import AVERAGES, metrics
+from sparknlp_embed.classifiers.metrics import averages, metrics
 from sparknlp_embed.classifiers.report import write_report
 from sparknlp_embed.config.classifier import MLLIB, ClassifierSettings, ModelName
 from sparknlp_embed.config.settings import Settings
@@ -81,16 +81,15 @@ def compare_classifiers(
         warn_of_idle_settings(given, rivals)
         run.cluster.runs_mllib = any(model in MLLIB for model in wanted)
         labelled = Labelled(run, given, any(rival.uses_vectors for rival in rivals))
-        rows = []
+        rows: list[dict[str, Any]] = []
         for rival in rivals:
             fitted = _fit(labelled, rival, refit=False)
             scores = metrics(fitted.findings.pairs, labelled.examples.majority_label)
-            rows.append(
-                {"model": rival.model}
-                | {key: scores[key] for key in AVERAGES}
-                | {"baseline": scores["baseline"]["accuracy"], "seconds": fitted.seconds}
-                | {"features": str(fitted.fitting.recipe or "sequences")}
-            )
+            told = {
+                "seconds": fitted.seconds,
+                "features": str(fitted.fitting.recipe or "sequences"),
+            }
+            rows.append({"model": rival.model, **averages(scores), **told})
         return sorted(rows, key=lambda row: -row["accuracy"])
 
 
@@ -114,8 +113,7 @@ def _publish(
         labels=examples.labels,
         majority_label=examples.majority_label,
         fitting=fitted.fitting,
-        validation={key: scores[key] for key in AVERAGES}
-        | {"baseline": scores["baseline"]["accuracy"]},
+        validation=averages(scores),
         rows=examples.rows,
         split=examples.split,
         seconds={stage: run.summary.seconds[stage] for stage in ("read", "classify")},
