@@ -11,11 +11,11 @@ from sparknlp_embed.store.passages import FEWEST_TOKENS
 from sparknlp_embed.training.plan import CELL_METHODS, Crew, Plan, Units
 from sparknlp_embed.training.word_chunks import keep_probabilities
 
-_LEARNING_RATES = {"skipgram": 0.4, "cbow": 0.7, "glove": 0.33, "svd": 0}  # at 100 dimensions
+_LEARNING_RATES = {"skipgram": 0.4, "cbow": 0.85, "glove": 0.33, "svd": 0}  # at 100 dimensions
 _WARM_UP_EPOCHS, _WARM_UP_SHARE = 0.3, 0.1  # whichever is longer
 
-# One core is fastest with a batch that stays in its own cache; several need more to share out.
-_ONE_CORE_BATCH, _CPU_BATCH, _GPU_BATCH, _SOFTMAX_BATCH = 1024, 4096, 131_072, 512
+# A core is fastest with a share of the batch that stays in its own cache.
+_TOKENS_A_CORE, _CPU_BATCH, _GPU_BATCH, _SOFTMAX_BATCH = 1024, 4096, 131_072, 512
 _FEWEST_STEPS_AN_EPOCH = 100  # a small corpus gets smaller batches
 # All gradients of a row in one batch are taken at the same point, so too many overshoot.
 _MOST_REPEATS, _MOST_COLUMN_REPEATS = 24, 2
@@ -53,10 +53,10 @@ def make_plan(
         length = 16 * math.ceil(max(32, 4 * settings["window"]) / 16)
         kept = counts * keep_probabilities(counts, settings["sample"]).astype(np.float64)
         trained, safe_batch = share * kept.sum(), _MOST_REPEATS * kept.sum() / kept.max()
-        epochs = default_epochs(int(counts.sum()))
+        epochs = default_epochs(int(counts.sum()), fewest=2 if method == "cbow" else 3)
     epochs = settings["epochs"] or epochs
     safe_batch = min(safe_batch, _CPU_BATCH)
-    largest = min(safe_batch, _ONE_CORE_BATCH) if crew.cores == 1 else safe_batch
+    largest = min(safe_batch, _TOKENS_A_CORE * crew.cores)
     largest = _SOFTMAX_BATCH if settings["softmax"] else _GPU_BATCH if crew.gpu else largest
     batch = settings["batch_tokens"] or min(largest, trained / workers / _FEWEST_STEPS_AN_EPOCH)
     chunks = max(1, int(batch / length))

@@ -56,12 +56,18 @@ class Model(keras.Model):
     ) -> tuple[Tables, Tensor]:
         """The first `steps` of the stacked `batches`. Also gives their three sums."""
 
-        def body(index: Tensor, state: tuple[Tables, Sums]) -> tuple[Tables, tuple[Tensor, ...]]:
-            tables, sums = self.step(state[0], [array[index] for array in batches], rates[index])
-            return tables, tuple(old + new for old, new in zip(state[1], sums, strict=True))
+        # Were this to depend on `steps`, XLA would compile again for each value of it.
+        def batch_at(index: Tensor) -> list[Tensor]:
+            return [array[index % array.shape[0]] for array in batches]
+
+        # A step hands the next its batch: XLA does not vectorize a kernel that slices its own.
+        def body(index: Tensor, state: tuple[Tables, Sums, list[Tensor]]) -> tuple[Tensor, ...]:
+            tables, sums = self.step(state[0], state[2], rates[index])
+            totals = tuple(old + new for old, new in zip(state[1], sums, strict=True))
+            return tables, totals, batch_at(index + 1)
 
         zeros = ops.zeros((*batches[1].shape[1:], 1))
-        tables, sums = ops.fori_loop(0, steps, body, (tables, (zeros, zeros, zeros)))
+        tables, sums, _ = ops.fori_loop(0, steps, body, (tables, (zeros,) * 3, batch_at(0)))
         return tables, ops.stack([ops.sum(values) for values in sums])
 
 

@@ -145,7 +145,7 @@ def _contrast(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Score every predictor against every output. Gives the gradients of both, and the losses."""
     slopes, losses = _logistic(ops.einsum("cld,ckd->clk", predictors, outputs), weights, signs)
-    output_gradients = ops.einsum("clk,cld->ckd", slopes, predictors)
+    output_gradients = ops.matmul(_transposed(slopes), predictors)
     return ops.matmul(slopes, outputs), output_gradients, _row_sums(losses)
 
 
@@ -156,6 +156,13 @@ def _logistic(scores: Tensor, weights: Tensor, signs: Tensor) -> tuple[Tensor, T
     small = ops.exp(-ops.abs(errors))
     slopes = weights * signs * ops.where(errors > 0, 1.0, small) / (1 + small)
     return slopes, weights * (ops.maximum(errors, 0.0) + ops.log(1 + small))
+
+
+def _transposed(matrices: Tensor) -> Tensor:
+    # On CPU, XLA would fold this into the product after it, which then runs on one slow thread.
+    # It cannot see past bounds that differ from cell to cell, though no value comes near them.
+    bounds = np.linspace(1e30, 2e30, matrices.shape[1] * matrices.shape[2], dtype=np.float32)
+    return ops.minimum(ops.swapaxes(matrices, 1, 2), bounds.reshape(matrices.shape[2], -1))
 
 
 def _row_sums(values: Tensor) -> Tensor:
