@@ -1,6 +1,6 @@
-"""Train word vectors with gensim and with the product, one after the other, and compare them.
+"""Train word vectors with peers and with the product, one after the other, and compare them.
 
-python benchmarks/word_vectors.py CORPUS.txt[.gz] EVALUATION_FILE...
+python benchmarks/word_vectors.py CORPUS.txt[.gz] EVALUATION_FILE... [--peers NAME...]
 """
 
 import argparse
@@ -8,52 +8,24 @@ import re
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import smart_open
-from gensim.models import KeyedVectors, Word2Vec
+from gensim.models import KeyedVectors
 from product import BIN, CORES, train
 from scores import is_equal_quality, print_row, score, score_cells
+from vector_peers import PEERS, Result
 
-PEERS = {"skipgram": "skipgram", "glove": "skipgram", "svd": "skipgram", "cbow": "cbow"}
-GENSIM_RATES = {"skipgram": 0.025, "cbow": 0.05}
-
-
-@dataclass(frozen=True)
-class Result:
-    name: str
-    training_seconds: float
-    whole_seconds: float
-    vectors: KeyedVectors
-    memory: str = ""
+RIVALS = {"skipgram": "skipgram", "glove": "skipgram", "svd": "skipgram", "cbow": "cbow"}
 
 
 def tokenize_in_python(corpus: Path, target: Path) -> float:
-    """Write what gensim's `corpus_file` needs, and return the seconds that took."""
+    """Write what the peers read, and return the seconds that took."""
     start, word = time.perf_counter(), re.compile(r"\w+(?:'\w+)*")
     with smart_open.open(corpus, encoding="utf-8") as lines, target.open("w") as tokens:
         tokens.writelines(" ".join(word.findall(line.lower())) + "\n" for line in lines)
     return time.perf_counter() - start
-
-
-def run_gensim(tokens: Path, method: str, dimensions: int, tokenizing_seconds: float) -> Result:
-    model = Word2Vec(
-        sg=method == "skipgram",
-        alpha=GENSIM_RATES[method],
-        vector_size=dimensions,
-        window=5,
-        negative=5,
-        min_count=5,
-        sample=1e-4,
-        workers=CORES,
-    )
-    start = time.perf_counter()
-    model.build_vocab(corpus_file=str(tokens))
-    counted = time.perf_counter()
-    model.train(corpus_file=str(tokens), total_words=model.corpus_total_words, epochs=5)
-    end = time.perf_counter()
-    return Result(f"gensim {method}", end - counted, end - start + tokenizing_seconds, model.wv)
 
 
 def run_product(corpus: Path, method: str, dimensions: int, workers: int, folder: Path) -> Result:
@@ -89,22 +61,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="text, a document on each line")
     parser.add_argument("sets", type=Path, nargs="+", help="similarity and analogy files")
-    parser.add_argument("--methods", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--methods", nargs="+", choices=RIVALS, default=list(RIVALS))
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=["gensim"])
     parser.add_argument("--workers", nargs="+", type=int, default=[1])
     parser.add_argument("--dimensions", type=int, default=100)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         tokenizing_seconds = tokenize_in_python(options.corpus, folder / "tokens.txt")
-        for theirs in dict.fromkeys(map(PEERS.get, options.methods)):
-            peer = run_gensim(folder / "tokens.txt", theirs, options.dimensions, tokenizing_seconds)
+        for theirs in dict.fromkeys(map(RIVALS.get, options.methods)):
             ours = [
                 run_product(options.corpus, method, options.dimensions, workers, folder)
                 for method in options.methods
                 for workers in options.workers
-                if PEERS[method] == theirs and (method != "svd" or workers == 1)
+                if RIVALS[method] == theirs and (method != "svd" or workers == 1)
             ]
-            print_comparison(peer, ours, options.sets)
+            for run_peer in map(PEERS.get, options.peers):
+                if peer := run_peer(folder / "tokens.txt", theirs, options.dimensions):
+                    peer = replace(peer, whole_seconds=peer.whole_seconds + tokenizing_seconds)
+                    print_comparison(peer, ours, options.sets)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from local_spark import start_spark
@@ -101,19 +100,16 @@ def simulated(options: argparse.Namespace) -> None:
 
 def mllib(options: argparse.Namespace) -> None:
     """Spark's Word2Vec on the same tokens, with as many partitions. Only its scores count."""
-    from pyspark.ml.feature import Word2Vec
+    from vector_peers import mllib_vectors
 
     spark = start_spark("10g", slots=CORES + 1)
     store, _ = Store.open(options.store)
     words = default_plan(options, "skipgram", 1).vocabulary.read_table()["token"].to_pylist()
 
     def fit(partitions: int) -> dict[str, str]:
-        trainer = Word2Vec(
-            inputCol="words", numPartitions=partitions, maxIter=options.epochs, seed=0
-        )
-        found = trainer.fit(spark.read.parquet(folder)).getVectors().collect()
-        vectors = {row.word: row.vector.toArray() for row in found}
-        return score_cells(score(words, np.float32([vectors[w] for w in words]), options.sets))
+        documents = spark.read.parquet(folder)
+        vectors = mllib_vectors(documents, numPartitions=partitions, maxIter=options.epochs)
+        return score_cells(score(words, vectors[words], options.sets))
 
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
         for part in store.corpus().parts:

@@ -1,0 +1,84 @@
+"""The other trainers of word vectors. Each reads tokens between spaces, a document on each line."""
+
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
+from local_spark import start_spark
+from product import CORES
+from pyspark.ml import feature
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+GENSIM_RATES = {"skipgram": 0.025, "cbow": 0.05}
+WINDOW, NEGATIVES, MIN_COUNT, SAMPLE, EPOCHS = 5, 5, 5, 1e-4, 5
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    training_seconds: float
+    whole_seconds: float
+    vectors: KeyedVectors
+    memory: str = ""
+
+
+def run_gensim(tokens: Path, method: str, dimensions: int) -> Result:
+    model = Word2Vec(
+        sg=method == "skipgram",
+        alpha=GENSIM_RATES[method],
+        vector_size=dimensions,
+        window=WINDOW,
+        negative=NEGATIVES,
+        min_count=MIN_COUNT,
+        sample=SAMPLE,
+        workers=CORES,
+    )
+    start = time.perf_counter()
+    model.build_vocab(corpus_file=str(tokens))
+    counted = time.perf_counter()
+    model.train(corpus_file=str(tokens), total_words=model.corpus_total_words, epochs=EPOCHS)
+    end = time.perf_counter()
+    return Result(f"gensim {method}", end - counted, end - start, model.wv)
+
+
+def run_fasttext(tokens: Path, method: str, dimensions: int) -> Result:
+    """Without subwords, which would slow it. Its one command also counts and writes."""
+    output = tokens.with_name("fasttext")
+    options = {"input": tokens, "output": output, "dim": dimensions, "ws": WINDOW, "neg": NEGATIVES}
+    options |= {"minCount": MIN_COUNT, "t": SAMPLE, "epoch": EPOCHS, "thread": CORES}
+    options |= {"maxn": 0, "verbose": 0}
+    arguments = (text for name, value in options.items() for text in (f"-{name}", str(value)))
+    start = time.perf_counter()
+    subprocess.run(["fasttext", method, *arguments], check=True)
+    seconds = time.perf_counter() - start
+    vectors = KeyedVectors.load_word2vec_format(output.with_suffix(".vec"))
+    return Result(f"fastText {method}", seconds, seconds, vectors)
+
+
+def run_mllib(tokens: Path, method: str, dimensions: int) -> Result | None:
+    """Its default of one epoch, on cached tokens. It has no CBOW."""
+    if method != "skipgram":
+        return None
+    start, spark = time.perf_counter(), start_spark("10g")
+    documents = spark.read.text(str(tokens)).select(F.split("value", " ").alias("words")).cache()
+    documents.count()
+    cached = time.perf_counter()
+    vectors = mllib_vectors(documents, vectorSize=dimensions, numPartitions=CORES)
+    end = time.perf_counter()
+    spark.stop()
+    return Result("Spark MLlib skipgram", end - cached, end - start, vectors)
+
+
+def mllib_vectors(documents: DataFrame, **options) -> KeyedVectors:
+    model = feature.Word2Vec(inputCol="words", seed=0, **options).fit(documents)
+    rows = model.getVectors().collect()
+    vectors = KeyedVectors(model.getVectorSize())
+    vectors.add_vectors([row.word for row in rows], np.float32([r.vector.toArray() for r in rows]))
+    return vectors
+
+
+PEERS = {"gensim": run_gensim, "fasttext": run_fasttext, "mllib": run_mllib}
