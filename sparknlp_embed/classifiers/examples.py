@@ -88,7 +88,7 @@ def stage_labelled(place: Place, documents: Documents, rejected: pa.Table) -> pa
 
 def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples:
     """Name the classes of the parts that `stage_labelled` wrote, and set validation rows aside."""
-    rows = sum(rows_by_file(staged).values(), RowCounts())
+    rows = RowCounts.total(rows_by_file(staged).values())
     if not 0 < rows.documents <= MOST_ROWS or not rows.tokens:
         raise InputError(
             f"the input has {rows.documents:,} documents and {rows.tokens:,} words. A classifier "

@@ -27,11 +27,8 @@ def assign_levels(texts: Keys, classes: NDArray[np.int32], share: float, seed: i
     pairs, counts = np.unique(groups.astype(np.int64) << 32 | classes, return_counts=True)
     ranked = np.lexsort([-counts, pairs >> 32])
     firsts = ranked[runs(pairs[ranked] >> 32)[0]]
-    strata, sizes, of_group = (
-        pairs[firsts] & 0xFFFFFFFF,
-        counts[firsts],
-        np.empty(len(firsts), np.int8),
-    )
+    strata, sizes = pairs[firsts] & 0xFFFFFFFF, counts[firsts]
+    of_group = np.empty(len(firsts), np.int8)
     order = np.argsort(strata, kind="stable")
     for members in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
         middles = (np.cumsum(sizes[members]) - sizes[members] / 2) / sizes[members].sum()

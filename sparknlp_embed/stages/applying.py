@@ -60,7 +60,7 @@ class Reading:
         sources = open_sources(readings, frames, cluster, *skipped)
         check_readable(sources.files)
         staged = take_in(cluster.context, [*sources.files, *sources.tables], sources.frames, batch)
-        rows = sum(rows_by_file(staged).values(), RowCounts())
+        rows = RowCounts.total(rows_by_file(staged).values())
         if not rows.documents:
             raise InputError("the input has 0 documents.")
         return staged, rows
@@ -79,10 +79,8 @@ class NewTable:
     def write(
         self, tokenizer: Tokenizer, convert: Convert, spark: "SparkSession | None"
     ) -> dict[str, Any]:
-        folder, batch = (
-            self._folder,
-            Batch(1, self.staging, tokenizer, handle=partial(_write, convert)),
-        )
+        folder = self._folder
+        batch = Batch(1, self.staging, tokenizer, handle=partial(_write, convert))
         try:
             with spark_cluster(spark, 1, self.staging) as cluster:
                 staged, rows = self._reading.run(cluster, batch, folder, *self._skipped)

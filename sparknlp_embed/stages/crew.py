@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.stages.spark import Cluster, is_verbose
+from sparknlp_embed.stages.spark import Cluster
+from sparknlp_embed.stages.spark_start import is_verbose
 from sparknlp_embed.training.devices import TASK_GPUS, requested_gpus
 from sparknlp_embed.training.launch import (
     check_horovod,

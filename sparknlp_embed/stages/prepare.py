@@ -86,7 +86,7 @@ def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
         )
         for source in changes.to_read
     }
-    rows = sum((record.rows for record in files.values()), RowCounts())
+    rows = RowCounts.total([record.rows for record in files.values()])
     attempts = {part.record.name: part.attempt for part in rewritten + staged}
     parts = sorted([*whole, *(p.record for p in rewritten + staged)], key=lambda part: part.name)
 

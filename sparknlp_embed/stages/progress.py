@@ -20,11 +20,15 @@ _POLL_SECONDS = 0.5
 
 
 def follow_training(
-    assignment: Assignment, tensorboard: str | None
+    tensorboard: str | None, assignment: Assignment
 ) -> AbstractContextManager[None]:
     """Log each epoch's loss, and progress: records that carry `share_done`, twice a second."""
-    told = len(assignment.start.progress.losses) if assignment.start else 0
-    return following(assignment.staging, tensorboard, partial(_tell, assignment.plan), told)
+    plan, told = assignment.plan, 0
+    if assignment.start:
+        progress = assignment.start.progress
+        done, told = progress.schedule.start, len(progress.losses)
+        log.info(f"Resuming from a checkpoint, after {done:.2f} of {plan.epochs} epoch(s).")
+    return following(assignment.staging, tensorboard, partial(_tell, plan), told)
 
 
 @contextmanager

@@ -1,19 +1,20 @@
-"""The train stage: train vectors on the stored corpus, in as many attempts as that takes."""
+"""The train stage: train vectors on the stored corpus."""
 
 import hashlib
 import json
 import logging
-from dataclasses import dataclass, replace
-from itertools import count
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sparknlp_embed.config.training import TrainingSettings
-from sparknlp_embed.errors import EmbedError, InputError, WorkerLostError
+from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.stages.attempts import train_until_done
 from sparknlp_embed.stages.features import Features
 from sparknlp_embed.stages.initial import stage_initial_vectors, state_of
 from sparknlp_embed.stages.progress import follow_training
 from sparknlp_embed.stages.running import Run
-from sparknlp_embed.stages.spark import Cluster, is_verbose
+from sparknlp_embed.stages.spark_start import is_verbose
 from sparknlp_embed.stages.starts import warm_start
 from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import feature_tables
@@ -22,9 +23,7 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
 from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.training.assignment import Assignment
-from sparknlp_embed.training.checkpoints import Checkpoint
 from sparknlp_embed.training.defaults import make_plan
-from sparknlp_embed.training.launch import check_slots
 from sparknlp_embed.training.memory import GIGABYTE, needed_bytes
 from sparknlp_embed.training.plan import Crew, Plan, Units
 from sparknlp_embed.training.status import Status
@@ -68,13 +67,13 @@ def train_model(
         log.warning(f"version {current.version} has other dimensions, so this one is not aligned.")
     _log_plan(plan, settings, cells.settings if cells else None)
     base = warm_from.version if warm_from and origin else None
-    start = [initial, base, run.settings.nightly.replay if base else None]
-    checkpoints = _checkpoint_folder(store, corpus, settings, [cells and cells.settings, *start])
+    replay = run.settings.nightly.replay if base else None
+    others = [plan.epochs, cells and cells.settings, initial, base, replay]
+    checkpoints = _checkpoint_folder(store, corpus, settings, others)
     assignment = Assignment(
         plan=plan,
         staging=run.staging,
         checkpoints=checkpoints,
-        start=None,
         checkpoint_seconds=settings.checkpoint_seconds,
         timeout=settings.timeout,
         interface=settings.interface,
@@ -83,7 +82,10 @@ def train_model(
         origin=origin,
         anchor=anchor,
     )
-    model = _train(assignment, settings, run.cluster, crew.in_tasks)
+    follow = partial(follow_training, settings.tensorboard)
+    model = train_until_done(
+        assignment, run.cluster, crew.in_tasks, settings.retries, follow
+    ).staging
     status = Status.read(model, 0)
     if status is None or not status.finished:
         raise EmbedError(f"the workers' model is not in {model}. Do all machines share the store?")
@@ -116,36 +118,6 @@ def plan_training(
             )
     vocabulary = vocabulary_file(store, corpus.summary.number)
     return make_plan(settings.model_dump(), source, vocabulary, Units.of(units), crew)
-
-
-def _train(
-    first: Assignment, settings: TrainingSettings, cluster: Cluster, in_tasks: bool
-) -> Location:
-    """Make attempts until one finishes, each from the last checkpoint, and return its folder."""
-    plan, failures = first.plan, 0
-    start = Checkpoint.find(first.checkpoints, plan)
-    for attempt in count():
-        if start:
-            done = start.progress.schedule.start
-            log.info(f"Resuming from a checkpoint, after {done:.2f} of {plan.epochs} epoch(s).")
-        assignment = replace(first, staging=first.staging / f"attempt-{attempt}", start=start)
-        try:
-            with follow_training(assignment, settings.tensorboard):
-                cluster.launch(assignment, in_tasks)
-            break
-        except WorkerLostError as error:
-            latest = Checkpoint.find(first.checkpoints, plan)
-            got_further = latest and (not start or latest.folder != start.folder)
-            failures, start = 1 if got_further else failures + 1, latest
-            if failures > settings.retries:
-                raise EmbedError(
-                    f"{error}\nThat was failure {failures} in a row, and training.retries is "
-                    f"{settings.retries}. The same command resumes from the last checkpoint."
-                ) from None
-            log.warning(f"{error}\nTrying again ({failures} of {settings.retries}).")
-        if in_tasks:
-            check_slots(cluster.context, plan.workers, settings.timeout)
-    return assignment.staging
 
 
 def _checkpoint_folder(

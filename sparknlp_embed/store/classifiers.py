@@ -63,9 +63,8 @@ def publish_classifier(
         replaced = index.current.get(manifest.name)
         index.versions[manifest.version] = manifest.name
         index.current[manifest.name] = _pointer(store, manifest.version)
-        for number in sorted(n for n, name in index.versions.items() if name == manifest.name)[
-            :-kept
-        ]:
+        namesakes = sorted(n for n, name in index.versions.items() if name == manifest.name)
+        for number in namesakes[:-kept]:
             if not replaced or number != replaced.version:
                 del index.versions[number]
 

@@ -32,10 +32,8 @@ def publish_features(
     store: Store, kind: str, manifest: FeatureManifest, staged: Mapping[str, Sequence[Location]]
 ) -> None:
     """Move each table's staged files into place, and point to them."""
-    folder, tables = (
-        store.feature_folder(kind, manifest.number),
-        feature_tables(store, kind, manifest),
-    )
+    folder = store.feature_folder(kind, manifest.number)
+    tables = feature_tables(store, kind, manifest)
     store.lock.check()
     move_all([(file, tables[name] / file.name) for name in tables for file in staged[name]])
     tokenizer = store.corpus_folder(manifest.corpus.number) / TOKENIZER

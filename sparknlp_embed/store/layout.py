@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.classifier_records import ClassifierIndex
@@ -24,6 +25,9 @@ INPUTS = "inputs.json"
 REPORT = "report.html"
 CLASSIFIER = "classifier:"  # after the @ of a source
 FEATURES = ("tfidf", "cooccurrence", "sequences")
+
+# A run asks for the corpus many times, and its manifest has a record for every input file.
+_parse_corpus = lru_cache(1)(CorpusManifest.parse)
 
 
 def numbered(number: int) -> str:
@@ -175,7 +179,8 @@ class Store:
     def corpus(self) -> CorpusManifest | None:
         if not self.corpus_pointer.exists():
             return None
-        return CorpusManifest.read(self.root / Pointer.read(self.corpus_pointer).manifest)
+        manifest = self.root / Pointer.read(self.corpus_pointer).manifest
+        return _parse_corpus(manifest.read_bytes(), manifest)
 
     def features(self, kind: str) -> FeatureManifest | None:
         pointer = self.feature_pointer(kind)

@@ -2,7 +2,9 @@
 
 import json
 from collections import Counter
+from collections.abc import Collection
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -24,8 +26,12 @@ class Manifest(Record):
 
     @classmethod
     def read(cls, location: Location) -> Self:
+        return cls.parse(location.read_bytes(), location)
+
+    @classmethod
+    def parse(cls, text: bytes, location: Location) -> Self:
         try:
-            content = json.loads(location.read_bytes())
+            content = json.loads(text)
             found = content["format_version"]
             if found <= FORMAT_VERSION:
                 return cls.model_validate(content)
@@ -67,9 +73,15 @@ class RowCounts(Record):
     duplicates_removed: int = 0
     rejected: dict[str, int] = {}
 
+    @classmethod
+    def total(cls, counts: Collection["RowCounts"]) -> "RowCounts":
+        names = cls.model_fields.keys() - {"rejected"}
+        sums = {name: sum(map(attrgetter(name), counts)) for name in names}
+        rejected = sum((Counter(own.rejected) for own in counts if own.rejected), Counter[str]())
+        return cls(**sums, rejected=rejected)
+
     def __add__(self, other: "RowCounts") -> "RowCounts":
-        sums = {name: count + getattr(other, name) for name, count in self if name != "rejected"}
-        return RowCounts(**sums, rejected=Counter(self.rejected) + Counter(other.rejected))
+        return self.total([self, other])
 
 
 class Fingerprint(Record):

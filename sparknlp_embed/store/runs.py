@@ -98,12 +98,10 @@ def prometheus_text(store: Store, summary: RunSummary) -> str:
     gauge("tokens", "Tokens in the corpus.", summary.tokens)
     gauge("vocabulary_words", "Words in the vocabulary.", summary.vocabulary_size)
     gauge("check_passed", "1 or 0.", {c.name: c.passed for c in summary.checks}, "check")
-    gauge(
-        "check_value", "What a check measured.", {c.name: c.value for c in summary.checks}, "check"
-    )
-    gauge(
-        "drift_cosine", "Of the commonest words.", {k: d.cosine for k, d in drifts.items()}, "since"
-    )
+    values = {check.name: check.value for check in summary.checks}
+    gauge("check_value", "What a check measured.", values, "check")
+    cosines = {key: drift.cosine for key, drift in drifts.items()}
+    gauge("drift_cosine", "Of the commonest words.", cosines, "since")
     overlaps = {key: drift.neighbour_overlap for key, drift in drifts.items()}
     gauge("drift_neighbour_overlap", "Of the commonest words.", overlaps, "since")
     return generate_latest(registry).decode()

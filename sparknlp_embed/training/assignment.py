@@ -1,7 +1,7 @@
 """What the driver gives the workers of one attempt."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.checkpoints import Checkpoint
@@ -24,7 +24,7 @@ class Duty:
 
     plan: Scale
     staging: Location  # for the statuses and the finished model
-    timeout: float
+    timeout: int
     interface: str | None
     verbose: bool
 
@@ -35,6 +35,10 @@ class Duty:
 
     def check_memory(self, workers_here: int) -> None:
         """Refuse a machine that has no room for its workers."""
+
+    def resumed(self) -> Self | None:
+        """The same from the latest checkpoint, if that is not where it starts already."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,9 @@ class Assignment(Duty):
 
     plan: Plan
     checkpoints: Location
-    start: Checkpoint | None
     checkpoint_seconds: float
     memory_limit: float | None  # in bytes
+    start: Checkpoint | None = None
     origin: Origin | None = None
     anchor: Location | None = None  # the model that the result is turned onto
 
@@ -64,3 +68,8 @@ class Assignment(Duty):
 
     def check_memory(self, workers_here: int) -> None:
         check_memory(self.plan, workers_here, self.memory_limit)
+
+    def resumed(self) -> Self | None:
+        latest = Checkpoint.find(self.checkpoints, self.plan)
+        is_same = (latest and latest.folder) == (self.start and self.start.folder)
+        return None if is_same else replace(self, start=latest)

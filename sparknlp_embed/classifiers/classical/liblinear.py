@@ -79,9 +79,8 @@ def _machines(
         model = LinearSVC(C=cost, dual=True, tol=_TOLERANCE, random_state=seed % 2**32)
         with warnings.catch_warnings(action="ignore"):
             model.fit(features, targets)
-        fitted = np.vstack([model.coef_.T, model.intercept_]) * (
-            [-1, 1] if len(present) == 2 else 1
-        )
+        signs = [-1, 1] if len(present) == 2 else 1  # two classes share one machine
+        fitted = np.vstack([model.coef_.T, model.intercept_]) * signs
         weights[:, present[present >= 0] - group[0]] = fitted[:, present >= 0]
     return weights
 

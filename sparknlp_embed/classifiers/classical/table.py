@@ -153,9 +153,8 @@ def _gathered(
         _write(file := staging / uuid4().hex / "raw.npz", raw)
         wanted = min(_SAMPLE_ROWS, _SAMPLE_CELLS * raw.shape[0] // max(raw.nnz, 1))
         rows = np.flatnonzero(part.levels == VALIDATION)[:: -(-validation // max(wanted, 1))]
-        return [
-            (Block(file, part, raw.nnz), Rows(raw, part.classes, part.levels).take(rows))
-        ], totals
+        sample = Rows(raw, part.classes, part.levels).take(rows)
+        return [(Block(file, part, raw.nnz), sample)], totals
 
     def add(left: _Kept, right: _Kept) -> _Kept:
         return left[0] + right[0], left[1] + right[1]

@@ -69,11 +69,8 @@ class Trainer:
             if validation_accuracy > best[0] or validation_loss < lowest - _LEAST_GAIN:
                 lowest, last_gain = min(lowest, validation_loss), number
             if (validation_accuracy, -validation_loss) > best:
-                best, best_epoch, best_weights = (
-                    (validation_accuracy, -validation_loss),
-                    number,
-                    averaged,
-                )
+                best = validation_accuracy, -validation_loss
+                best_epoch, best_weights = number, averaged
             if number - last_gain >= plan.patience:
                 break
             self._assign(latest)

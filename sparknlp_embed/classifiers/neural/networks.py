@@ -26,10 +26,9 @@ def build_network(plan: NetworkPlan, words: int) -> keras.Model:
     elif plan.model == "pooled":
         hidden = layers.GlobalAveragePooling1D()(hidden)
     else:
-        hidden = layers.Bidirectional(layers.LSTM(_LSTM_UNITS, return_sequences=True))(
-            hidden, mask=mask
-        )
-        hidden = layers.Bidirectional(layers.LSTM(_LSTM_UNITS))(hidden, mask=mask)
+        for is_first in True, False:
+            lstm = layers.LSTM(_LSTM_UNITS, return_sequences=is_first)
+            hidden = layers.Bidirectional(lstm)(hidden, mask=mask)
         hidden = layers.Dense(_DENSE_UNITS, "relu")(layers.Dropout(_DROPOUT)(hidden))
     return keras.Model(ids, layers.Dense(plan.classes, name="logits")(hidden), name=plan.model)
 
@@ -44,10 +43,8 @@ def start_from_vectors(network: keras.Model, vectors: Matrix) -> None:
 
 def start_from_ratios(network: keras.Model, plan: NetworkPlan, ratios: Matrix) -> None:
     """Start `pooled` or `flatten` as a weak Naive Bayes model, which it then overfits less."""
-    embedding, kernel = (
-        network.get_layer("embedding").embeddings,
-        network.get_layer("logits").kernel,
-    )
+    embedding = network.get_layer("embedding").embeddings
+    kernel = network.get_layer("logits").kernel
     weights, scale = kernel.numpy(), _RATIO_SHARE * plan.mean_length
     if plan.model == "flatten":  # every position starts alike
         weights, scale = weights[: plan.dimensions], _RATIO_SHARE

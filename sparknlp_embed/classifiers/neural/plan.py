@@ -32,6 +32,7 @@ class NetworkPlan:
     dimensions: int
     length: int
     frozen: bool
+    starts_from_ratios: bool
     batch_size: int
     learning_rate: float
     word_dropout: float
@@ -61,6 +62,7 @@ def plan_network(
         or max(dimensions, min(len(examples.labels), _WIDEST)),
         length=length,
         frozen=frozen,
+        starts_from_ratios=not width and settings.model != "bilstm",
         batch_size=settings.batch_size or min(batch_size, steady),
         learning_rate=settings.learning_rate or rate,
         word_dropout=0

@@ -53,10 +53,8 @@ def stage_vocabulary(
     if not len(words):
         raise InputError("the training rows have no words.")
     if vectors is not None:
-        rows, counts = (
-            vectors.rows(words["token"].to_pylist(), exact=True),
-            words["count"].to_numpy(),
-        )
+        rows = vectors.rows(words["token"].to_pylist(), exact=True)
+        counts = words["count"].to_numpy()
         if not (share := counts[rows >= 0].sum() / counts.sum()):
             raise InputError("no word of the training rows has a vector in classifier.embeddings.")
         log.info(f"{share:.1%} of the training tokens have a vector.")
@@ -98,19 +96,13 @@ def stage_rows(
     files, by_class = examples.map(context, stage).treeReduce(
         lambda left, right: (left[0] + right[0], left[1] + right[1]), 3
     )
-    (folder / RATIOS).write_array(_ratios(by_class[:, : _MOST_RATIOS // plan.classes]))
+    if plan.starts_from_ratios:
+        (folder / RATIOS).write_array(_ratios(by_class[:, : _MOST_RATIOS // plan.classes]))
     files.sort(key=lambda own: own[1].rpartition("/")[2])
-    training, validation = (
-        Units.of(
-            {
-                file: np.diff([*range(0, rows, UNIT_ROWS), rows]).tolist()
-                for own, file, rows in files
-                if own == side
-            }
-        )
-        for side in range(2)
-    )
-    return training, validation
+    units: list[dict[str, list[int]]] = [{}, {}]
+    for side, file, rows in files:
+        units[side][file] = np.diff([*range(0, rows, UNIT_ROWS), rows]).tolist()
+    return Units.of(units[0]), Units.of(units[1])
 
 
 def _word_counts(part: Part) -> pa.Table:

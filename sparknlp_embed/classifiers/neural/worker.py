@@ -34,12 +34,11 @@ def work(duty: NetworkDuty, rank: int, reporter: Reporter) -> None:
     network = build_network(plan, duty.words)
     if (duty.start / MATRIX).exists():
         start_from_vectors(network, (duty.start / MATRIX).read_array())
-    elif plan.model != "bilstm":
+    elif plan.starts_from_ratios:
         start_from_ratios(network, plan, (duty.start / RATIOS).read_array())
     try:
-        reporter.status.usage["best_epoch"] = Trainer(
-            network, duty, rank, allreduce, reporter
-        ).fit()
+        trainer = Trainer(network, duty, rank, allreduce, reporter)
+        reporter.status.usage["best_epoch"] = trainer.fit()
     except tf.errors.ResourceExhaustedError:
         raise InputError(
             f"worker {rank} ran out of memory. Lower classifier.batch_size or classifier.length."

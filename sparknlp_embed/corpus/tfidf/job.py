@@ -142,10 +142,8 @@ class TfidfJob:
         for index in range(task, len(self.parts), tasks):
             documents = read_documents(self.root, self.parts[index])
             terms = find_terms(documents.tokens, self.settings)
-            ids, document_counts = (
-                np.zeros(terms.distinct, np.int32),
-                np.zeros(terms.distinct, np.int64),
-            )
+            ids = np.zeros(terms.distinct, np.int32)
+            document_counts = np.zeros(terms.distinct, np.int64)
             for table in answers:
                 own = table.filter(table["part"].to_numpy() == index)
                 local_ids = own["local_id"].to_numpy()

@@ -84,10 +84,8 @@ class Tfidf:
         # The new terms are the smaller side, so they are the ones that go into a hash table.
         positions = pc.index_in(self.terms["token"], spelled)
         known, positions = self.terms.filter(positions.is_valid()), positions.drop_null().to_numpy()
-        ids, document_counts = (
-            np.zeros(terms.distinct, np.int32),
-            np.zeros(terms.distinct, np.int64),
-        )
+        ids = np.zeros(terms.distinct, np.int32)
+        document_counts = np.zeros(terms.distinct, np.int64)
         ids[positions], document_counts[positions] = known["id"], known["document_count"]
         if self.settings.hash_buckets:  # a bucket has an id even if no stored document uses it
             ids = spelled.cast(pa.int32()).to_numpy()

@@ -27,11 +27,8 @@ from sparknlp_embed.text.tokenizer import Tokenizer
 def fit_classical(labelled: Labelled, settings: ClassifierSettings, refit: bool) -> Fitted:
     """Without `refit`, the model is only judged, and not written."""
     run, examples, start = labelled.run, labelled.examples, time.perf_counter()
-    context, folder, seed = (
-        run.cluster.context,
-        run.staging / uuid4().hex,
-        run.settings.training.seed,
-    )
+    context, seed = run.cluster.context, run.settings.training.seed
+    folder = run.staging / uuid4().hex
     recipes, classes = recipes_for(settings, examples), len(examples.labels)
     if settings.uses_vectors and (vectors := labelled.vectors) is not None:
         write_lookup(folder, pa.table({"token": vectors.words}), vectors.matrix)

@@ -2,8 +2,7 @@
 
 import logging
 import time
-from dataclasses import replace
-from itertools import count
+from contextlib import AbstractContextManager
 from typing import Any
 from uuid import uuid4
 
@@ -12,14 +11,13 @@ from sparknlp_embed.classifiers.neural.plan import NetworkDuty, plan_network
 from sparknlp_embed.classifiers.neural.staging import stage_rows, stage_vocabulary
 from sparknlp_embed.config.classifier import LAUNCH, ClassifierSettings
 from sparknlp_embed.config.training import TrainingSettings
-from sparknlp_embed.errors import EmbedError, WorkerLostError
+from sparknlp_embed.stages.attempts import train_until_done
 from sparknlp_embed.stages.classify.fitted import Fitted
 from sparknlp_embed.stages.classify.request import Labelled
 from sparknlp_embed.stages.crew import assemble_crew
 from sparknlp_embed.stages.progress import following
-from sparknlp_embed.stages.spark import is_verbose
+from sparknlp_embed.stages.spark_start import is_verbose
 from sparknlp_embed.store.classifier_records import Epoch, Fitting
-from sparknlp_embed.training.launch import check_slots
 from sparknlp_embed.training.status import Status
 
 log = logging.getLogger(__name__)
@@ -52,20 +50,11 @@ def fit_neural(labelled: Labelled, settings: ClassifierSettings) -> Fitted:
         validation=units[1],
         examples=examples,
     )
-    for attempt in count():
-        duty = replace(duty, staging=folder / f"attempt-{attempt}")
-        try:
-            with following(duty.staging, training.tensorboard, _tell):
-                run.cluster.launch(duty, crew.in_tasks)
-            break
-        except WorkerLostError as error:
-            if attempt == training.retries:
-                raise EmbedError(
-                    f"{error}\nThat was the last of training.retries={attempt}."
-                ) from None
-            log.warning(f"{error}\nStarting again ({attempt + 1} of {training.retries}).")
-        if crew.in_tasks:
-            check_slots(context, plan.workers, training.timeout)
+
+    def follow(attempt: NetworkDuty) -> AbstractContextManager[None]:
+        return following(attempt.staging, training.tensorboard, _tell)
+
+    duty = train_until_done(duty, run.cluster, crew.in_tasks, training.retries, follow)
     status = Status.read(duty.staging, 0)
     assert status
     epochs = [Epoch(**figures) for figures in status.figures]
