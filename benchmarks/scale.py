@@ -1,6 +1,6 @@
 """The whole pipeline on a corpus and on ten times as much, under spark-submit with a small heap.
 
-python benchmarks/scale.py CORPUS.txt[.gz]
+python benchmarks/scale.py CORPUS.txt[.gz] [--copies FEW MANY] [--same-words] [--set NAME=VALUE]...
 """
 
 import argparse
@@ -26,7 +26,7 @@ HEAP = "512m"
 RARE, RENAMED, HEAPS_POWER = 50, 0.6, -0.45
 
 
-def write_copies(corpus: Path, copies: int, file: Path) -> None:
+def write_copies(corpus: Path, copies: int, same_words: bool, file: Path) -> None:
     """Each further copy renames some of the rare words, so that new ones come by Heaps' law."""
     with smart_open.open(corpus, encoding="utf-8") as lines:
         tokens = Tokenizer().encode(list(lines))
@@ -36,7 +36,8 @@ def write_copies(corpus: Path, copies: int, file: Path) -> None:
         for copy in range(copies):
             renamed = is_rare & (generator.random(len(words)) < RENAMED * (copy + 1) ** HEAPS_POWER)
             own = [
-                f"{w}x{copy}" if new and copy else w for w, new in zip(words, renamed, strict=True)
+                f"{w}x{copy}" if new and copy and not same_words else w
+                for w, new in zip(words, renamed, strict=True)
             ]
             lists = pa.LargeListArray.from_arrays(
                 tokens.offsets, pa.array(own, space.type).take(tokens.ids)
@@ -50,10 +51,11 @@ def role_of(process: psutil.Process) -> str:
     return next((role for mark, role in marks.items() if mark in line), "driver")
 
 
-def run(text: Path, store: Path) -> dict[str, float]:
+def run(text: Path, store: Path, settings: list[str]) -> dict[str, float]:
     """Each stage's seconds, and the most memory that any process of each kind had."""
     command = [BIN / "spark-submit", "--master", f"local[{CORES}]", "--driver-memory", HEAP]
     command += [JOB.with_name("run_pipeline.py"), "--input", text, "--output", store]
+    command += [argument for setting in settings for argument in ("--set", setting)]
     environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     peaks: Counter[str] = Counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as job:
@@ -77,18 +79,21 @@ def run(text: Path, store: Path) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="text, a document on each line")
-    parser.add_argument("--copies", type=int, default=10)
+    parser.add_argument("--copies", type=int, nargs=2, default=[1, 10])
+    parser.add_argument("--same-words", action="store_true", help="the vocabulary does not grow")
+    parser.add_argument("--set", action="append", default=[], help="for the job")
     options, results = parser.parse_args(), []
-    for copies in 1, options.copies:
+    for copies in options.copies:
         with tempfile.TemporaryDirectory() as folder:
-            write_copies(options.corpus, copies, text := Path(folder) / "text.txt")
-            results.append(run(text, Path(folder) / "store"))
+            text = Path(folder) / "text.txt"
+            write_copies(options.corpus, copies, options.same_words, text)
+            results.append(run(text, Path(folder) / "store", options.set))
     for number, (name, small) in enumerate(results[0].items()):
         large = results[1][name]
         cells = {
             "": name,
-            "Once": f"{small:,.1f}",
-            "All copies": f"{large:,.1f}",
+            f"Times {options.copies[0]}": f"{small:,.1f}",
+            f"Times {options.copies[1]}": f"{large:,.1f}",
             "Ratio": f"{large / small:.1f}",
         }
         print_row(cells, header=not number)

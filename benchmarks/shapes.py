@@ -1,4 +1,4 @@
-"""Raw text to TF-IDF, for one corpus in several shapes, beside scikit-learn. Spark is warm.
+"""Each kind of work on one corpus in several shapes, beside its peer. Spark is warm.
 
 python benchmarks/shapes.py CORPUS.txt[.gz]
 """
@@ -7,15 +7,18 @@ import argparse
 import string
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import smart_open
 from local_spark import start_spark
+from pyspark.sql import SparkSession
 from scores import print_row
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from vector_peers import run_gensim
+from word_vectors import tokenize_in_python
 
-from sparknlp_embed import Settings, features
+from sparknlp_embed import Settings, Vectors, embed, features, train, transform
 
 CYRILLIC = "абцдефгхийклмнопярстувшжыз"
 
@@ -35,32 +38,64 @@ def shapes(lines: list[str]) -> Iterator[tuple[str, list[list[str]]]]:
     yield "In Cyrillic letters", [[line.translate(letters) for line in lines]]
 
 
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def compare(spark: SparkSession, folder: Path, text: Path) -> dict[str, str]:
+    """For each kind of work, the product's seconds and then the peer's."""
+    store, tfidf = folder / "store", TfidfVectorizer(token_pattern=r"\w+")
+
+    def lines() -> Iterator[str]:
+        return (line for file in text.iterdir() for line in file.read_text("utf-8").splitlines())
+
+    def build(cooccurrence: bool) -> None:
+        features(store, text, Settings(cooccurrence={"enabled": cooccurrence}), spark=spark)
+
+    def train_with_gensim() -> None:
+        tokenize_in_python(lines(), folder / "tokens.txt")
+        run_gensim(folder / "tokens.txt", "skipgram", 100, epochs=1)
+
+    def embed_with_scikit_learn() -> None:
+        vectors = Vectors.load(store)
+        counter = CountVectorizer(token_pattern=r"\w+", vocabulary=vectors.words, dtype="float32")
+        counter.transform(lines()) @ vectors.matrix
+
+    works = {
+        "TF-IDF": [lambda: build(False), lambda: tfidf.fit_transform(lines())],
+        "`transform`": [
+            lambda: transform(store, folder / "weights", text, spark=spark),
+            lambda: tfidf.transform(lines()),
+        ],
+        "Co-occurrence": [lambda: build(True)],
+        "An epoch of skip-gram": [
+            lambda: train(store, text, Settings(training={"epochs": 1}), spark=spark),
+            train_with_gensim,
+        ],
+        "`embed`": [
+            lambda: embed(store, folder / "vectors", text, spark=spark),
+            embed_with_scikit_learn,
+        ],
+    }
+    return {name: " / ".join(f"{seconds(w):.1f}" for w in both) for name, both in works.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="text, a document on each line")
     with smart_open.open(parser.parse_args().corpus, encoding="utf-8") as file:
         lines = list(file)
-    spark, settings = start_spark("1g"), Settings(cooccurrence={"enabled": False})
-    for number, (name, files) in enumerate([("warm-up", [lines[:100_000]]), *shapes(lines)]):
+    spark = start_spark("1g")
+    for number, (name, files) in enumerate([("warm-up", [lines[:20_000]]), *shapes(lines)]):
         with tempfile.TemporaryDirectory() as temporary:
             (text := Path(temporary) / "text").mkdir()
             for index, own in enumerate(files):
                 (text / f"{index}.txt").write_text("".join(own), encoding="utf-8")
-            start = time.perf_counter()
-            told = features(Path(temporary) / "store", text, settings, spark=spark)
-            ours, start = time.perf_counter() - start, time.perf_counter()
-            read = (x for path in text.iterdir() for x in path.read_text("utf-8").splitlines())
-            TfidfVectorizer(token_pattern=r"\w+").fit_transform(read)
-            theirs = time.perf_counter() - start
-        cells = {
-            "Shape": name,
-            "Prepare, s": f"{told['seconds']['prepare']:.1f}",
-            "In all, s": f"{ours:.1f}",
-            "scikit-learn, s": f"{theirs:.1f}",
-            "Times as fast": f"{theirs / ours:.1f}",
-        }
+            cells = compare(spark, Path(temporary), text)
         if number:
-            print_row(cells, header=number == 1)
+            print_row({"Shape": name} | cells, header=number == 1)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from local_spark import start_spark
 from product import CORES
 from pyspark.ml import feature
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+from pyspark.sql.functions import split
 
 GENSIM_RATES = {"skipgram": 0.025, "cbow": 0.05}
 WINDOW, NEGATIVES, MIN_COUNT, SAMPLE, EPOCHS = 5, 5, 5, 1e-4, 5
@@ -26,7 +26,7 @@ class Result:
     memory: str = ""
 
 
-def run_gensim(tokens: Path, method: str, dimensions: int) -> Result:
+def run_gensim(tokens: Path, method: str, dimensions: int, epochs: int = EPOCHS) -> Result:
     model = Word2Vec(
         sg=method == "skipgram",
         alpha=GENSIM_RATES[method],
@@ -40,7 +40,7 @@ def run_gensim(tokens: Path, method: str, dimensions: int) -> Result:
     start = time.perf_counter()
     model.build_vocab(corpus_file=str(tokens))
     counted = time.perf_counter()
-    model.train(corpus_file=str(tokens), total_words=model.corpus_total_words, epochs=EPOCHS)
+    model.train(corpus_file=str(tokens), total_words=model.corpus_total_words, epochs=epochs)
     end = time.perf_counter()
     return Result(f"gensim {method}", end - counted, end - start, model.wv)
 
@@ -64,7 +64,7 @@ def run_mllib(tokens: Path, method: str, dimensions: int) -> Result | None:
     if method != "skipgram":
         return None
     start, spark = time.perf_counter(), start_spark("10g")
-    documents = spark.read.text(str(tokens)).select(F.split("value", " ").alias("words")).cache()
+    documents = spark.read.text(str(tokens)).select(split("value", " ").alias("words")).cache()
     documents.count()
     cached = time.perf_counter()
     vectors = mllib_vectors(documents, vectorSize=dimensions, numPartitions=CORES)

@@ -8,6 +8,7 @@ import re
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,10 +21,10 @@ from vector_peers import PEERS, Result
 RIVALS = {"skipgram": "skipgram", "glove": "skipgram", "svd": "skipgram", "cbow": "cbow"}
 
 
-def tokenize_in_python(corpus: Path, target: Path) -> float:
+def tokenize_in_python(lines: Iterable[str], target: Path) -> float:
     """Write what the peers read, and return the seconds that took."""
     start, word = time.perf_counter(), re.compile(r"\w+(?:'\w+)*")
-    with smart_open.open(corpus, encoding="utf-8") as lines, target.open("w") as tokens:
+    with target.open("w", encoding="utf-8") as tokens:
         tokens.writelines(" ".join(word.findall(line.lower())) + "\n" for line in lines)
     return time.perf_counter() - start
 
@@ -68,7 +69,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        tokenizing_seconds = tokenize_in_python(options.corpus, folder / "tokens.txt")
+        with smart_open.open(options.corpus, encoding="utf-8") as lines:
+            tokenizing_seconds = tokenize_in_python(lines, folder / "tokens.txt")
         for theirs in dict.fromkeys(map(RIVALS.get, options.methods)):
             ours = [
                 run_product(options.corpus, method, options.dimensions, workers, folder)
