@@ -84,7 +84,8 @@ def _part_blocks(split: Split) -> Iterator[list[Block]]:
         for block in read_blocks(file, BLOCK_SIZE, split.share, split.shares):
             blocks.append(block)
             size += block.documents["text"].nbytes
-            if size >= BLOCK_SIZE or len(split.files) == 1:
+            # A pack holds up to a block, unless its files unpack to more than they seemed to.
+            if size >= 1.5 * BLOCK_SIZE or len(split.files) == 1:
                 yield blocks
                 blocks, size = [], 0
     if blocks:

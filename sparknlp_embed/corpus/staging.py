@@ -97,9 +97,13 @@ class Batch:
 
 def rows_by_file(parts: Sequence[StagedPart]) -> dict[str, RowCounts]:
     rows: dict[str, RowCounts] = {}
+    nothing = RowCounts()
     for part in parts:
         for file, counts in (*part.stored.items(), *part.left_out.items()):
-            rows[file] = rows[file] + counts if file in rows else counts
+            if file not in rows:
+                rows[file] = counts
+            elif counts != nothing:
+                rows[file] += counts
     return rows
 
 

@@ -79,10 +79,10 @@ def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
     rewritten = rewrite_without(context, store.root, mixed, batch)
     earlier = [(store.root, part.name) for part in whole] + [part.place for part in rewritten]
     tokenizer, staged = _read(context, changes, earlier, batch)
-    read = rows_by_file(staged)
+    read, nothing = rows_by_file(staged), RowCounts()
     files = changes.kept | {
         (name := source.location.uri): FileRecord(
-            fingerprint=source.fingerprint, rows=read.get(name, RowCounts())
+            fingerprint=source.fingerprint, rows=read.get(name, nothing)
         )
         for source in changes.to_read
     }

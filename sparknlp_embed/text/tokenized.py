@@ -59,16 +59,16 @@ class Tokenized:
 
 def runs(ordered: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Where each run of equal values starts, and its length."""
-    is_start = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=is_start[1:])
-    starts = np.flatnonzero(is_start)
-    return starts, np.diff(starts, append=len(ordered))
+    is_bound = np.ones(len(ordered) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_bound[1:-1])
+    bounds = np.flatnonzero(is_bound)
+    return bounds[:-1], bounds[1:] - bounds[:-1]
 
 
 def count_ids(ids: NDArray[np.int32], owners: NDArray[np.int32]) -> NDArray[np.int64]:
     """Three rows: the distinct ids, how often each occurs, and with how many of the `owners`."""
     pairs = np.sort(ids.astype(np.int64) << 32 | owners)
-    pair_starts, _ = runs(pairs)
+    pair_starts, pair_counts = runs(pairs)
     distinct = pairs[pair_starts] >> 32
     starts, owner_counts = runs(distinct)
-    return np.stack([distinct[starts], np.diff(pair_starts[starts], append=len(ids)), owner_counts])
+    return np.array([distinct[starts], np.add.reduceat(pair_counts, starts), owner_counts])

@@ -57,9 +57,11 @@ def split_words(fragments: list[str], settings: TextSettings) -> list[list[str]]
         return [line.split() for line in lines]
     find = _WORDS[settings.punctuation].findall
     words = [[line] if line.isalpha() else find(line) for line in lines]
-    if not _UNSPACED.search(text):
-        return words
-    return [[part for word in line for part in _segments(word)] for line in words]
+    if unspaced := set(_UNSPACED.findall(text)):
+        for number, line in enumerate(lines):
+            if not unspaced.isdisjoint(line):
+                words[number] = [part for word in words[number] for part in _segments(word)]
+    return words
 
 
 def _segments(word: str) -> list[str]:

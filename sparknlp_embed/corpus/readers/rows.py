@@ -115,7 +115,7 @@ def checked_block(file: InputFile, rows: Rows) -> Block:
     try:
         texts, ids = pa.array(rows.texts, pa.large_string()), pa.array(rows.ids, pa.string())
         labels = pa.array(rows.labels, pa.string())
-        sound = not pc.match_substring_regex(texts, r"\x00").true_count
+        sound = not any("\0" in text for text in rows.texts)
     except UnicodeEncodeError:
         sound = False
     if not sound:

@@ -1,0 +1,42 @@
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+
+import pytest
+
+from sparknlp_embed.errors import EmbedError, WorkerLostError
+from sparknlp_embed.stages.attempts import train_until_done
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.training.assignment import Duty
+
+
+def train(outcomes, retries):
+    """Each attempt ends as `outcomes` says: lost, lost after it has saved, or done."""
+    outcomes, saved = iter(outcomes.split()), []
+
+    @dataclass(frozen=True, kw_only=True)
+    class Saving(Duty):
+        start: int = 0
+
+        def resumed(self):
+            return replace(self, start=len(saved)) if len(saved) != self.start else None
+
+    def launch(duty, in_tasks):
+        if (outcome := next(outcomes)) == "saved":
+            saved.append(duty)
+        if outcome != "done":
+            raise WorkerLostError("worker 0 was killed.")
+
+    duty = Saving(plan=None, staging=Location("/staging"), timeout=1, interface=None, verbose=False)
+    return train_until_done(duty, SimpleNamespace(launch=launch), False, retries, nullcontext)
+
+
+def test_failures_are_counted_anew_from_each_checkpoint():
+    finished = train("lost lost saved lost saved done", retries=2)
+    assert (finished.start, finished.staging.uri) == (2, "/staging/attempt-5")
+
+
+@pytest.mark.parametrize(("outcomes", "retries"), [("saved", 0), ("saved lost lost", 2)])
+def test_one_failure_more_than_the_retries_ends_training(outcomes, retries):
+    with pytest.raises(EmbedError, match=f"was killed.\nThat was failure {retries + 1} in a row"):
+        train(outcomes, retries)
