@@ -52,7 +52,8 @@ def split_words(fragments: list[str], settings: TextSettings) -> list[list[str]]
         text = text.replace("İ", "i").lower()
     if settings.strip_accents:
         text = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
-    lines = unicodedata.normalize("NFC", text).split("\n")
+    text = unicodedata.normalize("NFC", text)
+    lines = text.split("\n")
     if settings.pretokenized:
         return [line.split() for line in lines]
     find = _WORDS[settings.punctuation].findall

@@ -18,6 +18,7 @@ ALL = ["urls", "emails", "numbers"]
         ({}, "ฉันชอบดื่มน้ำและทำงาน", "ฉัน ชอบ ดื่ม น้ำ และ ทำงาน"),
         ({"normalization": "nfc"}, "ﬁne e\u0301", "ﬁne é"),
         ({"strip_accents": True}, "École Άλφα नमस्ते 한국", "ecole αλφα नमस्ते 한국"),
+        ({"strip_accents": True}, "iPhoneが 2024だ", "iphone が 2024 だ"),
         ({"punctuation": "keep"}, "Wait—don't! $5 🙂", "wait — don't ! $ 5 🙂"),
         ({"pretokenized": True}, "New_York <b> U.S. é.", "new_york <b> u.s. é."),
         ({"mask": ALL}, "See https://a.org/x?id=7, WWW.b.org", "see <url> <url>"),
