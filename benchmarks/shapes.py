@@ -46,7 +46,8 @@ def seconds(work: Callable[[], object]) -> float:
 
 def compare(spark: SparkSession, folder: Path, text: Path) -> dict[str, str]:
     """For each kind of work, the product's seconds and then the peer's."""
-    store, tfidf = folder / "store", TfidfVectorizer(token_pattern=r"\w+")
+    store, trained = folder / "store", folder / "trained"  # both start from raw text
+    tfidf = TfidfVectorizer(token_pattern=r"\w+")
 
     def lines() -> Iterator[str]:
         return (line for file in text.iterdir() for line in file.read_text("utf-8").splitlines())
@@ -59,7 +60,7 @@ def compare(spark: SparkSession, folder: Path, text: Path) -> dict[str, str]:
         run_gensim(folder / "tokens.txt", "skipgram", 100, epochs=1)
 
     def embed_with_scikit_learn() -> None:
-        vectors = Vectors.load(store)
+        vectors = Vectors.load(trained)
         counter = CountVectorizer(token_pattern=r"\w+", vocabulary=vectors.words, dtype="float32")
         counter.transform(lines()) @ vectors.matrix
 
@@ -71,11 +72,11 @@ def compare(spark: SparkSession, folder: Path, text: Path) -> dict[str, str]:
         ],
         "Co-occurrence": [lambda: build(True)],
         "An epoch of skip-gram": [
-            lambda: train(store, text, Settings(training={"epochs": 1}), spark=spark),
+            lambda: train(trained, text, Settings(training={"epochs": 1}), spark=spark),
             train_with_gensim,
         ],
         "`embed`": [
-            lambda: embed(store, folder / "vectors", text, spark=spark),
+            lambda: embed(trained, folder / "vectors", text, spark=spark),
             embed_with_scikit_learn,
         ],
     }

@@ -60,21 +60,24 @@ def run_fasttext(tokens: Path, method: str, dimensions: int) -> Result:
 
 
 def run_mllib(tokens: Path, method: str, dimensions: int) -> Result | None:
-    """Its default of one epoch, on cached tokens. It has no CBOW."""
+    """Its default of one epoch, on cached tokens, which it also counts. It has no CBOW."""
     if method != "skipgram":
         return None
     start, spark = time.perf_counter(), start_spark("10g")
     documents = spark.read.text(str(tokens)).select(split("value", " ").alias("words")).cache()
     documents.count()
     cached = time.perf_counter()
-    vectors = mllib_vectors(documents, vectorSize=dimensions, numPartitions=CORES)
-    end = time.perf_counter()
+    model = fit_mllib(documents, vectorSize=dimensions, numPartitions=CORES)
+    end, vectors = time.perf_counter(), mllib_vectors(model)
     spark.stop()
     return Result("Spark MLlib skipgram", end - cached, end - start, vectors)
 
 
-def mllib_vectors(documents: DataFrame, **options) -> KeyedVectors:
-    model = feature.Word2Vec(inputCol="words", seed=0, **options).fit(documents)
+def fit_mllib(documents: DataFrame, **options) -> feature.Word2VecModel:
+    return feature.Word2Vec(inputCol="words", seed=0, **options).fit(documents)
+
+
+def mllib_vectors(model: feature.Word2VecModel) -> KeyedVectors:
     rows = model.getVectors().collect()
     vectors = KeyedVectors(model.getVectorSize())
     vectors.add_vectors([row.word for row in rows], np.float32([r.vector.toArray() for r in rows]))

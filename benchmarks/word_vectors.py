@@ -5,6 +5,7 @@ python benchmarks/word_vectors.py CORPUS.txt[.gz] EVALUATION_FILE... [--peers NA
 
 import argparse
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -67,6 +68,8 @@ def main() -> None:
     parser.add_argument("--workers", nargs="+", type=int, default=[1])
     parser.add_argument("--dimensions", type=int, default=100)
     options = parser.parse_args()
+    if "fasttext" in options.peers and not shutil.which("fasttext"):
+        parser.error("fasttext is not on the path")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with smart_open.open(options.corpus, encoding="utf-8") as lines:

@@ -100,7 +100,7 @@ def simulated(options: argparse.Namespace) -> None:
 
 def mllib(options: argparse.Namespace) -> None:
     """Spark's Word2Vec on the same tokens, with as many partitions. Only its scores count."""
-    from vector_peers import mllib_vectors
+    from vector_peers import fit_mllib, mllib_vectors
 
     spark = start_spark("10g", slots=CORES + 1)
     store, _ = Store.open(options.store)
@@ -108,8 +108,8 @@ def mllib(options: argparse.Namespace) -> None:
 
     def fit(partitions: int) -> dict[str, str]:
         documents = spark.read.parquet(folder)
-        vectors = mllib_vectors(documents, numPartitions=partitions, maxIter=options.epochs)
-        return score_cells(score(words, vectors[words], options.sets))
+        model = fit_mllib(documents, numPartitions=partitions, maxIter=options.epochs)
+        return score_cells(score(words, mllib_vectors(model)[words], options.sets))
 
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
         for part in store.corpus().parts:
