@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from sparknlp_embed.classifiers.classifier import Classifier as Classifier
     from sparknlp_embed.config.settings import Settings as Settings
     from sparknlp_embed.corpus.cooccurrence.stored import Cooccurrence as Cooccurrence
-    from sparknlp_embed.corpus.sequences import Encoder as Encoder
+    from sparknlp_embed.corpus.encoder import Encoder as Encoder
     from sparknlp_embed.corpus.tfidf.stored import Tfidf as Tfidf
     from sparknlp_embed.evaluation.bias import bias as bias
     from sparknlp_embed.evaluation.plots import plot as plot
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "Classifier": "classifiers.classifier",
     "Cooccurrence": "corpus.cooccurrence.stored",
-    "Encoder": "corpus.sequences",
+    "Encoder": "corpus.encoder",
     "Settings": "config.settings",
     "Tfidf": "corpus.tfidf.stored",
     "Tokenizer": "text.tokenizer",

@@ -9,6 +9,8 @@ from sparknlp_embed.errors import InputError
 
 MOST_CLASSES = 2000
 
+_QUOTED = 5  # labels in one message
+
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -53,5 +55,6 @@ def matched_labels(found: Sequence[str], classes: Sequence[str]) -> dict[str, st
     return {label: meant.get(plain_label(label), label) for label in found}
 
 
-def quoted(labels: Sequence[str], most: int = 5) -> str:
-    return ", ".join(f'"{label[:60]}"' for label in labels[:most]) + ", ..." * (len(labels) > most)
+def quoted(labels: Sequence[str]) -> str:
+    shown = ", ".join(f'"{label[:60]}"' for label in labels[:_QUOTED])
+    return shown + ", ..." * (len(labels) > _QUOTED)

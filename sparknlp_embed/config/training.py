@@ -36,11 +36,11 @@ class TrainingSettings(Section):
     """Keep 1 in 200 passages of a corpus of 500,000 tokens or more from `skipgram` and `cbow`,
     for the gate to measure."""
     epochs: int | None = Field(default=None, ge=1, le=10_000)
-    """Passes over the corpus. By default 3 (8 for GloVe), and more for a small corpus."""
+    """Passes over the corpus. By default 3 (CBOW 2, GloVe 8), and more for a small corpus."""
     learning_rate: float | None = Field(default=None, gt=0)
     """AdaGrad's learning rate. By default it follows from method and dimensions."""
     batch_tokens: int | None = Field(default=None, ge=1, le=1 << 22)
-    """Tokens in one step. By default it follows from the device and the corpus."""
+    """Tokens in one step. By default it follows from the device, its cores and the corpus."""
     merge_tokens: int | None = Field(default=None, ge=100, lt=2**62)
     """Corpus tokens that each worker reads between merges. By default it follows from the corpus
     and the workers."""
@@ -50,7 +50,7 @@ class TrainingSettings(Section):
     """Training processes. More than one needs Horovod and as many Spark task slots. By default 1,
     or the number of GPUs that the Spark application asked for."""
     seed: int = Field(default=0, ge=0, lt=2**63)
-    """The same seed, input and worker count give the same vectors."""
+    """The same seed, input, worker count and `batch_tokens` give the same vectors."""
     timeout: int = Field(default=600, ge=1, le=86_400)
     """Seconds to wait for task slots on a cluster, or for a worker that does not answer."""
     retries: int = Field(default=3, ge=0, le=1000)

@@ -1,7 +1,7 @@
 """Sharing files out among tasks.
 
 Which documents end up in which part follows from the files alone, never from the number of cores.
-So the stored corpus, and what is trained on it, is the same on a laptop and on a cluster.
+So the stored corpus is the same on a laptop and on a cluster.
 """
 
 import math

@@ -9,8 +9,10 @@ from typing import TypeVar
 
 from sparknlp_embed.errors import EmbedError, WorkerLostError
 from sparknlp_embed.stages.spark import Cluster
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.assignment import Duty
 from sparknlp_embed.training.launch import check_slots
+from sparknlp_embed.training.status import Status
 
 log = logging.getLogger(__name__)
 
@@ -23,23 +25,30 @@ def train_until_done(
     in_tasks: bool,
     retries: int,
     follow: Callable[[AnyDuty], AbstractContextManager[None]],
-) -> AnyDuty:
-    """Returns the attempt that finished. Failures are counted anew from each checkpoint."""
+) -> tuple[AnyDuty, Status]:
+    """The attempt that finished, and worker 0's status. Each checkpoint resets the failures."""
     duty, folder, failures, numbers = duty.resumed() or duty, duty.staging, 0, count()
     while True:
         duty = replace(duty, staging=folder / f"attempt-{next(numbers)}")
         try:
             with follow(duty):
                 cluster.launch(duty, in_tasks)
-            return duty
+            return duty, _final_status(duty.staging)
         except WorkerLostError as error:
             further = duty.resumed()
             duty, failures = (further, 1) if further else (duty, failures + 1)
             if failures > retries:
                 raise EmbedError(
                     f"{error}\nThat was failure {failures} in a row, and training.retries is "
-                    f"{retries}. The same command resumes, if a checkpoint was saved."
+                    f"{retries}."
                 ) from None
             log.warning(f"{error}\nTrying again ({failures} of {retries}).")
         if in_tasks:
             check_slots(cluster.context, duty.plan.workers, duty.timeout)
+
+
+def _final_status(folder: Location) -> Status:
+    status = Status.read(folder, 0)
+    if status is None or not status.finished:
+        raise EmbedError(f"the workers' model is not in {folder}. Do all machines share the store?")
+    return status

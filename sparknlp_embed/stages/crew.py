@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.stages.progress import is_verbose
 from sparknlp_embed.stages.spark import Cluster
-from sparknlp_embed.stages.spark_start import is_verbose
 from sparknlp_embed.training.devices import TASK_GPUS, requested_gpus
 from sparknlp_embed.training.launch import (
     check_horovod,
     check_slots,
     in_barrier_tasks,
     is_local,
-    usable_cores,
 )
+from sparknlp_embed.training.machine import usable_cores
 from sparknlp_embed.training.plan import Crew
 from sparknlp_embed.training.task import Seat, check_gpu, start_worker
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from sparknlp_embed.corpus.cooccurrence.job import CooccurrenceJob
-from sparknlp_embed.corpus.sequences import Encoder, stage_sequences
+from sparknlp_embed.corpus.encoder import Encoder
+from sparknlp_embed.corpus.sequences import stage_sequences
 from sparknlp_embed.corpus.tfidf.job import TfidfJob
 from sparknlp_embed.stages.running import Run
 from sparknlp_embed.store import registry

@@ -11,7 +11,7 @@ from sparknlp_embed.stages.changes import Changes, Night, find_changes
 from sparknlp_embed.stages.features import Features
 from sparknlp_embed.stages.info import info
 from sparknlp_embed.stages.prepare import update_corpus
-from sparknlp_embed.stages.release import Release
+from sparknlp_embed.stages.release import FEWEST_WORDS, Release
 from sparknlp_embed.stages.request import Request, make_request
 from sparknlp_embed.stages.running import Run, running
 from sparknlp_embed.stages.sources import Inputs
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 log = logging.getLogger(__name__)
-
-_FEWEST_WORDS = 2
 
 
 def nightly(
@@ -62,7 +60,7 @@ def nightly(
     with running("nightly", output, inputs, remove_inputs, given, spark) as run:
         changes = find_changes(run.request, run.cluster, _night(run.request, full))
         release = Release(run, given)
-        corpus, changes = update_corpus(run, changes, _FEWEST_WORDS)
+        corpus, changes = update_corpus(run, changes, FEWEST_WORDS)
         current = run.store.current_version()
         if full or not current:
             _make_version(run, release, corpus, None)
@@ -125,7 +123,7 @@ def _make_version(
         with suppress(HeldBackError, InputError):
             files = run.summary.files
             corpus, _ = update_corpus(
-                run, find_changes(run.request, run.cluster, Night()), _FEWEST_WORDS
+                run, find_changes(run.request, run.cluster, Night()), FEWEST_WORDS
             )
             run.summary.files = files | {"quarantined": run.summary.files["quarantined"]}
             if run.settings.training.reads_cells:  # training has built it with the bad text

@@ -8,7 +8,7 @@ from sparknlp_embed.stages.changes import find_changes
 from sparknlp_embed.stages.features import Features
 from sparknlp_embed.stages.info import info
 from sparknlp_embed.stages.prepare import update_corpus
-from sparknlp_embed.stages.release import Release, check_candidate
+from sparknlp_embed.stages.release import FEWEST_WORDS, Release, check_candidate
 from sparknlp_embed.stages.running import running
 from sparknlp_embed.stages.sources import Inputs
 from sparknlp_embed.store.location import PathLike
@@ -53,7 +53,7 @@ class Pipeline:
 
     def _fewest_words(self, settings: Settings) -> int:
         if self._vectors:
-            return 2
+            return FEWEST_WORDS
         uses_ids = settings.sequences.wanted and not settings.sequences.hash_buckets
         return 0 if self._tables and not uses_ids else 1  # TF-IDF has terms of its own
 

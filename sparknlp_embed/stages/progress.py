@@ -19,6 +19,11 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.5
 
 
+def is_verbose() -> bool:
+    """Whether Spark's and TensorFlow's own messages were asked for."""
+    return log.isEnabledFor(logging.DEBUG)
+
+
 def follow_training(
     tensorboard: str | None, assignment: Assignment
 ) -> AbstractContextManager[None]:

@@ -42,6 +42,8 @@ from sparknlp_embed.vectors.vectors import Vectors
 
 log = logging.getLogger(__name__)
 
+FEWEST_WORDS = 2  # in a vocabulary that vectors can be trained on
+
 _EXAMPLES = 15  # of each kind, for the report
 
 

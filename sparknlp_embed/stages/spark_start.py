@@ -1,6 +1,5 @@
 """Starting Java and a Spark context: that of `spark-submit`, or else a local one on loopback."""
 
-import logging
 import os
 import shutil
 import signal
@@ -12,18 +11,12 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sparknlp_embed.errors import EmbedError
-from sparknlp_embed.training.launch import is_local, usable_cores
-from sparknlp_embed.training.memory import machine_bytes
+from sparknlp_embed.stages.progress import is_verbose
+from sparknlp_embed.training.launch import is_local
+from sparknlp_embed.training.machine import machine_bytes, usable_cores
 
 if TYPE_CHECKING:
     from pyspark import SparkConf, SparkContext
-
-log = logging.getLogger(__name__)
-
-
-def is_verbose() -> bool:
-    """Whether Spark's and TensorFlow's own messages were asked for."""
-    return log.isEnabledFor(logging.DEBUG)
 
 
 def is_submitted() -> bool:

@@ -8,13 +8,12 @@ from functools import partial
 from typing import Any
 
 from sparknlp_embed.config.training import TrainingSettings
-from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.errors import InputError
 from sparknlp_embed.stages.attempts import train_until_done
 from sparknlp_embed.stages.features import Features
 from sparknlp_embed.stages.initial import stage_initial_vectors, state_of
-from sparknlp_embed.stages.progress import follow_training
+from sparknlp_embed.stages.progress import follow_training, is_verbose
 from sparknlp_embed.stages.running import Run
-from sparknlp_embed.stages.spark_start import is_verbose
 from sparknlp_embed.stages.starts import warm_start
 from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import feature_tables
@@ -83,13 +82,10 @@ def train_model(
         anchor=anchor,
     )
     follow = partial(follow_training, settings.tensorboard)
-    model = train_until_done(
+    done, status = train_until_done(
         assignment, run.cluster, crew.in_tasks, settings.retries, follow
-    ).staging
-    status = Status.read(model, 0)
-    if status is None or not status.finished:
-        raise EmbedError(f"the workers' model is not in {model}. Do all machines share the store?")
-    return Trained(model, plan, status, checkpoints, base, initial)
+    )
+    return Trained(done.staging, plan, status, checkpoints, base, initial)
 
 
 def plan_training(

@@ -1,6 +1,5 @@
 """Starting the workers: on this machine, or as Spark barrier tasks."""
 
-import os
 import sys
 import sysconfig
 import time
@@ -19,10 +18,6 @@ from sparknlp_embed.training.watch import Watch
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def is_local(master: str | None) -> bool:

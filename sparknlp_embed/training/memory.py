@@ -1,16 +1,12 @@
 """The memory that a worker needs, and whether its machine has that much."""
 
-import math
 import socket
-from pathlib import Path
-
-import psutil
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.training.machine import machine_bytes
 from sparknlp_embed.training.plan import Plan
 
 GIGABYTE = 10**9
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def needed_bytes(plan: Plan) -> float:
@@ -45,8 +41,3 @@ def check_memory(plan: Plan, workers_here: int, limit: float | None) -> None:
         f"a worker needs about {needed / GIGABYTE:.1f} GB for {plan.words:,} words of "
         f"{plan.dimensions} dimensions, but {room}.\n{remedy}."
     )
-
-
-def machine_bytes() -> float:
-    texts = (Path(file).read_text().strip() for file in _CONTAINER_LIMITS if Path(file).exists())
-    return min(psutil.virtual_memory().total, math.inf, *(int(t) for t in texts if t.isdigit()))

@@ -8,9 +8,10 @@ from sparknlp_embed.errors import EmbedError, WorkerLostError
 from sparknlp_embed.stages.attempts import train_until_done
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.assignment import Duty
+from sparknlp_embed.training.status import Reporter
 
 
-def train(outcomes, retries):
+def train(folder, outcomes, retries):
     """Each attempt ends as `outcomes` says: lost, lost after it has saved, or done."""
     outcomes, saved = iter(outcomes.split()), []
 
@@ -26,17 +27,21 @@ def train(outcomes, retries):
             saved.append(duty)
         if outcome != "done":
             raise WorkerLostError("worker 0 was killed.")
+        with Reporter().writing(duty.staging, 0, seconds=60):
+            pass
 
-    duty = Saving(plan=None, staging=Location("/staging"), timeout=1, interface=None, verbose=False)
+    duty = Saving(
+        plan=None, staging=Location.parse(folder), timeout=1, interface=None, verbose=False
+    )
     return train_until_done(duty, SimpleNamespace(launch=launch), False, retries, nullcontext)
 
 
-def test_failures_are_counted_anew_from_each_checkpoint():
-    finished = train("lost lost saved lost saved done", retries=2)
-    assert (finished.start, finished.staging.uri) == (2, "/staging/attempt-5")
+def test_failures_are_counted_anew_from_each_checkpoint(tmp_path):
+    finished, _ = train(tmp_path, "lost lost saved lost saved done", retries=2)
+    assert (finished.start, finished.staging.name) == (2, "attempt-5")
 
 
 @pytest.mark.parametrize(("outcomes", "retries"), [("saved", 0), ("saved lost lost", 2)])
-def test_one_failure_more_than_the_retries_ends_training(outcomes, retries):
+def test_one_failure_more_than_the_retries_ends_training(tmp_path, outcomes, retries):
     with pytest.raises(EmbedError, match=f"was killed.\nThat was failure {retries + 1} in a row"):
-        train(outcomes, retries)
+        train(tmp_path, outcomes, retries)

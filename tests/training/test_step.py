@@ -96,6 +96,25 @@ def test_the_compiled_update_is_the_gradient_of_the_loss(method, loss_of, exampl
     check_step(partial(loss_of, example_loss), batch, rates, spread, method=method, softmax=softmax)
 
 
+def test_a_block_trains_as_its_steps_would_one_by_one():
+    plan = SimpleNamespace(method="skipgram", softmax=False, seed=0, step_cap=None)
+    vars(plan).update(window=WINDOW, negatives=NEGATIVES, dimensions=DIMENSIONS, words=WORDS)
+    model, rates = make_model(plan), np.float32([0.5, 0.2, 0.9])
+    batches = [((words + n) % WORDS, documents, (negatives + 2 * n) % WORDS) for n in range(3)]
+    tables = tuple(
+        Table(*map(tf.constant, (t.vectors.numpy(), t.squares.numpy()))) for t in model.tables
+    )
+    for batch, rate in zip(batches, rates, strict=True):
+        tables, _ = model.step(tables, list(map(tf.constant, batch)), rate)
+
+    compile_block(model)(
+        Block(3, tuple(map(np.stack, zip(*batches, strict=True))), rates, (0, 0), 1)
+    )
+
+    for table, expected in zip(model.tables, tables, strict=True):
+        np.testing.assert_allclose(table.vectors.numpy(), expected.vectors, atol=1e-5)
+
+
 def test_the_compiled_glove_update_is_the_gradient_of_its_loss():
     rows = words[:, :1]  # so each row meets itself, too
     logarithms, weights = np.random.default_rng(2).random((2, *words.shape), np.float32)

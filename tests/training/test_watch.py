@@ -4,7 +4,7 @@ import pytest
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.training import memory, watch
+from sparknlp_embed.training import machine, memory, watch
 from sparknlp_embed.training.devices import gpu_environment
 from sparknlp_embed.training.rendezvous import find_interface
 from sparknlp_embed.training.status import Status
@@ -76,7 +76,7 @@ def test_workers_that_share_a_container_must_fit_it_together(planned, monkeypatc
     plan, _ = planned(["a b"])
     (tmp_path / "none").write_text("max\n")
     (tmp_path / "limit").write_text("2500000000\n")
-    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", [tmp_path / "none", tmp_path / "limit"])
+    monkeypatch.setattr(machine, "_CONTAINER_LIMITS", [tmp_path / "none", tmp_path / "limit"])
     memory.check_memory(plan, 1, None)
     with pytest.raises(InputError, match=r"has 2\.5 GB for 3 worker"):
         memory.check_memory(plan, 3, None)

@@ -91,7 +91,8 @@ def stage_rows(
             files.append((side, file.uri, len(order)))
         ids, owners = sequences.values.to_numpy(), pc.list_parent_indices(sequences).to_numpy()
         counts = csr_matrix((np.ones(len(ids)), (owners, ids)), (len(table), FIRST_ID + words))
-        return files, documents_with(counts, np.where(sides[0], part.classes, -1), plan.classes)
+        counted = np.where(sides[0] & plan.starts_from_ratios, part.classes, -1)
+        return files, documents_with(counts, counted, plan.classes)
 
     files, by_class = examples.map(context, stage).treeReduce(
         lambda left, right: (left[0] + right[0], left[1] + right[1]), 3

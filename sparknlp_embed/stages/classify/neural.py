@@ -15,8 +15,7 @@ from sparknlp_embed.stages.attempts import train_until_done
 from sparknlp_embed.stages.classify.fitted import Fitted
 from sparknlp_embed.stages.classify.request import Labelled
 from sparknlp_embed.stages.crew import assemble_crew
-from sparknlp_embed.stages.progress import following
-from sparknlp_embed.stages.spark_start import is_verbose
+from sparknlp_embed.stages.progress import following, is_verbose
 from sparknlp_embed.store.classifier_records import Epoch, Fitting
 from sparknlp_embed.training.status import Status
 
@@ -54,9 +53,7 @@ def fit_neural(labelled: Labelled, settings: ClassifierSettings) -> Fitted:
     def follow(attempt: NetworkDuty) -> AbstractContextManager[None]:
         return following(attempt.staging, training.tensorboard, _tell)
 
-    duty = train_until_done(duty, run.cluster, crew.in_tasks, training.retries, follow)
-    status = Status.read(duty.staging, 0)
-    assert status
+    duty, status = train_until_done(duty, run.cluster, crew.in_tasks, training.retries, follow)
     epochs = [Epoch(**figures) for figures in status.figures]
     fitting = Fitting(length=plan.length, epochs=epochs, best_epoch=status.usage["best_epoch"])
     files = (duty.findings_file(rank).read_bytes() for rank in range(plan.workers))
