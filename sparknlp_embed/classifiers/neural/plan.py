@@ -8,7 +8,8 @@ from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.assignment import Duty
-from sparknlp_embed.training.machine import GIGABYTE, machine_bytes
+from sparknlp_embed.training.machine import machine_bytes
+from sparknlp_embed.training.memory import GIGABYTE
 from sparknlp_embed.training.plan import Crew, Units
 
 # Dimensions, length, batch size and learning rate.
