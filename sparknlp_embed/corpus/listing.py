@@ -141,7 +141,7 @@ def _describe(location: Location, info: fs.FileInfo, settings: InputSettings) ->
     if file_format is None:
         raise InputError(
             f"cannot tell the format of {location} from its name.\n"
-            "Name only text, CSV, JSON Lines and Parquet files (a glob helps), or choose a "
+            "Name only text, HTML, CSV, JSON Lines and Parquet files (a glob helps), or choose a "
             "format with --set input.format=text"
         )
     if suffixes and suffixes[-1] in ("html", "htm"):  # tags and scripts span lines

@@ -233,6 +233,8 @@ class Store:
         raise InputError(
             f"{self.root} has no vectors yet.\n"
             f"Train them with: sparknlp-embed train --output {self.root}"
+            + " --input PATH"
+            * (not self.corpus_pointer.exists())
         )
 
     def version_inputs(self, version: int) -> dict[str, Fingerprint]:

@@ -60,7 +60,8 @@ def check_rejected(
     examples = "".join(f"\n  row {number}: {why}" for number, why in first[:3])
     raise InputError(
         f"{file.location}: {count:,} of {count + documents:,} rows read so far are bad:{examples}\n"
-        f"{remedy}; or raise input.max_rejected_share (now {allowed}) to go on without them."
+        f"{remedy}; or move the file out of the input; or raise input.max_rejected_share "
+        f"(now {allowed}){'' if documents else ' to 1'} to go on without them."
     )
 
 

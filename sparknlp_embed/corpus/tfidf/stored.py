@@ -134,7 +134,10 @@ class Tfidf:
             row = pc.index(file.read_table(["document_id"])["document_id"], document_id).as_py()
             if row >= 0:
                 return file.read_table()[row : row + 1]
-        raise InputError(f'no document has the id "{document_id}".')
+        raise InputError(
+            f'no document has the id "{document_id}".\n'
+            "Without input.id_column, an id is a file's absolute path, a colon and the row."
+        )
 
     def _read(self, columns: list[str]) -> pa.Table:
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
