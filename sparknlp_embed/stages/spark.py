@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING
 from sparknlp_embed.corpus.preflight import check_shared
 from sparknlp_embed.errors import WorkerLostError
 from sparknlp_embed.stages.spark_errors import plain_errors
-from sparknlp_embed.stages.spark_start import active_context, is_submitted, start_context
+from sparknlp_embed.stages.spark_start import (
+    active_context,
+    interrupt_put_off,
+    is_submitted,
+    start_context,
+)
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.assignment import Duty
 from sparknlp_embed.training.launch import is_local, launch
@@ -39,7 +44,8 @@ class Cluster:
         """For asking about Spark. It may have no executors yet."""
         context = self._session.sparkContext if self._session else active_context()
         if context is None:
-            context = self._started = start_context(self._workers, self.runs_mllib)
+            with interrupt_put_off():  # until `stop` knows of the context
+                context = self._started = start_context(self._workers, self.runs_mllib)
         return context
 
     @cached_property

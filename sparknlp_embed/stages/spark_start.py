@@ -32,11 +32,6 @@ def active_context() -> "SparkContext | None":
 
 
 def start_context(workers: int, runs_mllib: bool) -> "SparkContext":
-    with _interrupt_put_off():
-        return _start(workers, runs_mllib)
-
-
-def _start(workers: int, runs_mllib: bool) -> "SparkContext":
     from pyspark import SparkConf, SparkContext
 
     if not is_submitted():
@@ -102,7 +97,7 @@ def _launch_java(runs_mllib: bool) -> None:
 
 
 @contextmanager
-def _interrupt_put_off() -> Iterator[None]:
+def interrupt_put_off() -> Iterator[None]:
     """Ctrl-C would orphan a starting JVM. This also undoes PySpark's handler, which is unsafe."""
     if threading.current_thread() is not threading.main_thread():
         yield
