@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
@@ -81,13 +81,7 @@ class Batch:
         documents = Documents(
             places.append_column("text_hash", hashes), self.tokenizer.encode(texts)
         )
-        left_out: dict[str, RowCounts] = {}
-        for block in blocks:
-            reasons = Counter(reason for _, reason in block.rejected)
-            counts = RowCounts(blank_rows=block.blank, rejected=reasons)
-            left_out[block.file] = (
-                left_out[block.file] + counts if block.file in left_out else counts
-            )
+        left_out = _summed_by_file((block.file, _left_out(block)) for block in blocks)
         rows = [(block.file, *row) for block in blocks for row in block.rejected]
         rejected = pa.table(list(zip(*rows, strict=True)) or [(), (), ()], schema=schemas.REJECTED)
         part = self.stage(name, documents, rejected, left_out)
@@ -96,15 +90,25 @@ class Batch:
 
 
 def rows_by_file(parts: Sequence[StagedPart]) -> dict[str, RowCounts]:
+    return _summed_by_file(
+        pair for part in parts for pair in (*part.stored.items(), *part.left_out.items())
+    )
+
+
+def _summed_by_file(pairs: Iterable[tuple[str, RowCounts]]) -> dict[str, RowCounts]:
     rows: dict[str, RowCounts] = {}
-    nothing = RowCounts()
-    for part in parts:
-        for file, counts in (*part.stored.items(), *part.left_out.items()):
-            if file not in rows:
-                rows[file] = counts
-            elif counts != nothing:
-                rows[file] += counts
+    nothing = RowCounts()  # what most files leave out, and adding is slow
+    for file, counts in pairs:
+        if file not in rows:
+            rows[file] = counts
+        elif counts != nothing:
+            rows[file] += counts
     return rows
+
+
+def _left_out(block: Block) -> RowCounts:
+    reasons = Counter(reason for _, reason in block.rejected)
+    return RowCounts(blank_rows=block.blank, rejected=reasons)
 
 
 def _text_hashes(texts: pa.Array) -> pa.Array:

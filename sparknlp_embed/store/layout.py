@@ -230,11 +230,10 @@ class Store:
             return VersionManifest.read(self.version_folder(version) / MANIFEST)
         if current := self.current_version():
             return current
+        inputs = "" if self.corpus_pointer.exists() else " --input PATH"
         raise InputError(
             f"{self.root} has no vectors yet.\n"
-            f"Train them with: sparknlp-embed train --output {self.root}"
-            + " --input PATH"
-            * (not self.corpus_pointer.exists())
+            f"Train them with: sparknlp-embed train --output {self.root}{inputs}"
         )
 
     def version_inputs(self, version: int) -> dict[str, Fingerprint]:
