@@ -1,10 +1,12 @@
 """The whole pipeline on a corpus and on ten times as much, under spark-submit with a small heap.
 
-python benchmarks/scale.py CORPUS.txt[.gz] [--copies FEW MANY] [--same-words] [--set NAME=VALUE]...
+python benchmarks/scale.py CORPUS.txt[.gz] [--copies N...] [--same-words] [--collect]
+    [--set NAME=VALUE]...
 """
 
 import argparse
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -23,6 +25,7 @@ from scores import print_row
 from sparknlp_embed import Tokenizer, info
 
 HEAP = "512m"
+MIN_COUNT = 5
 RARE, RENAMED, HEAPS_POWER = 50, 0.6, -0.45
 
 
@@ -51,9 +54,12 @@ def role_of(process: psutil.Process) -> str:
     return next((role for mark, role in marks.items() if mark in line), "driver")
 
 
-def run(text: Path, store: Path, settings: list[str]) -> dict[str, float]:
+def run(text: Path, store: Path, settings: list[str], collect: bool) -> dict[str, float]:
     """Each stage's seconds, and the most memory that any process of each kind had."""
     command = [BIN / "spark-submit", "--master", f"local[{CORES}]", "--driver-memory", HEAP]
+    log = store.with_name("collections.log")
+    command += ["--driver-java-options", f"-Xlog:gc:file={log}"]
+    command += ["--conf", "spark.cleaner.periodicGC.interval=1s"] if collect else []
     command += [JOB.with_name("run_pipeline.py"), "--input", text, "--output", store]
     command += [argument for setting in settings for argument in ("--set", setting)]
     environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
@@ -67,6 +73,9 @@ def run(text: Path, store: Path, settings: list[str]) -> dict[str, float]:
             time.sleep(0.25)
     if job.returncode:
         raise SystemExit(f"the job exited with {job.returncode}")
+    if collect:
+        in_use = re.findall(r"Pause Full.*->(\d+)M", log.read_text())
+        peaks["JVM's heap in use"] = max(map(int, in_use)) << 20
     told = info(store)
     return (
         {"Text, MB": text.stat().st_size / 1e6}
@@ -79,24 +88,22 @@ def run(text: Path, store: Path, settings: list[str]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="text, a document on each line")
-    parser.add_argument("--copies", type=int, nargs=2, default=[1, 10])
+    parser.add_argument("--copies", type=int, nargs="+", default=[1, 10])
     parser.add_argument("--same-words", action="store_true", help="the vocabulary does not grow")
+    parser.add_argument("--collect", action="store_true", help="Java's garbage, every second")
     parser.add_argument("--set", action="append", default=[], help="for the job")
-    options, results = parser.parse_args(), []
+    options, results = parser.parse_args(), {}
     for copies in options.copies:
+        fixed = [f"vocabulary.min_count={MIN_COUNT * copies}"] if options.same_words else []
         with tempfile.TemporaryDirectory() as folder:
-            text = Path(folder) / "text.txt"
+            text, store = Path(folder) / "text.txt", Path(folder) / "store"
             write_copies(options.corpus, copies, options.same_words, text)
-            results.append(run(text, Path(folder) / "store", options.set))
-    for number, (name, small) in enumerate(results[0].items()):
-        large = results[1][name]
-        cells = {
-            "": name,
-            f"Times {options.copies[0]}": f"{small:,.1f}",
-            f"Times {options.copies[1]}": f"{large:,.1f}",
-            "Ratio": f"{large / small:.1f}",
-        }
-        print_row(cells, header=not number)
+            results[f"Times {copies}"] = run(text, store, fixed + options.set, options.collect)
+    first, *_, last = results.values()
+    for number, name in enumerate(first):
+        cells = {title: f"{result[name]:,.1f}" for title, result in results.items()}
+        ratio = f"{last[name] / first[name]:.2f}"
+        print_row({"": name} | cells | {"Ratio": ratio}, header=not number)
 
 
 if __name__ == "__main__":

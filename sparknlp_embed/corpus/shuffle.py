@@ -6,7 +6,7 @@ does not wait the seconds that Spark SQL needs to start.
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,8 @@ from sparknlp_embed.text.word_index import string_hashes
 if TYPE_CHECKING:
     from pyspark import RDD, SparkContext
 
-_FOLD_ROWS = 2_000_000
+_FOLD_ROWS = 500_000
+_BUNDLE_BYTES = 8 << 20
 MOST_TASKS = 4096  # every task sends a block to every other
 
 
@@ -34,21 +35,44 @@ def exchange(
     """Send each row to the partition that `bucket_of` names for it."""
 
     def scatter(table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
-        if not len(table):
-            return
         targets = bucket_of(table).astype(np.min_scalar_type(buckets))
         order = np.argsort(targets, kind="stable")
         for bucket, rows in enumerate(np.split(order, np.bincount(targets).cumsum()[:-1])):
             if len(rows):
                 yield bucket, table.take(rows)
 
-    return send(tables.flatMap(scatter), buckets)
+    return send(tables.mapPartitions(_bundles).flatMap(scatter), buckets)
+
+
+def _bundles(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Small tables joined, because each costs a block for every bucket."""
+    held: list[pa.Table] = []
+    size = 0
+    for table in filter(len, tables):
+        held.append(table)
+        size += table.nbytes
+        if size >= _BUNDLE_BYTES:
+            bundle, held, size = pa.concat_tables(held).combine_chunks(), [], 0
+            yield bundle
+    if held:
+        yield pa.concat_tables(held).combine_chunks()
 
 
 def send(blocks: "RDD[tuple[int, pa.Table]]", buckets: int) -> "RDD[pa.Table]":
-    """Send each table to the partition whose number comes with it."""
-    received = blocks.mapValues(to_bytes).partitionBy(buckets, int)
-    return received.map(lambda block: from_bytes(block[1]))
+    """Send each table, as soon as it is made, to the partition whose number comes with it.
+
+    This is the Java half of `RDD.partitionBy`. Its Python half is made for small records: it would
+    hold back up to a thousand tables, which is most of a task's output, and then pickle them.
+    """
+    from pyspark import RDD
+    from pyspark.serializers import NoOpSerializer, pack_long
+
+    frames: Any = blocks.flatMap(lambda block: (pack_long(block[0]), _to_bytes(block[1])))
+    frames._bypass_serializer = True
+    spark = frames.ctx._jvm.org.apache.spark
+    pairs = spark.api.python.PairwiseRDD(frames._jrdd.rdd()).asJavaPairRDD()
+    received = pairs.partitionBy(spark.HashPartitioner(buckets)).values()
+    return RDD(received, blocks.ctx, NoOpSerializer()).map(_from_bytes)
 
 
 def exchange_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table]":
@@ -93,12 +117,12 @@ def summed(table: pa.Table, key: str) -> tuple[pa.Table, NDArray[np.int32]]:
     return pa.table(columns), rows
 
 
-def to_bytes(table: pa.Table) -> bytes:
+def _to_bytes(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
     return sink.getvalue().to_pybytes()
 
 
-def from_bytes(block: bytes) -> pa.Table:
+def _from_bytes(block: bytes) -> pa.Table:
     return pa.ipc.open_stream(block).read_all()

@@ -51,7 +51,8 @@ def counted(tasks, settings, cuts=(), buffer_tokens=1000, fold_cells=1000, piece
 def test_cells_are_exact_however_the_work_is_cut(documents, window, weighting, tasks, cuts, sizes):
     settings = CooccurrenceSettings(window=window, weighting=weighting)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(counting, "BLOCK_CELLS", sizes[0])
+        patch.setattr(counting, "SENT_CELLS", sizes[0])
+        patch.setattr(counting, "SUMMED_CELLS", sizes[0])
         cells = counted([documents[n::tasks] for n in range(tasks)], settings, cuts, *sizes[1:])
     assert cells == sorted(brute_force_cells(documents, window, weighting).items())
 

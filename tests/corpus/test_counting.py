@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparknlp_embed.corpus.shuffle import sum_by_key
+from sparknlp_embed.corpus.shuffle import exchange, send, sum_by_key
 from sparknlp_embed.corpus.splits import plan_splits
 from sparknlp_embed.text.tokenized import count_ids
 from sparknlp_embed.text.word_index import string_hashes
@@ -34,6 +35,26 @@ def test_sums_are_exact_past_32_bits_for_any_partitioning(spark, partitions):
     summed = sum_by_key(spark.sparkContext.parallelize(tables, partitions), "token", partitions)
     rows = [tuple(row.values()) for table in summed.collect() for row in table.to_pylist()]
     assert sorted(rows) == [*((f"w{n}", 3) for n in range(7)), ("é", 21 * (2**31 + 1))]
+
+
+def test_every_row_reaches_its_bucket_from_tables_of_any_size(spark):
+    lengths = [0, 5, 700_000, 700_000, 3, 0, 1_500_000, 9]  # joined at 8 MB, or a million rows
+    ends = np.cumsum([0, *lengths]).tolist()
+    spans = spark.sparkContext.parallelize(list(pairwise(ends)), 1)
+    tables = spans.map(lambda span: pa.table({"n": np.arange(*span)}))
+    buckets = exchange(tables, 4, lambda table: table["n"].to_numpy() % 3).glom().collect()
+    for bucket, received in enumerate(buckets[:3]):
+        rows = np.sort(pa.concat_tables(received)["n"])
+        np.testing.assert_array_equal(rows, np.arange(bucket, ends[-1], 3))
+    assert buckets[3] == []
+
+
+def test_tables_reach_their_buckets_when_spark_sorts_the_shuffle(spark):
+    buckets = [0, 200, 256, 299]  # Spark has another writer for more than 200
+    blocks = spark.sparkContext.parallelize([(n, pa.table({"n": [n]})) for n in buckets * 2], 2)
+    received = send(blocks, 300).glom()
+    found = spark.sparkContext.runJob(received, list, [*buckets, 1])
+    assert found == [*([pa.table({"n": [n]})] * 2 for n in buckets), []]
 
 
 @given(st.lists(st.text(min_size=1), min_size=1, unique=True), st.integers(0, 3))

@@ -5,7 +5,7 @@ Cells travel as blocks: Arrow tables with a `row_id` and its lists of `columns` 
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from sparknlp_embed.config.features import CooccurrenceSettings
 from sparknlp_embed.corpus.cooccurrence import kernels
 from sparknlp_embed.corpus.cooccurrence.kernels import BORDER, Floats, Ints, Rows
 
-BLOCK_CELLS = 1 << 17
+SENT_CELLS = 1 << 15  # in a block; Java's collector is slow to free arrays of half a megabyte
+SUMMED_CELLS = 1 << 17  # added up at a time, and so in a row group of the table
 _EXACT_WINDOW = 20
 
 
@@ -45,10 +46,11 @@ def count_cells(
         for bucket, (row, end) in enumerate(pairwise(bounds)):
             while row < end:
                 row, rows = kernels.count_rows(
-                    tokens, positions, starts, weights, sums, row, end, BLOCK_CELLS
+                    tokens, positions, starts, weights, sums, row, end, SENT_CELLS
                 )
                 if len(rows[0]):
                     yield bucket, _block(rows)
+        del positions  # before the next are made
 
 
 def add_cells(blocks: Iterable[pa.Table], size: int, fold_cells: int) -> Iterator[Rows]:
@@ -66,19 +68,20 @@ def add_cells(blocks: Iterable[pa.Table], size: int, fold_cells: int) -> Iterato
 
 
 def _buffers(stream: Iterable[Ints], window: int, size: int) -> Iterator[Ints]:
-    """Runs of tokens, each with `window` more on both sides that are there only as context."""
+    """Runs of tokens, each with `window` more on both sides that are there only as context.
+
+    Each run overwrites the one before.
+    """
     padding = np.full(window, BORDER, np.int32)
-    held, length = [padding], window
-    for tokens in stream:
-        held.append(tokens)
-        length += len(tokens)
-        if length >= size + 2 * window:
-            rest = np.concatenate(held)
-            while len(rest) >= size + 2 * window:
-                yield rest[: size + 2 * window]
-                rest = rest[size:]
-            held, length = [rest.copy()], len(rest)
-    yield np.concatenate([*held, padding])
+    buffer, filled = np.empty(size + 2 * window, np.int32), 0
+    for tokens in chain([padding], stream, [padding]):
+        while len(tokens) > (room := len(buffer) - filled):
+            buffer[filled:], tokens = tokens[:room], tokens[room:]
+            yield buffer
+            buffer[: 2 * window], filled = buffer[size:], 2 * window
+        buffer[filled : filled + len(tokens)] = tokens
+        filled += len(tokens)
+    yield buffer[:filled]
 
 
 def _merged(held: list[Rows], size: int) -> Iterator[Rows]:
@@ -95,7 +98,7 @@ def _merged(held: list[Rows], size: int) -> Iterator[Rows]:
     del columns, values
     order, sums, index = np.argsort(pieces[0]), np.zeros(size), 0
     while index < len(order):
-        index, merged = kernels.merge_rows(pieces, order, sums, index, BLOCK_CELLS)
+        index, merged = kernels.merge_rows(pieces, order, sums, index, SUMMED_CELLS)
         yield merged
 
 

@@ -44,8 +44,8 @@ class CooccurrenceJob:
     vocabulary: Location
     settings: CooccurrenceSettings
     staging: Location
-    buffer_tokens: int = 1 << 24  # counted at a time; their cells then spill to the shuffle
-    fold_cells: int = 1 << 24  # received cells that may wait to be added up
+    buffer_tokens: int = 1 << 23  # counted at a time; their cells then spill to the shuffle
+    fold_cells: int = 1 << 22  # received cells that may wait to be added up
 
     def run(self, context: "SparkContext", parts: Sequence[str]) -> list[StagedCells]:
         """Stage the table's files. They follow from the corpus, not from the number of cores."""

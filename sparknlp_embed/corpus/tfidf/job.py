@@ -33,8 +33,11 @@ from sparknlp_embed.text.hashing import FIRST_ID
 if TYPE_CHECKING:
     from pyspark import SparkContext
 
-_UNIGRAM_PARTS_A_TASK = 64
+_UNIGRAM_PARTS_A_TASK = 16
 _NGRAM_PARTS_A_TASK = 4  # for each length above 1: nearly every such n-gram is distinct
+_ANSWERS = pa.schema(
+    {"part": pa.int32(), "local_id": pa.int32(), "id": pa.int32(), "document_count": pa.int64()}
+)
 
 
 @dataclass(frozen=True)
@@ -132,22 +135,22 @@ class TfidfJob:
         """For each part's each term, its id and its document count."""
         rows = bucket.uses["row"].to_numpy()
         ids = bucket.ids(numbering, self.settings.max_terms).take(rows)
-        answers = bucket.uses.drop_columns("row").append_column("id", pa.array(ids))
-        return answers.append_column("document_count", bucket.terms["document_count"].take(rows))
+        columns = [bucket.uses["part"], bucket.uses["local_id"], ids]
+        return pa.table([*columns, bucket.terms["document_count"].take(rows)], schema=_ANSWERS)
 
     def _write_weights(
         self, task: int, tasks: int, received: Iterable[pa.Table]
     ) -> Iterator[Location]:
-        answers, attempt = list(received), self.staging / uuid4().hex
+        answers = pa.concat_tables([_ANSWERS.empty_table(), *received]).combine_chunks()
+        attempt = self.staging / uuid4().hex
         for index in range(task, len(self.parts), tasks):
             documents = read_documents(self.root, self.parts[index])
             terms = find_terms(documents.tokens, self.settings)
             ids = np.zeros(terms.distinct, np.int32)
             document_counts = np.zeros(terms.distinct, np.int64)
-            for table in answers:
-                own = table.filter(table["part"].to_numpy() == index)
-                local_ids = own["local_id"].to_numpy()
-                ids[local_ids], document_counts[local_ids] = own["id"], own["document_count"]
+            own = answers.filter(answers["part"].to_numpy() == index)
+            local_ids = own["local_id"].to_numpy()
+            ids[local_ids], document_counts[local_ids] = own["id"], own["document_count"]
             idf = inverse_frequencies(document_counts, self.documents, self.settings)
             columns = weigh(terms, len(documents.tokens), ids, idf, self.settings)
             file = attempt / f"{self.parts[index]}.parquet"
