@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import linear_kernel
 
 from sparknlp_embed import Classifier, Settings, Tokenizer, train_classifier
-from sparknlp_embed.classifiers.classical import liblinear, mllib
+from sparknlp_embed.classifiers.classical import linear, mllib
 from sparknlp_embed.classifiers.classical.table import stage_terms
 from sparknlp_embed.classifiers.classical.trials import make_trial
 from sparknlp_embed.classifiers.examples import split_examples, stage_labelled
@@ -70,9 +70,10 @@ def test_the_arrays_answer_as_mllibs_own_model_does(spark, staged, model, monkey
 @pytest.mark.parametrize(("cells", "classes"), [(10**9, 20), (10**9, 1), (4000, 2)])
 def test_linear_learns_however_its_work_is_shared_out(spark, staged, monkeypatch, cells, classes):
     table, trial = staged
-    monkeypatch.setattr(liblinear, "SHARD_CELLS", cells)
-    monkeypatch.setattr(liblinear, "_TASK_CLASSES", classes)
-    [head] = liblinear.fit_linear(spark.sparkContext, table.blocks, [trial], 3, 0)
+    monkeypatch.setattr(linear, "SHARD_CELLS", cells)
+    monkeypatch.setattr(linear, "_TASK_NUMBERS", 0)
+    monkeypatch.setattr(linear, "_FEWEST_CLASSES", classes)
+    [head] = linear.fit_linear(spark.sparkContext, table.blocks, [trial], 3, 0)
     logits = head.logits(trial.features(table.sample.raw))
     assert np.mean(logits.argmax(axis=1) == table.sample.classes) > 0.95
 

@@ -8,7 +8,7 @@ from uuid import uuid4
 import pyarrow as pa
 
 from sparknlp_embed.classifiers.classical.choosing import Chooser, recipes_for
-from sparknlp_embed.classifiers.classical.liblinear import fit_linear
+from sparknlp_embed.classifiers.classical.linear import fit_linear
 from sparknlp_embed.classifiers.classical.mllib import fit_mllib
 from sparknlp_embed.classifiers.classical.model import Linear, Tree, own_vectors
 from sparknlp_embed.classifiers.classical.table import stage_terms, stage_vectors

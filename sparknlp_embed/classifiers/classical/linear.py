@@ -1,10 +1,9 @@
 """The `linear` model: support vector machines, with a little of Naive Bayes' weights mixed in.
 
-LIBLINEAR fits them inside Spark tasks, whereas MLlib takes a Spark job for each step of each class.
+They are fitted inside Spark tasks, whereas MLlib takes a Spark job for each step of each class.
 """
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -21,8 +20,8 @@ if TYPE_CHECKING:
     from pyspark import SparkContext
 
 SHARD_CELLS = 40_000_000  # that one task holds, in about 2 GB
-_TOLERANCE = 0.1  # LIBLINEAR's own default
-_TASK_CLASSES = 20
+# A task has as many classes as fit this many numbers for each row or feature, or else the fewest.
+_TASK_NUMBERS, _FEWEST_CLASSES = 1 << 23, 20
 _BAYES_SHARE, _BAYES_SMOOTHING = 0.03, 0.01
 
 
@@ -35,7 +34,9 @@ def fit_linear(
 ) -> list[Linear]:
     """A large table is dealt into shards, and the mean of their models is taken."""
     shards = math.ceil(max(sum(block.cells for block in blocks), 1) / SHARD_CELLS)
-    groups = np.array_split(np.arange(classes), count := math.ceil(classes / _TASK_CLASSES))
+    longest = max(max(trial.rows // shards, len(trial.columns)) for trial in trials)
+    count = math.ceil(classes / max(_TASK_NUMBERS // longest, _FEWEST_CLASSES))
+    groups = np.array_split(np.arange(classes), count)
     shared = context.broadcast((blocks, trials))
 
     def fit(task: tuple[int, int, int]) -> tuple[tuple[int, int], Matrix]:
@@ -67,22 +68,13 @@ def _machines(
     group: NDArray[np.int64],
     cost: float,
     seed: int,
-) -> NDArray[np.float64]:
-    """For each class of `group` against all others, a column: its weights, and its intercept."""
-    from sklearn.svm import LinearSVC
+) -> Matrix:
+    from sparknlp_embed.classifiers.classical.machines import fit_machines
 
-    targets = np.where(np.isin(classes, group), classes, -1)
-    weights = np.zeros((features.shape[1] + 1, len(group)))
-    # A shard may lack a class, or have only one.
-    weights[-1] = np.where(np.isin(group, targets), 1, -1)
-    if len(present := np.unique(targets)) > 1:
-        model = LinearSVC(C=cost, dual=True, tol=_TOLERANCE, random_state=seed % 2**32)
-        with warnings.catch_warnings(action="ignore"):
-            model.fit(features, targets)
-        signs = [-1, 1] if len(present) == 2 else 1  # two classes share one machine
-        fitted = np.vstack([model.coef_.T, model.intercept_]) * signs
-        weights[:, present[present >= 0] - group[0]] = fitted[:, present >= 0]
-    return weights
+    if len(group) == 2 and np.isin(classes, group).all():  # two classes share one machine
+        second = fit_machines(features, classes, group[1:], cost, seed)
+        return np.hstack([-second, second])
+    return fit_machines(features, classes, group, cost, seed)
 
 
 def _bayes(

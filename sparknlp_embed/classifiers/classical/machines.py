@@ -1,0 +1,98 @@
+"""Support vector machines with the squared hinge loss, by dual coordinate descent.
+
+The method is LIBLINEAR's (Hsieh et al. 2008). LIBLINEAR reads all rows once for each class, whereas
+this reads a row once and updates the machines of all classes with vector instructions.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from sparknlp_embed.classifiers.classifier import Matrix
+from sparknlp_embed.compiling import compiled
+
+Ints = NDArray[np.integer]
+
+_TOLERANCE, _MOST_PASSES = 0.1, 1000  # for the gradients; both are LIBLINEAR's defaults
+_JOINT_PASSES = 25
+
+
+def fit_machines(
+    features: csr_matrix, classes: Ints, group: Ints, cost: float, seed: int
+) -> Matrix:
+    """For each class of `group` against all others, a column: its weights, and its intercept."""
+    count, generator = len(classes), np.random.default_rng(seed)
+    cells = features.indptr, features.indices, features.data.astype(np.float32)
+
+    def settle(own: Ints | tuple[int], weights: Matrix, duals: Matrix, passes: int) -> bool:
+        rows, slack = np.arange(count), np.zeros(count, np.float32)
+        for _ in range(passes):
+            generator.shuffle(rows)
+            worst = _descend(cells, classes, own, rows, 0.5 / cost, weights, duals, slack)
+            if worst > _TOLERANCE:
+                rows = rows[slack[rows] < worst]  # the others sit out until these have settled
+            elif len(rows) < count:
+                rows = np.arange(count)
+            else:
+                return True
+        return False
+
+    weights = np.zeros((features.shape[1] + 1, len(group)), np.float32)
+    duals = np.zeros((count, len(group)), np.float32)
+    if len(group) > 1 and settle(group, weights, duals, _JOINT_PASSES):
+        return weights
+    # Few rows still matter to any one machine. A tuple's length is known when compiling, which
+    # spares it the loops over classes.
+    for machine, own in enumerate(group):
+        alone = weights[:, [machine]].copy(), duals[:, [machine]].copy()
+        settle((own,), *alone, _MOST_PASSES)
+        weights[:, [machine]] = alone[0]
+    return weights
+
+
+@compiled
+def _descend(
+    cells: tuple[Ints, Ints, NDArray[np.float32]],
+    classes: Ints,
+    group: Ints | tuple[int],
+    rows: Ints,
+    ridge: float,
+    weights: Matrix,
+    duals: Matrix,
+    slack: NDArray[np.float32],
+) -> float:
+    """One step for each of `rows`, in place, and the largest gradient among them.
+
+    A row's `slack` becomes how far it is beyond the margin of every machine, or else 0.
+    """
+    starts, columns, values = cells
+    width, intercept, worst = len(group), len(weights) - 1, 0.0
+    scores, steps = np.empty(width, np.float32), np.empty(width, np.float32)
+    for row in rows:
+        first, end = np.uint64(starts[row]), np.uint64(starts[row + 1])
+        squares = np.float32(1)  # the intercept is the weight of a feature that is always 1
+        for machine in range(width):
+            scores[machine] = weights[intercept, machine]
+        for cell in range(first, end):
+            column, value = np.uint64(columns[cell]), values[cell]
+            squares += value * value
+            for machine in range(width):
+                scores[machine] += value * weights[column, machine]
+        least = np.inf
+        for machine in range(width):
+            sign, dual = 1 if classes[row] == group[machine] else -1, duals[row, machine]
+            gradient = sign * scores[machine] - 1 + ridge * dual
+            duals[row, machine] = max(dual - gradient / (squares + ridge), 0)
+            steps[machine] = sign * (duals[row, machine] - dual)
+            weights[intercept, machine] += steps[machine]
+            if dual > 0 or gradient < 0:
+                least, worst = 0, max(worst, abs(gradient))
+            else:
+                least = min(least, gradient)
+        slack[row] = least
+        if least == 0:
+            for cell in range(first, end):
+                column, value = np.uint64(columns[cell]), values[cell]
+                for machine in range(width):
+                    weights[column, machine] += value * steps[machine]
+    return worst
