@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sparknlp_embed.text.tokenized import runs
 from sparknlp_embed.text.word_index import string_hashes
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _FOLD_ROWS = 500_000
 _BUNDLE_BYTES = 8 << 20
+BLOCK_BYTES = 1 << 18  # Java's collector is slow to free arrays of twice that
 MOST_TASKS = 4096  # every task sends a block to every other
 
 
@@ -37,9 +39,10 @@ def exchange(
     def scatter(table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
         targets = bucket_of(table).astype(np.min_scalar_type(buckets))
         order = np.argsort(targets, kind="stable")
+        most = math.ceil(BLOCK_BYTES * len(table) / table.nbytes)
         for bucket, rows in enumerate(np.split(order, np.bincount(targets).cumsum()[:-1])):
-            if len(rows):
-                yield bucket, table.take(rows)
+            for start in range(0, len(rows), most):
+                yield bucket, table.take(rows[start : start + most])
 
     return send(tables.mapPartitions(_bundles).flatMap(scatter), buckets)
 
@@ -92,6 +95,9 @@ def sum_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table
     Tasks sum their own tables first, so a frequent key costs no more than a rare one.
     """
 
+    def total(held: list[pa.Table]) -> pa.Table:
+        return summed(pa.concat_tables(held, promote_options="permissive"), key)[0]
+
     def fold(part: Iterable[pa.Table]) -> Iterator[pa.Table]:
         held: list[pa.Table] = []
         new_rows = 0
@@ -99,22 +105,34 @@ def sum_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table
             held.append(table)
             new_rows += len(table)
             if new_rows > max(_FOLD_ROWS, len(held[0])):  # memory follows the distinct keys
-                held, new_rows = [summed(pa.concat_tables(held), key)[0]], 0
+                held, new_rows = [total(held)], 0
         if held:
-            yield summed(pa.concat_tables(held), key)[0]
+            yield total(held) if new_rows else held[0]
 
     return exchange_by_key(tables.mapPartitions(fold), key, buckets).mapPartitions(fold)
 
 
 def summed(table: pa.Table, key: str) -> tuple[pa.Table, NDArray[np.int32]]:
     """One row for each value of `key`, with the other columns summed; and where each row went."""
-    encoded = table[key].combine_chunks().dictionary_encode()
-    rows = encoded.indices.to_numpy()
-    columns = {key: encoded.dictionary}
+    keys, rows = _distinct(table[key].combine_chunks())
+    columns = {key: keys}
     for name in table.drop_columns(key).column_names:
-        columns[name] = np.zeros(len(encoded.dictionary), np.int64)
+        columns[name] = np.zeros(len(keys), np.int64)
         np.add.at(columns[name], rows, table[name].to_numpy().astype(np.int64, copy=False))
     return pa.table(columns), rows
+
+
+def _distinct(keys: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
+    """The distinct keys, and the position of each key among them."""
+    if keys.type != pa.uint64():
+        encoded = keys.dictionary_encode()
+        return encoded.dictionary, encoded.indices.to_numpy()
+    # Hashes come in sorted runs, which a stable sort merges faster than a hash table fills.
+    order = np.argsort(hashes := keys.to_numpy(), kind="stable")
+    starts, lengths = runs(hashes := hashes.take(order))
+    rows = np.empty(len(order), np.int32)
+    rows[order] = np.repeat(np.arange(len(starts), dtype=np.int32), lengths)
+    return pa.array(hashes.take(starts)), rows
 
 
 def _to_bytes(table: pa.Table) -> bytes:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparknlp_embed.corpus.shuffle import exchange, send, sum_by_key
+from sparknlp_embed.corpus.shuffle import exchange, send, sum_by_key, summed
 from sparknlp_embed.corpus.splits import plan_splits
 from sparknlp_embed.text.tokenized import count_ids
 from sparknlp_embed.text.word_index import string_hashes
@@ -32,9 +32,27 @@ def test_sums_are_exact_past_32_bits_for_any_partitioning(spark, partitions):
         pa.table({"token": ["é", f"w{n % 7}", "é"], "count": [2**31, 1, 1]}) for n in range(21)
     ]
     tables.append(tables[0][:0])
-    summed = sum_by_key(spark.sparkContext.parallelize(tables, partitions), "token", partitions)
-    rows = [tuple(row.values()) for table in summed.collect() for row in table.to_pylist()]
+    totals = sum_by_key(spark.sparkContext.parallelize(tables, partitions), "token", partitions)
+    rows = [tuple(row.values()) for table in totals.collect() for row in table.to_pylist()]
     assert sorted(rows) == [*((f"w{n}", 3) for n in range(7)), ("é", 21 * (2**31 + 1))]
+
+
+@given(st.lists(st.sampled_from([0, 1, 2**53 + 1, 2**53, 2**64 - 1])), st.booleans())
+def test_hashes_and_strings_are_summed_as_a_plain_count_is(keys, as_text):
+    keys = [str(key) for key in keys] if as_text else keys
+    column = pa.array(keys, pa.large_string() if as_text else pa.uint64())
+    totals, rows = summed(pa.table({"key": column, "count": np.ones(len(keys), np.int32)}), "key")
+    assert totals["key"].take(rows).to_pylist() == keys
+    assert sorted(zip(*totals.to_pydict().values(), strict=True)) == sorted(Counter(keys).items())
+
+
+def test_sums_are_exact_across_folds(spark):
+    lengths = spark.sparkContext.parallelize([400_000, 200_000, 0, 7, 700_000], 1)
+    keys = lengths.map(lambda n: np.arange(n, dtype=np.uint64) << 44)
+    tables = keys.map(lambda own: pa.table({"key": own, "count": np.ones(len(own), np.int32)}))
+    totals = pa.concat_tables(sum_by_key(tables, "key", 2).collect()).sort_by("key")
+    expected = np.repeat([4, 3, 2, 1], np.diff([0, 7, 200_000, 400_000, 700_000]))
+    np.testing.assert_array_equal(totals["count"], expected)
 
 
 def test_every_row_reaches_its_bucket_from_tables_of_any_size(spark):

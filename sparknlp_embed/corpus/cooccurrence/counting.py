@@ -14,8 +14,9 @@ import pyarrow as pa
 from sparknlp_embed.config.features import CooccurrenceSettings
 from sparknlp_embed.corpus.cooccurrence import kernels
 from sparknlp_embed.corpus.cooccurrence.kernels import BORDER, Floats, Ints, Rows
+from sparknlp_embed.corpus.shuffle import BLOCK_BYTES
 
-SENT_CELLS = 1 << 15  # in a block; Java's collector is slow to free arrays of half a megabyte
+SENT_CELLS = BLOCK_BYTES // 8
 SUMMED_CELLS = 1 << 17  # added up at a time, and so in a row group of the table
 _EXACT_WINDOW = 20
 
