@@ -3,14 +3,13 @@
 import argparse
 import subprocess
 import tempfile
-import time
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from gensim.models import KeyedVectors
 from product import BIN
 from scores import print_row
+from timing import timed
 
 from sparknlp_embed import Vectors, evaluate, import_vectors
 
@@ -25,15 +24,6 @@ def write_vectors(trained: Vectors, file: Path) -> None:
     matrix = np.vstack([trained.matrix, trained.matrix[copied] + noise]).round(5)
     words = [*trained.words, *(f"extra_{number}" for number in range(len(copied)))]
     Vectors(words, matrix.astype(np.float32), trained.tokenizer).export(file)
-
-
-def timed(work, repeats: int = 1):
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
-    return median(seconds), result
 
 
 def compare(name: str, ours, theirs, same, repeats: int = 1):

@@ -6,8 +6,7 @@ python benchmarks/shapes.py CORPUS.txt[.gz]
 import argparse
 import string
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import smart_open
@@ -15,6 +14,7 @@ from local_spark import start_spark
 from pyspark.sql import SparkSession
 from scores import print_row
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from timing import timed
 from vector_peers import run_gensim
 from word_vectors import tokenize_in_python
 
@@ -36,12 +36,6 @@ def shapes(lines: list[str]) -> Iterator[tuple[str, list[list[str]]]]:
     yield "10,000 files", [lines[n::10_000] for n in range(10_000)]
     letters = str.maketrans(string.ascii_letters, CYRILLIC + CYRILLIC.upper())
     yield "In Cyrillic letters", [[line.translate(letters) for line in lines]]
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def compare(spark: SparkSession, folder: Path, text: Path) -> dict[str, str]:
@@ -80,7 +74,7 @@ def compare(spark: SparkSession, folder: Path, text: Path) -> dict[str, str]:
             embed_with_scikit_learn,
         ],
     }
-    return {name: " / ".join(f"{seconds(w):.1f}" for w in both) for name, both in works.items()}
+    return {name: " / ".join(f"{timed(w)[0]:.1f}" for w in both) for name, both in works.items()}
 
 
 def main() -> None:
