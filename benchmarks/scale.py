@@ -99,7 +99,7 @@ def main() -> None:
             text, store = Path(folder) / "text.txt", Path(folder) / "store"
             write_copies(options.corpus, copies, options.same_words, text)
             results[f"Times {copies}"] = run(text, store, fixed + options.set, options.collect)
-    first, *_, last = results.values()
+    first, last = (results[f"Times {options.copies[n]}"] for n in (0, -1))
     for number, name in enumerate(first):
         cells = {title: f"{result[name]:,.1f}" for title, result in results.items()}
         ratio = f"{last[name] / first[name]:.2f}"

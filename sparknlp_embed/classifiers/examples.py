@@ -76,7 +76,7 @@ class Examples:
         return self.rows.tokens / self.rows.documents
 
     def map(self, context: "SparkContext", work: Callable[[Part], Result]) -> "RDD[Result]":
-        return context.parallelize(self.parts, task_count(context, len(self.parts), 8)).map(work)
+        return context.parallelize(self.parts, task_count(context, len(self.parts))).map(work)
 
 
 def stage_labelled(place: Place, documents: Documents, rejected: pa.Table) -> pa.Table:

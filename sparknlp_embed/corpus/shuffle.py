@@ -20,11 +20,12 @@ if TYPE_CHECKING:
 
 _FOLD_ROWS = 500_000
 _BUNDLE_BYTES = 8 << 20
-BLOCK_BYTES = 1 << 18  # Java's collector is slow to free arrays of twice that
+BLOCK_BYTES = 1 << 18  # from twice that, Java's G1 counts an array as humongous and keeps it long
+PARTS_A_TASK = 8
 MOST_TASKS = 4096  # every task sends a block to every other
 
 
-def task_count(context: "SparkContext", parts: int, parts_a_task: float = 64) -> int:
+def task_count(context: "SparkContext", parts: int, parts_a_task: float = PARTS_A_TASK) -> int:
     """Enough tasks to use every core and to bound each one's memory, in whole rounds."""
     parts = max(parts, 1)
     cores = min(parts, context.defaultParallelism)
@@ -64,8 +65,8 @@ def _bundles(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 def send(blocks: "RDD[tuple[int, pa.Table]]", buckets: int) -> "RDD[pa.Table]":
     """Send each table, as soon as it is made, to the partition whose number comes with it.
 
-    This is the Java half of `RDD.partitionBy`. Its Python half is made for small records: it would
-    hold back up to a thousand tables, which is most of a task's output, and then pickle them.
+    This is the Java half of `RDD.partitionBy`, for which PySpark has no public name. The Python
+    half would hold back up to a thousand tables, most of a task's output, and then pickle them.
     """
     from pyspark import RDD
     from pyspark.serializers import NoOpSerializer, pack_long

@@ -71,8 +71,7 @@ def test_the_arrays_answer_as_mllibs_own_model_does(spark, staged, model, monkey
 def test_linear_learns_however_its_work_is_shared_out(spark, staged, monkeypatch, cells, classes):
     table, trial = staged
     monkeypatch.setattr(linear, "SHARD_CELLS", cells)
-    monkeypatch.setattr(linear, "_TASK_NUMBERS", 0)
-    monkeypatch.setattr(linear, "_FEWEST_CLASSES", classes)
+    monkeypatch.setattr(linear, "_TASK_CLASSES", classes)
     [head] = linear.fit_linear(spark.sparkContext, table.blocks, [trial], 3, 0)
     logits = head.logits(trial.features(table.sample.raw))
     assert np.mean(logits.argmax(axis=1) == table.sample.classes) > 0.95

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparknlp_embed.corpus.shuffle import exchange, send, sum_by_key, summed
+from sparknlp_embed.corpus.shuffle import BLOCK_BYTES, exchange, send, sum_by_key, summed
 from sparknlp_embed.corpus.splits import plan_splits
 from sparknlp_embed.text.tokenized import count_ids
 from sparknlp_embed.text.word_index import string_hashes
@@ -64,7 +64,21 @@ def test_every_row_reaches_its_bucket_from_tables_of_any_size(spark):
     for bucket, received in enumerate(buckets[:3]):
         rows = np.sort(pa.concat_tables(received)["n"])
         np.testing.assert_array_equal(rows, np.arange(bucket, ends[-1], 3))
+        assert max(table.nbytes for table in received) <= BLOCK_BYTES
     assert buckets[3] == []
+
+
+def test_a_task_keeps_neither_what_it_has_sent_nor_what_it_has_summed(spark):
+    def tables(_):
+        before = pa.total_allocated_bytes()
+        for _ in range(40):
+            ones = pa.repeat(pa.scalar(1, pa.uint64()), 250_000)
+            yield pa.table({"key": ones, "count": ones.cast(pa.int64())})  # 4 MB
+            assert pa.total_allocated_bytes() - before < 40e6
+
+    made = spark.sparkContext.parallelize([0], 1).flatMap(tables)
+    assert exchange(made, 1, lambda table: np.zeros(len(table), int)).map(len).sum() == 10**7
+    assert sum_by_key(made, "key", 1).first().to_pylist() == [{"key": 1, "count": 10**7}]
 
 
 def test_tables_reach_their_buckets_when_spark_sorts_the_shuffle(spark):

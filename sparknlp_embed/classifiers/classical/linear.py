@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from pyspark import SparkContext
 
 SHARD_CELLS = 40_000_000  # that one task holds, in about 2 GB
-# A task has as many classes as fit this many numbers for each row or feature, or else the fewest.
-_TASK_NUMBERS, _FEWEST_CLASSES = 1 << 23, 20
+_TASK_CLASSES = 40
 _BAYES_SHARE, _BAYES_SMOOTHING = 0.03, 0.01
 
 
@@ -34,9 +33,7 @@ def fit_linear(
 ) -> list[Linear]:
     """A large table is dealt into shards, and the mean of their models is taken."""
     shards = math.ceil(max(sum(block.cells for block in blocks), 1) / SHARD_CELLS)
-    longest = max(max(trial.rows // shards, len(trial.columns)) for trial in trials)
-    count = math.ceil(classes / max(_TASK_NUMBERS // longest, _FEWEST_CLASSES))
-    groups = np.array_split(np.arange(classes), count)
+    groups = np.array_split(np.arange(classes), count := math.ceil(classes / _TASK_CLASSES))
     shared = context.broadcast((blocks, trials))
 
     def fit(task: tuple[int, int, int]) -> tuple[tuple[int, int], Matrix]:
@@ -50,7 +47,7 @@ def fit_linear(
         weights = _machines(features, rows.classes, groups[group], cost, seed)
         if trial.recipe.features in ("tfidf", "ratios"):
             weights[:-1] += _BAYES_SHARE * _bayes(features, rows.classes, groups[group])
-        return (number, group), (weights / shards).astype(np.float32)
+        return (number, group), weights / np.float32(shards)
 
     tasks = [(t, g, s) for t in range(len(trials)) for g in range(count) for s in range(shards)]
     results = context.parallelize(tasks, len(tasks)).map(fit)
@@ -77,11 +74,9 @@ def _machines(
     return fit_machines(features, classes, group, cost, seed)
 
 
-def _bayes(
-    features: csr_matrix, classes: NDArray[np.int32], group: NDArray[np.int64]
-) -> NDArray[np.float64]:
+def _bayes(features: csr_matrix, classes: NDArray[np.int32], group: NDArray[np.int64]) -> Matrix:
     """(features, group): the logarithm of each term's share in a class, over that in all rows."""
-    members = np.column_stack([classes[:, None] == group, np.ones(len(classes))])
-    sums = features.T @ members + _BAYES_SMOOTHING
-    shares = np.log(sums / sums.sum(axis=0))
-    return shares[:, :-1] - shares[:, -1:]
+    members = csr_matrix(np.vstack([classes == group[:, None], np.ones(len(classes), bool)]))
+    sums = (members @ features).astype(np.float32).toarray() + _BAYES_SMOOTHING
+    shares = np.log(sums / sums.sum(axis=1, keepdims=True))
+    return (shares[:-1] - shares[-1]).T

@@ -4,6 +4,8 @@ The method is LIBLINEAR's (Hsieh et al. 2008). LIBLINEAR reads all rows once for
 this reads a row once and updates the machines of all classes with vector instructions.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
@@ -13,8 +15,9 @@ from sparknlp_embed.compiling import compiled
 
 Ints = NDArray[np.integer]
 
-_TOLERANCE, _MOST_PASSES = 0.1, 1000  # for the gradients; both are LIBLINEAR's defaults
-_JOINT_PASSES = 25
+_TOLERANCE = 0.1  # a machine has settled when no row's gradient is larger
+_JOINT_PASSES, _MOST_PASSES = 25, 1000  # for all machines at once, and then for each alone
+_LANES = 8  # of a vector instruction. Repeating machines to fill them is faster than a remainder
 
 
 def fit_machines(
@@ -37,17 +40,18 @@ def fit_machines(
                 return True
         return False
 
-    weights = np.zeros((features.shape[1] + 1, len(group)), np.float32)
-    duals = np.zeros((count, len(group)), np.float32)
-    if len(group) > 1 and settle(group, weights, duals, _JOINT_PASSES):
-        return weights
-    # Few rows still matter to any one machine. A tuple's length is known when compiling, which
-    # spares it the loops over classes.
+    joint = group if len(group) == 1 else np.resize(group, math.ceil(len(group) / _LANES) * _LANES)
+    weights = np.zeros((features.shape[1] + 1, len(joint)), np.float32)
+    duals = np.zeros((count, len(joint)), np.float32)
+    if len(joint) > 1 and settle(joint, weights, duals, _JOINT_PASSES):
+        return weights[:, : len(group)]
+    # A slow machine has few rows that still matter, but several machines have many between them.
+    # A tuple's length is known when compiling, which spares a lone one the loops over classes.
     for machine, own in enumerate(group):
         alone = weights[:, [machine]].copy(), duals[:, [machine]].copy()
         settle((own,), *alone, _MOST_PASSES)
         weights[:, [machine]] = alone[0]
-    return weights
+    return weights[:, : len(group)]
 
 
 @compiled

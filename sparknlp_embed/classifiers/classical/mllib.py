@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 TREE_TERMS = 1000  # MLlib's trees hold every row densely
 
 _ITERATIONS, _TOLERANCE = 60, 1e-4
-_PARTS_A_PARTITION, _SMALLEST_LEAF = 8, 5
+_SMALLEST_LEAF = 5
 # Gini would peel off one class a level. A node's cost is terms times bins times classes.
 _MANY_CLASS_TREE: dict[str, Any] = {"impurity": "entropy", "maxBins": 8}
 
@@ -83,7 +83,7 @@ def labelled_frame(spark: "SparkSession", blocks: Sequence[Block], trial: Trial)
             yield pa.record_batch({"label": rows.classes.astype(np.float64), "features": vectors})
 
     schema = StructType().add("label", DoubleType()).add("features", VectorUDT())
-    partitions = task_count(spark.sparkContext, len(blocks), _PARTS_A_PARTITION)
+    partitions = task_count(spark.sparkContext, len(blocks))
     return spark.range(len(blocks), numPartitions=partitions).mapInArrow(read, schema)
 
 

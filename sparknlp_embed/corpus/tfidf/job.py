@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from sparknlp_embed.config.features import TfidfSettings
-from sparknlp_embed.corpus.shuffle import exchange, exchange_by_key, task_count
+from sparknlp_embed.corpus.shuffle import PARTS_A_TASK, exchange, exchange_by_key, task_count
 from sparknlp_embed.corpus.tfidf.ranking import first_ranks
 from sparknlp_embed.corpus.tfidf.terms import (
     Bucket,
@@ -33,7 +33,6 @@ from sparknlp_embed.text.hashing import FIRST_ID
 if TYPE_CHECKING:
     from pyspark import SparkContext
 
-_UNIGRAM_PARTS_A_TASK = 16
 _NGRAM_PARTS_A_TASK = 4  # for each length above 1: nearly every such n-gram is distinct
 _ANSWERS = pa.schema(
     {"part": pa.int32(), "local_id": pa.int32(), "id": pa.int32(), "document_count": pa.int64()}
@@ -65,7 +64,7 @@ class TfidfJob:
         from pyspark import StorageLevel
 
         settings, longer = self.settings, self.settings.ngrams - 1
-        load = _NGRAM_PARTS_A_TASK / longer if longer else _UNIGRAM_PARTS_A_TASK
+        load = _NGRAM_PARTS_A_TASK / longer if longer else PARTS_A_TASK
         tasks, hashed = task_count(context, len(self.parts), load), bool(settings.hash_buckets)
         limits = self._document_limits()
         sources: list[int | Location] = [*range(len(self.parts)), *([] if hashed else registry)]
