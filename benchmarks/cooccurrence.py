@@ -16,19 +16,15 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F  # noqa: N812
 
 from sparknlp_embed import Settings, features, info
-from sparknlp_embed.stages.features import Features
-from sparknlp_embed.stages.spark import Cluster
 from sparknlp_embed.store.layout import Store
 
 
 def ours(spark: SparkSession, folder: Path, window: int) -> None:
-    """Everything from the stored documents to the published table."""
+    """A whole `features` run that finds only this table missing."""
     store, _ = Store.open(folder)
     store.feature_pointer("cooccurrence").delete()
     store.feature_folder("cooccurrence", 1).delete()
-    settings = Settings(cooccurrence={"window": window})
-    cluster = Cluster(spark, 1, store.staging)
-    Features(store, store.corpus(), settings, cluster, store.staging).update_cooccurrence()
+    features(folder, settings=Settings(cooccurrence={"window": window}), spark=spark)
 
 
 def spark_sql(spark: SparkSession, ids: Path, window: int, output: Path) -> None:
