@@ -30,6 +30,8 @@ def shapes(lines: list[str]) -> Iterator[tuple[str, list[list[str]]]]:
     def cut(length: int) -> list[list[str]]:
         return [[" ".join(words[n : n + length]) + "\n" for n in range(0, len(words), length)]]
 
+    yield "1,000 paragraphs", [lines[:1000]]
+    yield "20,000 paragraphs", [lines[:20_000]]
     yield "One file of paragraphs", [lines]
     yield "Texts of 8 words", cut(8)
     yield "Documents of a million words", cut(1_000_000)
