@@ -17,11 +17,12 @@ import keras
 import numpy as np
 from scores import print_row, score, score_cells
 
+from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.training.batches import Block, Feed
+from sparknlp_embed.training.batches import Feed, StepBlock
 from sparknlp_embed.training.defaults import make_plan
 from sparknlp_embed.training.model import Model, make_model
-from sparknlp_embed.training.plan import Crew, Plan, Units
+from sparknlp_embed.training.plan import Plan, Units
 from sparknlp_embed.training.schedule import Schedule
 
 SETTINGS = {"method": "skipgram", "softmax": False, "window": 5, "negatives": 5, "sample": 1e-4}
@@ -35,16 +36,16 @@ def read_plan(options: argparse.Namespace) -> Plan:
     parts = json.loads((store / pointer["manifest"]).read_bytes())["parts"]
     units = Units.of({part["name"]: part["row_group_tokens"] for part in parts})
     (vocabulary,) = (store / pointer["tables"]["vocabulary"]).children()
-    crew = Crew(workers=1, cores=len(os.sched_getaffinity(0)), gpu=True)
-    return make_plan(SETTINGS | vars(options), store, vocabulary, units, crew)
+    resources = Resources(workers=1, cores=len(os.sched_getaffinity(0)), gpu=True)
+    return make_plan(SETTINGS | vars(options), store, vocabulary, units, resources)
 
 
-def compile_for_jax(model: Model) -> Callable[[Block], object]:
+def compile_for_jax(model: Model) -> Callable[[StepBlock], object]:
     import jax
 
     run = jax.jit(model.run_steps, donate_argnums=0)
 
-    def train_block(block: Block) -> object:
+    def train_block(block: StepBlock) -> object:
         tables = keras.tree.map_structure(lambda variable: variable.value, model.tables)
         tables, sums = run(tables, block.batches, block.rates, block.steps)
         keras.tree.map_structure(lambda variable, new: variable.assign(new), model.tables, tables)
@@ -72,7 +73,7 @@ def main() -> None:
 
     start = time.perf_counter()
     for block in Feed(plan, vocabulary).blocks(Schedule(plan)):
-        empty = Block(0, block.batches, block.rates, block.round, 0)
+        empty = StepBlock(0, block.batches, block.rates, block.round, 0)
     feed_seconds = time.perf_counter() - start
     np.asarray(train_block(empty))  # compiles, and changes nothing
     start = time.perf_counter()

@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoints
+from sparknlp_embed.training.communicator import Communicator
 from sparknlp_embed.training.loop import fit
-from sparknlp_embed.training.merge import MergingTeam
+from sparknlp_embed.training.merge import MergingCommunicator
 from sparknlp_embed.training.model import make_model
 from sparknlp_embed.training.plan import Plan
-from sparknlp_embed.training.status import Reporter
-from sparknlp_embed.training.team import Team
 from sparknlp_embed.training.worker import word_vectors
 
 
@@ -35,13 +35,13 @@ class Mailbox:
         return received
 
 
-def simulate(plan: Plan) -> tuple[np.ndarray, Team]:
-    """The vectors, and worker 0's team."""
+def simulate(plan: Plan) -> tuple[np.ndarray, Communicator]:
+    """The vectors, and worker 0's communicator."""
     vocabulary = plan.vocabulary.read_table()
     letters, barrier = [None] * plan.workers, threading.Barrier(plan.workers)
     models = [make_model(plan) for _ in letters]
-    teams = [MergingTeam(Mailbox(rank, letters, barrier)) for rank in range(plan.workers)]
-    teams = teams if plan.workers > 1 else [Team()]
+    teams = [MergingCommunicator(Mailbox(rank, letters, barrier)) for rank in range(plan.workers)]
+    teams = teams if plan.workers > 1 else [Communicator()]
 
     def work(rank: int) -> None:
         never = Checkpoints(plan, plan.source, None, math.inf)

@@ -18,10 +18,11 @@ from scores import print_row, score, score_cells
 
 from sparknlp_embed import Vectors
 from sparknlp_embed.config.training import TrainingSettings
-from sparknlp_embed.stages.train import plan_training
+from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.parts import read_documents
-from sparknlp_embed.training.plan import Crew, Plan
+from sparknlp_embed.training.driver import plan_training
+from sparknlp_embed.training.plan import Plan
 
 
 def default_plan(options: argparse.Namespace, method: str, workers: int) -> Plan:
@@ -29,7 +30,7 @@ def default_plan(options: argparse.Namespace, method: str, workers: int) -> Plan
     settings = TrainingSettings(method=method)
     cells = store.features("cooccurrence") if settings.reads_cells else None
     return plan_training(
-        store, store.corpus(), cells, settings, Crew(workers, max(1, CORES // workers))
+        store, store.corpus(), cells, settings, Resources(workers, max(1, CORES // workers))
     )
 
 
@@ -90,11 +91,13 @@ def simulated(options: argparse.Namespace) -> None:
     for method in options.methods:
         for workers in options.workers:
             plan = default_plan(options, method, workers)
-            vectors, team = simulate(plan)
+            vectors, communicator = simulate(plan)
             words = plan.vocabulary.read_table()["token"].to_pylist()
             cells = {"Method": method, "Workers": workers, "Interval": f"{plan.merge_tokens:,}"}
             cells |= score_cells(score(words, vectors, options.sets))
-            cells["MB a merge"] = f"{team.traffic.bytes / team.traffic.merges / 1e6:.0f}"
+            cells["MB a merge"] = (
+                f"{communicator.traffic.bytes / communicator.traffic.merges / 1e6:.0f}"
+            )
             print_row(cells, header=workers == options.workers[0])
 
 

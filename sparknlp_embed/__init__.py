@@ -4,6 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sparknlp_embed.api.classifier_versions import classifier_versions as classifier_versions
+    from sparknlp_embed.api.classifier_versions import publish_classifier as publish_classifier
+    from sparknlp_embed.api.classify import compare_classifiers as compare_classifiers
+    from sparknlp_embed.api.classify import train_classifier as train_classifier
+    from sparknlp_embed.api.exchange import export as export
+    from sparknlp_embed.api.exchange import import_vectors as import_vectors
+    from sparknlp_embed.api.info import info as info
+    from sparknlp_embed.api.nightly import nightly as nightly
+    from sparknlp_embed.api.pipeline import features as features
+    from sparknlp_embed.api.pipeline import prepare as prepare
+    from sparknlp_embed.api.pipeline import run as run
+    from sparknlp_embed.api.pipeline import train as train
+    from sparknlp_embed.api.predict import evaluate_classifier as evaluate_classifier
+    from sparknlp_embed.api.predict import predict_labels as predict_labels
+    from sparknlp_embed.api.reports import report as report
+    from sparknlp_embed.api.transform import embed as embed
+    from sparknlp_embed.api.transform import transform as transform
+    from sparknlp_embed.api.versions import diff as diff
+    from sparknlp_embed.api.versions import pin as pin
+    from sparknlp_embed.api.versions import publish as publish
+    from sparknlp_embed.api.versions import rollback as rollback
+    from sparknlp_embed.api.versions import versions as versions
     from sparknlp_embed.classifiers.classifier import Classifier as Classifier
     from sparknlp_embed.config.settings import Settings as Settings
     from sparknlp_embed.corpus.cooccurrence.stored import Cooccurrence as Cooccurrence
@@ -12,28 +34,6 @@ if TYPE_CHECKING:
     from sparknlp_embed.evaluation.bias import bias as bias
     from sparknlp_embed.evaluation.plots import plot as plot
     from sparknlp_embed.evaluation.scores import evaluate as evaluate
-    from sparknlp_embed.stages.classify.apply import evaluate_classifier as evaluate_classifier
-    from sparknlp_embed.stages.classify.apply import predict_labels as predict_labels
-    from sparknlp_embed.stages.classify.train import compare_classifiers as compare_classifiers
-    from sparknlp_embed.stages.classify.train import train_classifier as train_classifier
-    from sparknlp_embed.stages.classify.versions import classifier_versions as classifier_versions
-    from sparknlp_embed.stages.classify.versions import publish_classifier as publish_classifier
-    from sparknlp_embed.stages.exchange import export as export
-    from sparknlp_embed.stages.exchange import import_vectors as import_vectors
-    from sparknlp_embed.stages.info import info as info
-    from sparknlp_embed.stages.nightly import nightly as nightly
-    from sparknlp_embed.stages.pipeline import features as features
-    from sparknlp_embed.stages.pipeline import prepare as prepare
-    from sparknlp_embed.stages.pipeline import run as run
-    from sparknlp_embed.stages.pipeline import train as train
-    from sparknlp_embed.stages.reports import report as report
-    from sparknlp_embed.stages.transform import embed as embed
-    from sparknlp_embed.stages.transform import transform as transform
-    from sparknlp_embed.stages.versions import diff as diff
-    from sparknlp_embed.stages.versions import pin as pin
-    from sparknlp_embed.stages.versions import publish as publish
-    from sparknlp_embed.stages.versions import rollback as rollback
-    from sparknlp_embed.stages.versions import versions as versions
     from sparknlp_embed.text.tokenizer import Tokenizer as Tokenizer
     from sparknlp_embed.vectors.vectors import Vectors as Vectors
 
@@ -47,30 +47,30 @@ _MODULES = {
     "Tokenizer": "text.tokenizer",
     "Vectors": "vectors.vectors",
     "bias": "evaluation.bias",
-    "classifier_versions": "stages.classify.versions",
-    "compare_classifiers": "stages.classify.train",
-    "diff": "stages.versions",
-    "embed": "stages.transform",
+    "classifier_versions": "api.classifier_versions",
+    "compare_classifiers": "api.classify",
+    "diff": "api.versions",
+    "embed": "api.transform",
     "evaluate": "evaluation.scores",
-    "evaluate_classifier": "stages.classify.apply",
-    "export": "stages.exchange",
-    "features": "stages.pipeline",
-    "import_vectors": "stages.exchange",
-    "info": "stages.info",
-    "nightly": "stages.nightly",
-    "pin": "stages.versions",
+    "evaluate_classifier": "api.predict",
+    "export": "api.exchange",
+    "features": "api.pipeline",
+    "import_vectors": "api.exchange",
+    "info": "api.info",
+    "nightly": "api.nightly",
+    "pin": "api.versions",
     "plot": "evaluation.plots",
-    "predict_labels": "stages.classify.apply",
-    "prepare": "stages.pipeline",
-    "publish": "stages.versions",
-    "publish_classifier": "stages.classify.versions",
-    "report": "stages.reports",
-    "rollback": "stages.versions",
-    "run": "stages.pipeline",
-    "train": "stages.pipeline",
-    "train_classifier": "stages.classify.train",
-    "transform": "stages.transform",
-    "versions": "stages.versions",
+    "predict_labels": "api.predict",
+    "prepare": "api.pipeline",
+    "publish": "api.versions",
+    "publish_classifier": "api.classifier_versions",
+    "report": "api.reports",
+    "rollback": "api.versions",
+    "run": "api.pipeline",
+    "train": "api.pipeline",
+    "train_classifier": "api.classify",
+    "transform": "api.transform",
+    "versions": "api.versions",
 }
 
 __all__ = list(_MODULES)

@@ -19,7 +19,7 @@ Matrix = NDArray[np.float32]
 _BLOCK_SCORES, _BLOCK_TOKENS = 1 << 22, 1 << 21
 
 
-class Model(Protocol):
+class Scorer(Protocol):
     def logits(self, tokens: Tokenized) -> Matrix:
         """(texts, classes): the logarithms of the probabilities, but for a constant a row."""
 
@@ -30,7 +30,7 @@ class Classifier:
 
     labels: list[str]
     tokenizer: Tokenizer
-    model: Model
+    model: Scorer
 
     @classmethod
     def load(cls, source: PathLike) -> "Classifier":

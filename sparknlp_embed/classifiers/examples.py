@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from sparknlp_embed.classifiers.labels import name_classes, quoted
 from sparknlp_embed.classifiers.split import TRAINING, UNLABELLED, VALIDATION, Levels, assign_levels
 from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.corpus.shuffle import task_count
 from sparknlp_embed.corpus.staging import Place, StagedPart, rows_by_file
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.shuffle import task_count
 from sparknlp_embed.store.manifests import RowCounts
 from sparknlp_embed.store.parts import Documents, read_documents, write_part
 from sparknlp_embed.text.hashed_terms import text_keys

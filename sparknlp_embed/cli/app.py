@@ -49,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def job(command: str) -> None:
     """Run one command with this process's arguments, for `spark-submit`."""
-    from sparknlp_embed.training.process import die_with_parent
+    from sparknlp_embed.runtime.process import die_with_parent
 
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # Python would outlive a spark-submit that is killed
         die_with_parent()

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparknlp_embed.corpus.frames import DATAFRAME, TABLE
-from sparknlp_embed.corpus.shuffle import exchange, exchange_by_key, sum_by_key, task_count
 from sparknlp_embed.corpus.staging import Batch, Place, StagedPart
+from sparknlp_embed.runtime.inputs import DATAFRAME, TABLE
+from sparknlp_embed.runtime.shuffle import exchange, exchange_by_key, sum_by_key, task_count
 from sparknlp_embed.store.manifests import RowCounts
 from sparknlp_embed.store.parts import part_file, read_documents
 from sparknlp_embed.text.tokenized import runs

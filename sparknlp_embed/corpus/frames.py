@@ -15,13 +15,12 @@ from sparknlp_embed.corpus.readers.parquet import arrow_rows
 from sparknlp_embed.corpus.readers.rows import checked_block
 from sparknlp_embed.corpus.staging import Batch, StagedPart
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.inputs import TABLE
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import part_name
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
-
-TABLE, DATAFRAME = "table:", "dataframe:"
 
 _PACKS_A_FRAME = 1_000_000  # a partition is a pack; these numbers come after those of files
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sparknlp_embed.corpus.frames import stage_frame
 from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, check_rejected, read_blocks
-from sparknlp_embed.corpus.readers.rows import Block
+from sparknlp_embed.corpus.readers.rows import TextBlock
 from sparknlp_embed.corpus.splits import Split, plan_splits
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
 from sparknlp_embed.store.location import Location
@@ -76,9 +76,9 @@ def rewrite_without(
     return context.parallelize(tasks).map(lambda task: rewrite(*task)).collect() if tasks else []
 
 
-def _part_blocks(split: Split) -> Iterator[list[Block]]:
+def _part_blocks(split: Split) -> Iterator[list[TextBlock]]:
     """A part is one block of a file that has a pack to itself, or several small files."""
-    blocks: list[Block] = []
+    blocks: list[TextBlock] = []
     size = 0
     for file in split.files:
         for block in read_blocks(file, BLOCK_SIZE, split.share, split.shares):

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparknlp_embed.config.corpus import VocabularySettings
-from sparknlp_embed.corpus.shuffle import sum_by_key, task_count
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
 from sparknlp_embed.corpus.vocabulary import Tally, count_vocabulary
+from sparknlp_embed.runtime.shuffle import sum_by_key, task_count
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import read_documents
 from sparknlp_embed.text.ngrams import find_ngrams

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sparknlp_embed.config.features import SequenceSettings
 from sparknlp_embed.corpus.encoder import Encoder, hot_ids
-from sparknlp_embed.corpus.shuffle import task_count
+from sparknlp_embed.runtime.shuffle import task_count
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.layout import Store

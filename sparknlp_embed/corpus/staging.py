@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import pyarrow as pa
 
-from sparknlp_embed.corpus.readers.rows import Block
+from sparknlp_embed.corpus.readers.rows import TextBlock
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import PartRecord, RowCounts
@@ -71,7 +71,7 @@ class Batch:
         """Write `part` again, with other documents."""
         return self.stage(part.record.name, documents, read_rejected(*part.place), left_out)
 
-    def stage_text(self, name: str, blocks: Sequence[Block]) -> StagedPart:
+    def stage_text(self, name: str, blocks: Sequence[TextBlock]) -> StagedPart:
         """Tokenize blocks of text into a part."""
         table = pa.concat_tables(block.documents for block in blocks)
         texts = table["text"].combine_chunks()
@@ -106,7 +106,7 @@ def _summed_by_file(pairs: Iterable[tuple[str, RowCounts]]) -> dict[str, RowCoun
     return rows
 
 
-def _left_out(block: Block) -> RowCounts:
+def _left_out(block: TextBlock) -> RowCounts:
     reasons = Counter(reason for _, reason in block.rejected)
     return RowCounts(blank_rows=block.blank, rejected=reasons)
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparknlp_embed.config.corpus import VocabularySettings
-from sparknlp_embed.corpus.shuffle import MOST_TASKS, sum_by_key, task_count
 from sparknlp_embed.corpus.staging import Place
+from sparknlp_embed.runtime.shuffle import MOST_TASKS, sum_by_key, task_count
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import read_counts
 from sparknlp_embed.store.schemas import BY_FALLING_COUNT

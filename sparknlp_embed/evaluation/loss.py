@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sparknlp_embed.store.holdout import HELD_OUT_ONE_IN, Dictionary
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import PartRecord
 from sparknlp_embed.store.parts import read_tokens
-from sparknlp_embed.store.passages import HELD_OUT_ONE_IN, Dictionary
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.vectors.vectors import Vectors
 

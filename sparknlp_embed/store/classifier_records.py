@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from sparknlp_embed.config.classifier import FeatureKind, ModelName
-from sparknlp_embed.store.manifests import Fingerprint, Manifest, Memory, Record, RowCounts
+from sparknlp_embed.store.manifests import Fingerprint, Manifest, Record, RowCounts, SavedSettings
 
 
 class Recipe(Record):
@@ -59,7 +59,7 @@ class ClassifierManifest(Manifest):
     rows: RowCounts
     split: dict[str, int]  # training, validation and unlabelled rows
     seconds: dict[str, float]
-    memory: Memory  # what the next run of this name starts from
+    memory: SavedSettings  # what the next run of this name starts from
     files: dict[str, Fingerprint]
     shaping: dict[str, Any]  # with `files`, all that the result follows from
 

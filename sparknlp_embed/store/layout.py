@@ -13,8 +13,8 @@ from sparknlp_embed.store.manifests import (
     CorpusManifest,
     FeatureManifest,
     Fingerprint,
-    Memory,
     Pointer,
+    SavedSettings,
 )
 from sparknlp_embed.store.version_records import Entry, History, VersionInputs, VersionManifest
 from sparknlp_embed.text.tokenizer import Tokenizer
@@ -173,8 +173,8 @@ class Store:
     def exists(self) -> bool:
         return self.memory_file.exists()
 
-    def memory(self) -> Memory:
-        return Memory.read(self.memory_file) if self.exists() else Memory()
+    def memory(self) -> SavedSettings:
+        return SavedSettings.read(self.memory_file) if self.exists() else SavedSettings()
 
     def corpus(self) -> CorpusManifest | None:
         if not self.corpus_pointer.exists():

@@ -47,7 +47,7 @@ class Manifest(Record):
         return self.model_dump_json(indent=1) + "\n"
 
 
-class Memory(Manifest):
+class SavedSettings(Manifest):
     """`store.json`: the inputs, each with the way it is read, and the settings that users chose."""
 
     inputs: dict[str, InputSettings] = {}

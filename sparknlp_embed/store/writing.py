@@ -10,12 +10,12 @@ from pathlib import Path
 from uuid import uuid4
 
 from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.store.garbage_collection import collect_garbage
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.locks import LOCK, locked
-from sparknlp_embed.store.manifests import Memory
+from sparknlp_embed.store.manifests import SavedSettings
 from sparknlp_embed.store.runs import delete_summaries
-from sparknlp_embed.store.sweeping import sweep
 from sparknlp_embed.store.versions import point_to
 
 
@@ -32,7 +32,7 @@ def writing(store: Store) -> Iterator[tuple[Store, Location]]:
         store, new = Store(store.root, lock), not store.exists()
         try:
             if new:
-                lock.write(store.memory_file, Memory().to_json())
+                lock.write(store.memory_file, SavedSettings().to_json())
             _tidy(store)
             yield store, store.staging / uuid4().hex
         finally:
@@ -45,7 +45,7 @@ def writing(store: Store) -> Iterator[tuple[Store, Location]]:
 
 def _tidy(store: Store) -> None:
     """Sweeping comes first, since it makes room on a full disk."""
-    sweep(store)
+    collect_garbage(store)
     if current := store.history().current:
         point_to(store, current)  # which a run that died after writing the history has not
 

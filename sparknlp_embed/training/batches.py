@@ -20,7 +20,7 @@ _MOST_THREADS = 12
 
 
 @dataclass(frozen=True)
-class Block:
+class StepBlock:
     """The batches of up to `block_steps` steps. Arrays have room for all, so shapes never vary."""
 
     steps: int
@@ -39,13 +39,13 @@ class Feed:
         # A GPU leaves the cores free, and needs them all. On CPU a step costs 10 times its batch.
         self.threads = min(max(1, plan.cores - 1 if plan.gpu else plan.cores // 8), _MOST_THREADS)
 
-    def blocks(self, start: Schedule) -> Iterator[Block]:
+    def blocks(self, start: Schedule) -> Iterator[StepBlock]:
         """From `start` to the end of training."""
         jobs = ((epoch, buffer) for epoch in start.onward() for buffer in epoch.buffers(self.rank))
         for blocks in made_ahead(lambda job: self._blocks(*job), jobs, self.threads):
             yield from blocks
 
-    def _blocks(self, schedule: Schedule, buffer: Buffer) -> list[Block]:
+    def _blocks(self, schedule: Schedule, buffer: Buffer) -> list[StepBlock]:
         plan, units = self.plan, buffer.units.tolist()
 
         def generator(unit: int, purpose: int) -> np.random.Generator:
@@ -65,7 +65,7 @@ class Feed:
                 *arrays, own_rates = (self._filled(a[start:]) for a in (*batches, rates))
                 done = float(schedule.epochs_done(ends[stop]))
                 when = schedule.epoch, number
-                blocks.append(Block(stop - start, tuple(arrays), own_rates, when, done))
+                blocks.append(StepBlock(stop - start, tuple(arrays), own_rates, when, done))
         return blocks
 
     def _filled(self, steps: NDArray[Any]) -> NDArray[Any]:

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sparknlp_embed.runtime.status import Status
 from sparknlp_embed.store.versions import MATRIX, read_words, write_model
-from sparknlp_embed.training.assignment import Assignment
-from sparknlp_embed.training.status import Status
+from sparknlp_embed.training.job_spec import VectorJobSpec
 from sparknlp_embed.vectors.alignment import ANCHOR_WORDS, rotation_onto, shared_rows
 
 Array = NDArray[np.float32]
@@ -17,7 +17,7 @@ _TURNED_ROWS = 1 << 12
 
 
 def finish(
-    assignment: Assignment,
+    spec: VectorJobSpec,
     vocabulary: pa.Table,
     vectors: Array,
     state: Iterable[tuple[str, Array]],
@@ -26,15 +26,15 @@ def finish(
     """The state turns with the vectors, so that the next warm start begins where this ends."""
     status.non_finite_words = int(np.count_nonzero(~np.isfinite(vectors).all(axis=1)))
     status.untrained_words = int(np.count_nonzero(~vectors.any(axis=1)))
-    if assignment.anchor and not status.non_finite_words:
-        words = read_words(assignment.anchor)[:ANCHOR_WORDS]
+    if spec.anchor and not status.non_finite_words:
+        words = read_words(spec.anchor)[:ANCHOR_WORDS]
         rows, anchor_rows = shared_rows(vocabulary["token"], words)
         if len(rows):
-            anchor = (assignment.anchor / MATRIX).read_array(ANCHOR_WORDS)
+            anchor = (spec.anchor / MATRIX).read_array(ANCHOR_WORDS)
             rotation = rotation_onto(vectors[rows], anchor[anchor_rows])
             vectors = _turned(vectors, rotation)
             state = ((name, _turned(array, rotation)) for name, array in state)
-    write_model(assignment.staging, vocabulary, vectors, state)
+    write_model(spec.result, vocabulary, vectors, state)
 
 
 def _turned(array: Array, rotation: Array) -> Array:

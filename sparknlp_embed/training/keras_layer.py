@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
-from sparknlp_embed.training.process import Child
+from sparknlp_embed.runtime.process import Child
 
 
 def keras_file(matrix: NDArray[np.float32], masks_zero: bool) -> Iterator[bytes]:

@@ -11,47 +11,51 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import EmbedError, InputError
-from sparknlp_embed.training.batches import Block, Feed
+from sparknlp_embed.runtime.status import Reporter
+from sparknlp_embed.training.batches import Feed, StepBlock
 from sparknlp_embed.training.checkpoints import Checkpoints, Progress
+from sparknlp_embed.training.communicator import Communicator
 from sparknlp_embed.training.model import Model
 from sparknlp_embed.training.objectives import Tensor
 from sparknlp_embed.training.plan import Plan
-from sparknlp_embed.training.status import Reporter
-from sparknlp_embed.training.team import Team
 
 _DIVERGED, _DIVERGED_AT_THE_END = 20, 1.5  # times the loss of an untrained model
 
 
 def fit(
-    model: Model, feed: Feed, team: Team, checkpoints: Checkpoints, reporter: Reporter
+    model: Model,
+    feed: Feed,
+    communicator: Communicator,
+    checkpoints: Checkpoints,
+    reporter: Reporter,
 ) -> list[float]:
     """Train on from the last checkpoint, if there is one, and return each epoch's mean loss."""
     plan, train_block = model.plan, compile_block(model)
     progress = checkpoints.restore(model.state())
-    team.start(model)
-    blocks: Iterator[Block] = feed.blocks(progress.schedule)
+    communicator.start(model)
+    blocks: Iterator[StepBlock] = feed.blocks(progress.schedule)
     block = next(blocks, None)
     while (schedule := progress.schedule).epoch < plan.epochs:
         sums = np.zeros(3)
         while block and block.round == (schedule.epoch, schedule.first_round):
             sums += train_block(block)
-            team.trained(block)
+            communicator.trained(block)
             reporter.report(block.epochs_done)
             # A worker that has diverged goes straight to the others, so that all stop together.
             block = next(blocks, None) if np.isfinite(sums[0]) else None
-        everyone = team.gather(np.append(sums, checkpoints.is_due()))
+        everyone = communicator.gather(np.append(sums, checkpoints.is_due()))
         progress = _advance(progress, everyone[:, :3].sum(axis=0))
-        team.merge()
+        communicator.merge()
         reporter.status.losses = progress.losses
         is_due = everyone[0, 3] and progress.schedule.epoch < plan.epochs
         if is_due or progress.schedule.epoch > schedule.epoch:
-            _check_same_weights(model, team)
-        if is_due and team.rank == 0:
+            _check_same_weights(model, communicator)
+        if is_due and communicator.rank == 0:
             checkpoints.save(progress, model.state())
     return list(progress.losses)
 
 
-def compile_block(model: Model) -> Callable[[Block], NDArray[np.float32]]:
+def compile_block(model: Model) -> Callable[[StepBlock], NDArray[np.float32]]:
     """A function that trains on a block in one XLA call, and returns its three sums."""
 
     @tf.function(jit_compile=True, autograph=False)  # type: ignore[untyped-decorator]
@@ -91,13 +95,13 @@ def _check_loss(loss: float, limit: float, plan: Plan, epoch: int) -> None:
         )
 
 
-def _check_same_weights(model: Model, team: Team) -> None:
+def _check_same_weights(model: Model, communicator: Communicator) -> None:
     if model.plan.workers == 1:
         return
     checksum = 0
     for variable in model.state().values():
         checksum = zlib.crc32(variable.value.read_value_no_copy(), checksum)
-    checksums = team.gather(np.array([checksum], np.float64))[:, 0]
+    checksums = communicator.gather(np.array([checksum], np.float64))[:, 0]
     if apart := np.flatnonzero(checksums != checksums[0]).tolist():
         raise EmbedError(
             f"the weights of workers {apart} differ from those of worker 0 after a merge, so "

@@ -15,11 +15,11 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from sparknlp_embed.training.agreement import Changes, agree, change_type
-from sparknlp_embed.training.batches import Block
+from sparknlp_embed.training.batches import StepBlock
+from sparknlp_embed.training.communicator import Communicator
 from sparknlp_embed.training.model import Model
 from sparknlp_embed.training.objectives import Tensor
 from sparknlp_embed.training.optimizer import Table
-from sparknlp_embed.training.team import Team
 
 _MESSAGE_BYTES = 1 << 25  # Gloo counts in 32 bits, and a message should stay small anyway
 _CALL_NUMBERS = 1 << 19  # that are worked on at a time, to stay in the processor's cache
@@ -42,7 +42,7 @@ class Traffic:
     seconds: float = 0
 
 
-class MergingTeam(Team):
+class MergingCommunicator(Communicator):
     def __init__(self, transport: Transport):
         self.rank, self._transport, self.traffic = transport.rank, transport, Traffic()
         agree(np.frombuffer(b"", change_type(1)))  # loads the kernel for read-only messages
@@ -50,7 +50,7 @@ class MergingTeam(Team):
     def start(self, model: Model) -> None:
         self._model, self._replicas = model, [_Replica(table) for table in model.tables]
 
-    def trained(self, block: Block) -> None:
+    def trained(self, block: StepBlock) -> None:
         touched = self._model.touched([array[: block.steps] for array in block.batches])
         for replica, arrays in zip(self._replicas, touched, strict=True):
             for rows in arrays:

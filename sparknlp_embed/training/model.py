@@ -10,7 +10,8 @@ from keras import ops
 from numpy.typing import NDArray
 
 from sparknlp_embed.training import objectives
-from sparknlp_embed.training.objectives import Batch, Cells, Tensor
+from sparknlp_embed.training.methods import method_named
+from sparknlp_embed.training.objectives import Cells, Tensor, WordBatch
 from sparknlp_embed.training.optimizer import INITIAL_SQUARES, Table, apply_gradients
 from sparknlp_embed.training.plan import Plan
 
@@ -83,7 +84,7 @@ class WordModel(Model):
         return inputs + outputs
 
     def step(self, tables: Tables, batch: Sequence[Tensor], rate: Tensor) -> tuple[Tables, Sums]:
-        plan, batch, (inputs, outputs) = self.plan, Batch(*batch), tables
+        plan, batch, (inputs, outputs) = self.plan, WordBatch(*batch), tables
         vectors = ops.take(inputs.vectors, batch.words, axis=0)
         if plan.softmax:
             rows, untrained = ops.arange(plan.words), math.log(plan.words)
@@ -133,7 +134,8 @@ class GloveModel(Model):
 
 
 def make_model(plan: Plan) -> Model:
-    return (GloveModel if plan.method == "glove" else WordModel)(plan)
+    """The untrained model that the plan's method names."""
+    return globals()[str(method_named(plan.method).model)](plan)
 
 
 def _names(part: str) -> list[str]:

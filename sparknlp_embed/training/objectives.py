@@ -13,7 +13,7 @@ from keras import ops
 Tensor = Any  # of whichever back end Keras runs on
 
 
-class Batch(NamedTuple):
+class WordBatch(NamedTuple):
     words: Tensor  # (chunks, length)
     documents: Tensor  # (chunks, length)
     negatives: Tensor  # (chunks, shared)
@@ -34,7 +34,7 @@ class Gradients(NamedTuple):
 
 
 def skipgram(
-    inputs: Tensor, outputs: Tensor, batch: Batch, window: int, negatives: int
+    inputs: Tensor, outputs: Tensor, batch: WordBatch, window: int, negatives: int
 ) -> Gradients:
     """Each word predicts the words around it. `outputs` has a chunk's words, then its negatives."""
     pairs = _pair_weights(batch.documents, window)
@@ -44,7 +44,9 @@ def skipgram(
     return Gradients(*_contrast(inputs, outputs, weights, signs), examples)
 
 
-def cbow(inputs: Tensor, outputs: Tensor, batch: Batch, window: int, negatives: int) -> Gradients:
+def cbow(
+    inputs: Tensor, outputs: Tensor, batch: WordBatch, window: int, negatives: int
+) -> Gradients:
     """The weighted mean of the words around a word predicts it."""
     pairs, shares, examples = _contexts(batch.documents, window)
     means = ops.matmul(pairs, inputs) * shares
@@ -60,13 +62,13 @@ def cbow(inputs: Tensor, outputs: Tensor, batch: Batch, window: int, negatives: 
     )
 
 
-def skipgram_softmax(inputs: Tensor, table: Tensor, batch: Batch, window: int) -> Gradients:
+def skipgram_softmax(inputs: Tensor, table: Tensor, batch: WordBatch, window: int) -> Gradients:
     """Skip-gram, with every row of the output `table` as a rival."""
     pairs = _pair_weights(batch.documents, window)
     return _softmax(inputs, table, batch.words, lambda v: ops.matmul(pairs, v), _row_sums(pairs))
 
 
-def cbow_softmax(inputs: Tensor, table: Tensor, batch: Batch, window: int) -> Gradients:
+def cbow_softmax(inputs: Tensor, table: Tensor, batch: WordBatch, window: int) -> Gradients:
     pairs, shares, examples = _contexts(batch.documents, window)
     means = ops.matmul(pairs, inputs) * shares
     gradients = _softmax(means, table, batch.words, lambda v: examples * v, examples)
@@ -134,7 +136,7 @@ def _pair_weights(documents: Tensor, window: int) -> Tensor:
     return ops.where(documents[:, :, None] == documents[:, None, :], band.astype(np.float32), 0.0)
 
 
-def _noise_weights(batch: Batch, examples: Tensor, negatives: int) -> Tensor:
+def _noise_weights(batch: WordBatch, examples: Tensor, negatives: int) -> Tensor:
     """(chunks, length, shared): together as much as `negatives` of each example's own would be."""
     is_itself = batch.words[:, :, None] == batch.negatives[:, None, :]
     return ops.where(is_itself, 0.0, examples * (negatives / batch.negatives.shape[1]))

@@ -9,16 +9,6 @@ from numpy.typing import NDArray
 
 from sparknlp_embed.store.location import Location
 
-CELL_METHODS = ("glove", "svd")  # which train on the cooccurrence table
-
-
-@dataclass(frozen=True)
-class Crew:
-    workers: int
-    cores: int  # of each
-    gpu: bool = False
-    in_tasks: bool = False  # one worker on a local master needs no Spark
-
 
 @dataclass(frozen=True)
 class Units:
@@ -43,11 +33,9 @@ class Units:
 
 
 @dataclass(frozen=True)
-class Plan:
-    source: Location  # the store; or for GloVe and SVD, the folder of the cells
-    vocabulary: Location
-    words: int
-    units: Units
+class Objective:
+    """The `training` settings that workers take as users gave them."""
+
     method: str
     softmax: bool
     dimensions: int
@@ -55,12 +43,23 @@ class Plan:
     negatives: int
     sample: float
     x_max: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Plan(Objective):
+    """A training, with every default filled in."""
+
+    source: Location  # the store; or for GloVe and SVD, the folder of the cells
+    vocabulary: Location
+    words: int
+    units: Units
+    reads_cells: bool
     hold_out: bool
     epochs: int
     learning_rate: float
     warm_up_epochs: float
     step_cap: float | None  # the root mean square that a row's step in one batch may reach
-    seed: int
     workers: int
     cores: int
     gpu: bool
@@ -74,7 +73,3 @@ class Plan:
     @cached_property
     def tokens(self) -> int:
         return int(self.units.tokens.sum())
-
-    @property
-    def reads_cells(self) -> bool:
-        return self.method in CELL_METHODS

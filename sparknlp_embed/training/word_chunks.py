@@ -7,8 +7,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.store.holdout import Dictionary
 from sparknlp_embed.store.parts import read_tokens
-from sparknlp_embed.store.passages import Dictionary
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.schedule import OPEN_PARTS

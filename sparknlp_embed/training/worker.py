@@ -4,34 +4,34 @@ import numpy as np
 import tensorflow as tf
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.training.assignment import Assignment
+from sparknlp_embed.runtime.devices import no_gpu_error
+from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoints
-from sparknlp_embed.training.devices import no_gpu_error
+from sparknlp_embed.training.communicator import Communicator
 from sparknlp_embed.training.finish import finish
+from sparknlp_embed.training.job_spec import VectorJobSpec
 from sparknlp_embed.training.loop import fit
 from sparknlp_embed.training.model import Model, make_model
 from sparknlp_embed.training.optimizer import INITIAL_SQUARES
-from sparknlp_embed.training.start import start_from
-from sparknlp_embed.training.status import Reporter
-from sparknlp_embed.training.team import Team
+from sparknlp_embed.training.warm_start.weights import start_from
 
 _CALL_ROWS = 1 << 16
 
 
-def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
-    plan = assignment.plan
+def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
+    plan = spec.plan
     tf.config.threading.set_intra_op_parallelism_threads(plan.cores)
     check_device(plan.gpu)
-    team = _join_team(reporter) if plan.workers > 1 else Team()
+    communicator = _join_workers(reporter) if plan.workers > 1 else Communicator()
     reporter.start()
     vocabulary = plan.vocabulary.read_table()
-    seconds = assignment.checkpoint_seconds
-    checkpoints = Checkpoints(plan, assignment.checkpoints, assignment.start, seconds)
+    seconds = spec.checkpoint_seconds
+    checkpoints = Checkpoints(plan, spec.checkpoints, spec.start, seconds)
     try:
         model = make_model(plan)
-        release = assignment.origin and start_from(assignment.origin, model, vocabulary["token"])
-        fit(model, Feed(plan, vocabulary, rank), team, checkpoints, reporter)
+        release = spec.warm_start and start_from(spec.warm_start, model, vocabulary["token"])
+        fit(model, Feed(plan, vocabulary, rank), communicator, checkpoints, reporter)
         if release:
             release()
     except tf.errors.ResourceExhaustedError:
@@ -39,11 +39,11 @@ def work(assignment: Assignment, rank: int, reporter: Reporter) -> None:
             f"worker {rank} ran out of {'GPU ' * plan.gpu}memory.\n"
             "Lower vocabulary.max_size, training.dimensions or training.batch_tokens."
         ) from None
-    reporter.status.usage |= team.usage()
-    del team  # and with it the copy of the model that merging needs
+    reporter.status.usage |= communicator.usage()
+    del communicator  # and with it the copy of the model that merging needs
     if rank == 0:
         state = ((name, variable.numpy()) for name, variable in model.state().items())
-        finish(assignment, vocabulary, word_vectors(model), state, reporter.status)
+        finish(spec, vocabulary, word_vectors(model), state, reporter.status)
 
 
 def check_device(gpu: bool) -> None:
@@ -62,8 +62,8 @@ def word_vectors(model: Model) -> np.typing.NDArray[np.float32]:
     return vectors
 
 
-def _join_team(reporter: Reporter) -> Team:
-    from sparknlp_embed.training.merge import MergingTeam
-    from sparknlp_embed.training.transport import HorovodTransport
+def _join_workers(reporter: Reporter) -> Communicator:
+    from sparknlp_embed.runtime.transport import HorovodTransport
+    from sparknlp_embed.training.merge import MergingCommunicator
 
-    return MergingTeam(HorovodTransport(reporter))
+    return MergingCommunicator(HorovodTransport(reporter))

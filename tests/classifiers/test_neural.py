@@ -16,17 +16,18 @@ from sparknlp_embed.classifiers.neural.networks import build_network, start_from
 from sparknlp_embed.classifiers.neural.plan import plan_network
 from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.runtime.job_spec import Resources
+from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.text.word_index import WordIndex
-from sparknlp_embed.training.plan import Crew, Units
-from sparknlp_embed.training.status import Reporter
+from sparknlp_embed.training.plan import Units
 
 
 def plan_for(model, width=None, **settings):
     keras.utils.set_random_seed(0)
     examples = SimpleNamespace(labels="ab", mean_length=3, count=lambda level: 64)
     chosen = ClassifierSettings(**{"model": model, "length": 6} | settings)
-    return plan_network(chosen, examples, Crew(1, 1), 0, width)
+    return plan_network(chosen, examples, Resources(1, 1), 0, width)
 
 
 def units_of(file, ids, classes, group=16):
@@ -36,11 +37,11 @@ def units_of(file, ids, classes, group=16):
 
 
 def fit(network, plan, training, validation):
-    duty, reporter = (
+    spec, reporter = (
         SimpleNamespace(plan=plan, training=training, validation=validation),
         Reporter(),
     )
-    return Trainer(network, duty, 0, lambda sums: sums, reporter).fit(), reporter.status.figures
+    return Trainer(network, spec, 0, lambda sums: sums, reporter).fit(), reporter.status.figures
 
 
 def logits_of(network, texts):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparknlp_embed.corpus.shuffle import BLOCK_BYTES, exchange, send, sum_by_key, summed
 from sparknlp_embed.corpus.splits import plan_splits
+from sparknlp_embed.runtime.shuffle import BLOCK_BYTES, exchange, send, sum_by_key, summed
 from sparknlp_embed.text.tokenized import count_ids
 from sparknlp_embed.text.word_index import string_hashes
 from tests.corpora import input_files

@@ -119,7 +119,7 @@ def test_a_lost_worker_executor_and_driver_change_nothing(
                 seen |= {file.read_text() for file in store.glob("checkpoints/*/checkpoint.json")}
             time.sleep(0.05)
         everything = filter(is_alive, cluster.process.children(recursive=True))
-        workers = [p for p in everything if "sparknlp_embed.training.process" in p.cmdline()]
+        workers = [p for p in everything if "sparknlp_embed.runtime.process" in p.cmdline()]
         assert len(workers) == 2
         return workers
 

@@ -2,9 +2,9 @@ import pytest
 
 from sparknlp_embed import Settings, features, prepare
 from sparknlp_embed.config.training import TrainingSettings
-from sparknlp_embed.stages.train import plan_training
+from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.store.layout import Store
-from sparknlp_embed.training.plan import Crew
+from sparknlp_embed.training.driver import plan_training
 from tests.corpora import write_lines
 
 
@@ -22,8 +22,8 @@ def planned(spark, tmp_path):
         )
         store, _ = Store.open(tmp_path / "store")
         cells = store.features("cooccurrence") if training.reads_cells else None
-        crew = Crew(training.workers, 2, training.device == "gpu")
-        plan = plan_training(store, store.corpus(), cells, training, crew)
+        resources = Resources(training.workers, 2, training.device == "gpu")
+        plan = plan_training(store, store.corpus(), cells, training, resources)
         return plan, plan.vocabulary.read_table()
 
     return plan

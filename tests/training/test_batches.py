@@ -9,7 +9,7 @@ from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.threads import made_ahead
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.cell_chunks import CellChunks
-from sparknlp_embed.training.defaults import default_epochs
+from sparknlp_embed.training.methods import default_epochs
 from sparknlp_embed.training.plan import Units
 from sparknlp_embed.training.schedule import Schedule
 from sparknlp_embed.training.word_chunks import keep_probabilities

@@ -8,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparknlp_embed.errors import EmbedError, WorkerLostError
+from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoint, Checkpoints, Progress
+from sparknlp_embed.training.communicator import Communicator
 from sparknlp_embed.training.loop import fit
 from sparknlp_embed.training.model import make_model
 from sparknlp_embed.training.plan import Units
 from sparknlp_embed.training.schedule import Schedule
-from sparknlp_embed.training.status import Reporter
-from sparknlp_embed.training.team import Team
 from tests.corpora import clustered_lines
 
 
@@ -31,7 +31,7 @@ def learn(plan, vocabulary, folder, blocks=None):
 
     feed.blocks = cut_short
     checkpoints = Checkpoints(plan, folder, Checkpoint.find(folder, plan), 0)
-    losses = fit(model, feed, Team(), checkpoints, Reporter())
+    losses = fit(model, feed, Communicator(), checkpoints, Reporter())
     return losses, {name: variable.numpy().tobytes() for name, variable in model.state().items()}
 
 

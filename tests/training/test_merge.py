@@ -1,4 +1,4 @@
-"""The merge among threads. tests/stages and tests/end_to_end run it over Horovod."""
+"""The merge among threads. tests/api and tests/end_to_end run it over Horovod."""
 
 from collections import Counter
 from dataclasses import replace
@@ -14,7 +14,7 @@ from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.training import merge
 from sparknlp_embed.training.agreement import agree, change_type
 from sparknlp_embed.training.batches import Feed
-from sparknlp_embed.training.merge import MergingTeam
+from sparknlp_embed.training.merge import MergingCommunicator
 from sparknlp_embed.training.schedule import Schedule
 from tests.corpora import cluster_purity, clustered_lines
 
@@ -63,23 +63,23 @@ def test_workers_with_10_11_and_0_batches_train_on_them_all(planned, monkeypatch
     blocks = (Feed(plan, vocabulary, rank).blocks(Schedule(plan)) for rank in range(3))
     batches = [sum(block.steps for block in own) for own in blocks]
     assert sorted(batches) == [0, 10, 11]
-    trained, note = Counter(), MergingTeam.trained
+    trained, note = Counter(), MergingCommunicator.trained
     monkeypatch.setattr(
-        MergingTeam, "trained", lambda t, b: (trained.update({t.rank: b.steps}), note(t, b))
+        MergingCommunicator, "trained", lambda t, b: (trained.update({t.rank: b.steps}), note(t, b))
     )
     assert np.isfinite(simulate(plan)[0]).all()
     assert [trained[rank] for rank in range(3)] == batches
 
 
 def test_weights_that_come_apart_fail_the_run(planned, monkeypatch):
-    honest = MergingTeam.merge
+    honest = MergingCommunicator.merge
 
-    def faulty(team):
-        honest(team)
-        if team.rank == 2:
-            team._model.output_vectors.value[7, 0].assign(0.5)
+    def faulty(communicator):
+        honest(communicator)
+        if communicator.rank == 2:
+            communicator._model.output_vectors.value[7, 0].assign(0.5)
 
-    monkeypatch.setattr(MergingTeam, "merge", faulty)
+    monkeypatch.setattr(MergingCommunicator, "merge", faulty)
     plan, _ = planned(clustered_lines(), workers=3, epochs=1)
     with pytest.raises(EmbedError, match=r"the weights of workers \[2\] differ"):
         simulate(plan)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from sparknlp_embed.training.batches import Block
+from sparknlp_embed.training.batches import StepBlock
 from sparknlp_embed.training.loop import compile_block
 from sparknlp_embed.training.model import OUTPUT_RATE, make_model
 from sparknlp_embed.training.optimizer import Table, apply_gradients
@@ -79,7 +79,9 @@ def check_step(loss_of, batch, rates, spread, **settings):
 
     # The block has room for two steps, and only the first may run.
     arrays = tuple(np.stack([array, array]) for array in batch)
-    sums = compile_block(model)(Block(1, arrays, np.full(2, rates[0] * 1e6, np.float32), (0, 0), 1))
+    sums = compile_block(model)(
+        StepBlock(1, arrays, np.full(2, rates[0] * 1e6, np.float32), (0, 0), 1)
+    )
 
     np.testing.assert_allclose(sums[:2], [loss, examples], rtol=1e-5)
     for table, before, gradient, rate in zip(model.tables, start, gradients, rates, strict=True):
@@ -108,7 +110,7 @@ def test_a_block_trains_as_its_steps_would_one_by_one():
         tables, _ = model.step(tables, list(map(tf.constant, batch)), rate)
 
     compile_block(model)(
-        Block(3, tuple(map(np.stack, zip(*batches, strict=True))), rates, (0, 0), 1)
+        StepBlock(3, tuple(map(np.stack, zip(*batches, strict=True))), rates, (0, 0), 1)
     )
 
     for table, expected in zip(model.tables, tables, strict=True):

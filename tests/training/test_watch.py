@@ -3,11 +3,12 @@ from types import SimpleNamespace
 import pytest
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime import machine, watch
+from sparknlp_embed.runtime.devices import gpu_environment
+from sparknlp_embed.runtime.rendezvous import find_interface
+from sparknlp_embed.runtime.status import Status
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.training import machine, memory, watch
-from sparknlp_embed.training.devices import gpu_environment
-from sparknlp_embed.training.rendezvous import find_interface
-from sparknlp_embed.training.status import Status
+from sparknlp_embed.training import memory
 
 
 def verdict(monkeypatch, *workers):

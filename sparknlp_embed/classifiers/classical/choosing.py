@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 
 from sparknlp_embed.classifiers.classical.mllib import TREE_TERMS
 from sparknlp_embed.classifiers.classical.model import ClassicalModel, Linear, Tree
-from sparknlp_embed.classifiers.classical.table import Table
+from sparknlp_embed.classifiers.classical.table import CountTable
 from sparknlp_embed.classifiers.classical.trials import Trial, make_trial
 from sparknlp_embed.classifiers.classifier import Matrix
 from sparknlp_embed.classifiers.examples import Examples
@@ -63,7 +63,7 @@ class Chosen:
 
 @dataclass(frozen=True)
 class Chooser:
-    table: Table
+    table: CountTable
     examples: Examples
     settings: ClassifierSettings
     fit: Fit

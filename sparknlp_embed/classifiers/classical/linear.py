@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sparknlp_embed.classifiers.classical.model import Linear
-from sparknlp_embed.classifiers.classical.table import Block, Rows
+from sparknlp_embed.classifiers.classical.table import CountBlock, LabelledRows
 from sparknlp_embed.classifiers.classical.trials import Trial
 from sparknlp_embed.classifiers.classifier import Matrix
 
@@ -26,7 +26,7 @@ _BAYES_SHARE, _BAYES_SMOOTHING = 0.03, 0.01
 
 def fit_linear(
     context: "SparkContext",
-    blocks: Sequence[Block],
+    blocks: Sequence[CountBlock],
     trials: Sequence[Trial],
     classes: int,
     seed: int,
@@ -42,7 +42,7 @@ def fit_linear(
         for index, block in enumerate(blocks):
             own = block.read(trial.level)
             pieces.append(own.take(np.arange((shard + index) % shards, len(own.classes), shards)))
-        rows = Rows.joined(pieces)
+        rows = LabelledRows.joined(pieces)
         features, cost = trial.features(rows.raw), trial.recipe.cost or 1
         weights = _machines(features, rows.classes, groups[group], cost, seed)
         if trial.recipe.features in ("tfidf", "ratios"):
@@ -66,7 +66,7 @@ def _machines(
     cost: float,
     seed: int,
 ) -> Matrix:
-    from sparknlp_embed.classifiers.classical.machines import fit_machines
+    from sparknlp_embed.classifiers.classical.svm_solver import fit_machines
 
     if len(group) == 2 and np.isin(classes, group).all():  # two classes share one machine
         second = fit_machines(features, classes, group[1:], cost, seed)

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from sparknlp_embed.classifiers.classical.model import Linear, Tree
-from sparknlp_embed.classifiers.classical.table import Block
+from sparknlp_embed.classifiers.classical.table import CountBlock
 from sparknlp_embed.classifiers.classical.trials import Trial
 from sparknlp_embed.config.classifier import ClassifierSettings
-from sparknlp_embed.corpus.shuffle import task_count
 from sparknlp_embed.corpus.tfidf.stored import ml_vectors
+from sparknlp_embed.runtime.shuffle import task_count
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -27,7 +27,7 @@ _MANY_CLASS_TREE: dict[str, Any] = {"impurity": "entropy", "maxBins": 8}
 
 def fit_mllib(
     spark: "SparkSession",
-    blocks: Sequence[Block],
+    blocks: Sequence[CountBlock],
     trial: Trial,
     settings: ClassifierSettings,
     classes: int,
@@ -67,7 +67,9 @@ def fit_mllib(
         frame.unpersist()
 
 
-def labelled_frame(spark: "SparkSession", blocks: Sequence[Block], trial: Trial) -> "DataFrame":
+def labelled_frame(
+    spark: "SparkSession", blocks: Sequence[CountBlock], trial: Trial
+) -> "DataFrame":
     """`label` and `features`, for the trial's rows."""
     from pyspark.ml.linalg import VectorUDT
     from pyspark.sql.types import DoubleType, StructType

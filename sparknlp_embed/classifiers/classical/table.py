@@ -15,8 +15,8 @@ from sparknlp_embed.classifiers.classical.features import counts_among
 from sparknlp_embed.classifiers.classical.model import document_vectors
 from sparknlp_embed.classifiers.examples import Examples, Part, documents_with
 from sparknlp_embed.classifiers.split import TRAINING, UNLABELLED, VALIDATION, Levels
-from sparknlp_embed.corpus.shuffle import sum_by_key
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.shuffle import sum_by_key
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.text.hashed_terms import Keys, count_terms
 from sparknlp_embed.text.tokenizer import Tokenizer
@@ -31,16 +31,16 @@ _MOST_WEIGHTS = 100_000_000
 
 
 @dataclass(frozen=True)
-class Rows:
+class LabelledRows:
     raw: csr_matrix
     classes: NDArray[np.int32]
     levels: Levels
 
-    def take(self, rows: NDArray[np.int64]) -> "Rows":
-        return Rows(self.raw[rows], self.classes[rows], self.levels[rows])
+    def take(self, rows: NDArray[np.int64]) -> "LabelledRows":
+        return LabelledRows(self.raw[rows], self.classes[rows], self.levels[rows])
 
     @classmethod
-    def joined(cls, pieces: list["Rows"]) -> "Rows":
+    def joined(cls, pieces: list["LabelledRows"]) -> "LabelledRows":
         return cls(
             vstack([piece.raw for piece in pieces], "csr"),
             np.concatenate([piece.classes for piece in pieces]),
@@ -49,31 +49,33 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Block:
+class CountBlock:
     """One part's rows."""
 
     file: Location
     part: Part
     cells: int
 
-    def read(self, level: int) -> Rows:
+    def read(self, level: int) -> LabelledRows:
         """The rows up to `level`."""
-        rows = Rows(_read(self.file), self.part.classes, self.part.levels)
+        rows = LabelledRows(_read(self.file), self.part.classes, self.part.levels)
         return rows.take(np.flatnonzero(rows.levels <= level))
 
 
 @dataclass(frozen=True)
-class Table:
-    blocks: list[Block]
+class CountTable:
+    blocks: list[CountBlock]
     keys: Keys  # of the columns; none for vectors
     fewest_documents: int  # that a term needs
     # For terms, (levels * classes, terms): the documents that have each.
     # For vectors, (2 * levels, dimensions): each level's sums, and then its sums of squares.
     totals: csr_matrix
-    sample: Rows  # of the validation rows
+    sample: LabelledRows  # of the validation rows
 
 
-_Kept = tuple[list[tuple[Block, Rows]], csr_matrix]  # blocks, each with its sample; their totals
+_Kept = tuple[
+    list[tuple[CountBlock, LabelledRows]], csr_matrix
+]  # blocks, each with its sample; their totals
 
 
 def stage_terms(
@@ -83,7 +85,7 @@ def stage_terms(
     characters: bool,
     max_terms: int,
     staging: Location,
-) -> Table:
+) -> CountTable:
     """The columns are the terms that any fit may use. Each fit picks its own among them."""
     fewest, classes = 1 if examples.rows.tokens < _SMALL_TOKENS else 2, len(examples.labels)
     limit = min(max_terms, _MOST_WEIGHTS // classes)
@@ -126,12 +128,12 @@ def stage_terms(
         raise InputError(f"no term is in {fewest} or more of the labelled rows.")
     (keys_file := staging / uuid4().hex / "keys.npy").write_array(keys)
     made = parts.map(lambda pair: (pair[0], *align(*pair)))
-    return Table(keys=keys, fewest_documents=fewest, **_gathered(made, examples, staging))
+    return CountTable(keys=keys, fewest_documents=fewest, **_gathered(made, examples, staging))
 
 
 def stage_vectors(
     context: "SparkContext", examples: Examples, model: Location, staging: Location
-) -> Table:
+) -> CountTable:
     def embed(part: Part) -> tuple[Part, csr_matrix, csr_matrix]:
         raw = document_vectors(load_model(model, Tokenizer()), part.read().tokens)
         levels = csr_matrix(np.arange(UNLABELLED)[:, None] == part.levels, dtype=np.float64)
@@ -140,7 +142,7 @@ def stage_vectors(
     gathered = _gathered(examples.map(context, embed), examples, staging)
     if not gathered["totals"][: TRAINING + 1].count_nonzero():
         raise InputError("no word of the training rows has a vector in classifier.embeddings.")
-    return Table(keys=np.zeros(0, np.uint64), fewest_documents=0, **gathered)
+    return CountTable(keys=np.zeros(0, np.uint64), fewest_documents=0, **gathered)
 
 
 def _gathered(
@@ -153,8 +155,8 @@ def _gathered(
         _write(file := staging / uuid4().hex / "raw.npz", raw)
         wanted = min(_SAMPLE_ROWS, _SAMPLE_CELLS * raw.shape[0] // max(raw.nnz, 1))
         rows = np.flatnonzero(part.levels == VALIDATION)[:: -(-validation // max(wanted, 1))]
-        sample = Rows(raw, part.classes, part.levels).take(rows)
-        return [(Block(file, part, raw.nnz), sample)], totals
+        sample = LabelledRows(raw, part.classes, part.levels).take(rows)
+        return [(CountBlock(file, part, raw.nnz), sample)], totals
 
     def add(left: _Kept, right: _Kept) -> _Kept:
         return left[0] + right[0], left[1] + right[1]
@@ -162,7 +164,7 @@ def _gathered(
     kept, totals = made.map(lambda own: keep(*own)).treeReduce(add, 3)
     kept.sort(key=lambda own: own[0].part.place[1])
     blocks, samples = map(list, zip(*kept, strict=True))
-    return {"blocks": blocks, "totals": totals, "sample": Rows.joined(samples)}
+    return {"blocks": blocks, "totals": totals, "sample": LabelledRows.joined(samples)}
 
 
 def _write(file: Location, matrix: csr_matrix) -> None:

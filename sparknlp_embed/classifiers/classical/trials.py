@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sparknlp_embed.classifiers.classical.features import WEIGHTING, Standardized, Terms
-from sparknlp_embed.classifiers.classical.table import Table
+from sparknlp_embed.classifiers.classical.table import CountTable
 from sparknlp_embed.classifiers.examples import Examples
 from sparknlp_embed.classifiers.split import UNLABELLED
 from sparknlp_embed.corpus.tfidf.weights import inverse_frequencies
@@ -30,7 +30,7 @@ class Trial:
 
 
 def make_trial(
-    table: Table, examples: Examples, recipe: Recipe, level: int, most_terms: int | None = None
+    table: CountTable, examples: Examples, recipe: Recipe, level: int, most_terms: int | None = None
 ) -> Trial:
     """With `most_terms`, only those that differ most between the classes are kept."""
     rows, classes = examples.count(level), len(examples.labels)

@@ -17,13 +17,13 @@ _BUFFER_UNITS = 128
 _SORTED_BATCHES = 32  # whose rows are sorted by length together, so that little is padding
 
 
-class Batch(NamedTuple):
+class PaddedBatch(NamedTuple):
     ids: Ids  # (rows, width)
     classes: Ids
     weights: NDArray[np.float32]  # 0 for a row that only fills the batch
 
 
-def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> Iterator[Batch]:
+def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> Iterator[PaddedBatch]:
     """One worker's share of an epoch; or without `epoch`, of the rows as they are."""
     order = np.random.default_rng([plan.seed, epoch or 0]).permutation(len(units))
     generator = np.random.default_rng([plan.seed, epoch or 0, rank])
@@ -54,7 +54,7 @@ def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> It
                 ids[:, 1:] *= (
                     generator.random((size, ids.shape[1] - 1), np.float32) >= plan.word_dropout
                 )
-            yield Batch(ids, classes[chosen], weights.astype(np.float32))
+            yield PaddedBatch(ids, classes[chosen], weights.astype(np.float32))
 
 
 def _width(plan: NetworkPlan, longest: int) -> int:

@@ -9,11 +9,11 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from sparknlp_embed.classifiers.neural.feed import Batch, batches
-from sparknlp_embed.classifiers.neural.plan import NetworkDuty
+from sparknlp_embed.classifiers.neural.feed import PaddedBatch, batches
+from sparknlp_embed.classifiers.neural.plan import NetworkJobSpec
 from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.store.classifier_records import Epoch
-from sparknlp_embed.training.status import Reporter
 
 Numbers = NDArray[np.float32]
 Allreduce = Callable[[Numbers], Numbers]
@@ -27,14 +27,14 @@ class Trainer:
     def __init__(
         self,
         network: keras.Model,
-        duty: NetworkDuty,
+        spec: NetworkJobSpec,
         rank: int,
         allreduce: Allreduce,
         reporter: Reporter,
     ):
-        self._network, self._duty, self._rank = network, duty, rank
+        self._network, self._duty, self._rank = network, spec, rank
         self._allreduce, self._reporter = allreduce, reporter
-        self._variables, plan = network.trainable_variables, duty.plan
+        self._variables, plan = network.trainable_variables, spec.plan
         recurrent = plan.model == "bilstm"
         self._optimizer = keras.optimizers.Adam(
             plan.learning_rate, global_clipnorm=1 if recurrent else None
@@ -83,8 +83,8 @@ class Trainer:
 
         Every worker takes part in every round, until none has a batch left.
         """
-        duty, sums, averaged = self._duty, np.zeros(3), self._weights()
-        feed = batches(duty.training, duty.plan, self._rank, number)
+        spec, sums, averaged = self._duty, np.zeros(3), self._weights()
+        feed = batches(spec.training, spec.plan, self._rank, number)
         for rounds in count(1):
             own = self._summed(self._step, islice(feed, _ROUND_STEPS))
             round_sums = self._allreduce(own)
@@ -92,21 +92,21 @@ class Trainer:
                 break
             sums += round_sums
             weights = self._weights()
-            if duty.plan.workers > 1:
+            if spec.plan.workers > 1:
                 self._assign(weights := self._allreduce(weights * (own[2] / round_sums[2])))
             averaged += (weights - averaged) / min(rounds, _AVERAGED_ROUNDS)
             self._check(sums[0], number)
-            self._reporter.report(number - 1 + sums[2] / duty.training.tokens.sum())
+            self._reporter.report(number - 1 + sums[2] / spec.training.tokens.sum())
         return (sums[:2] / sums[2]).tolist(), averaged
 
     def _validate(self, number: int) -> list[float]:
-        duty = self._duty
-        feed = batches(duty.validation, duty.plan, self._rank, None)
+        spec = self._duty
+        feed = batches(spec.validation, spec.plan, self._rank, None)
         sums = self._allreduce(self._summed(self._score, feed))
         self._check(sums[0], number)
         return (sums[:2].astype(float) / sums[2]).tolist()
 
-    def _summed(self, call: Any, feed: Iterator[Batch]) -> Numbers:
+    def _summed(self, call: Any, feed: Iterator[PaddedBatch]) -> Numbers:
         sums = np.zeros(3)
         for batch in feed:
             sums += call(*batch).numpy()

@@ -6,11 +6,11 @@ from sparknlp_embed.classifiers.examples import Examples
 from sparknlp_embed.classifiers.split import TRAINING
 from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.job_spec import JobSpec, Resources
+from sparknlp_embed.runtime.machine import machine_bytes
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.training.assignment import Duty
-from sparknlp_embed.training.machine import machine_bytes
 from sparknlp_embed.training.memory import GIGABYTE
-from sparknlp_embed.training.plan import Crew, Units
+from sparknlp_embed.training.plan import Units
 
 # Dimensions, length, batch size and learning rate.
 _DEFAULTS = {
@@ -47,12 +47,16 @@ class NetworkPlan:
 
 
 def plan_network(
-    settings: ClassifierSettings, examples: Examples, crew: Crew, seed: int, width: int | None
+    settings: ClassifierSettings,
+    examples: Examples,
+    resources: Resources,
+    seed: int,
+    width: int | None,
 ) -> NetworkPlan:
     """`width` is that of the pretrained vectors, if there are any."""
     dimensions, length, batch_size, rate = _DEFAULTS[settings.model]
     frozen, length = bool(width) and not settings.fine_tune, settings.length or length
-    steady = max(_SMALLEST_BATCH, examples.count(TRAINING) // crew.workers // _FEWEST_STEPS)
+    steady = max(_SMALLEST_BATCH, examples.count(TRAINING) // resources.workers // _FEWEST_STEPS)
     mean_length = min(examples.mean_length, length)
     return NetworkPlan(
         model=settings.model,
@@ -73,14 +77,14 @@ def plan_network(
         epochs=settings.epochs,
         patience=settings.patience,
         seed=seed,
-        workers=crew.workers,
-        cores=crew.cores,
-        gpu=crew.gpu,
+        workers=resources.workers,
+        cores=resources.cores,
+        gpu=resources.gpu,
     )
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkDuty(Duty):
+class NetworkJobSpec(JobSpec):
     plan: NetworkPlan
     start: Location  # has the vocabulary, and what the embedding starts from
     words: int

@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from sparknlp_embed.config.features import CooccurrenceSettings
 from sparknlp_embed.corpus.cooccurrence import kernels
-from sparknlp_embed.corpus.cooccurrence.kernels import BORDER, Floats, Ints, Rows
-from sparknlp_embed.corpus.shuffle import BLOCK_BYTES
+from sparknlp_embed.corpus.cooccurrence.kernels import BORDER, Floats, Ints, SparseRows
+from sparknlp_embed.runtime.shuffle import BLOCK_BYTES
 
 SENT_CELLS = BLOCK_BYTES // 8
 SUMMED_CELLS = 1 << 17  # added up at a time, and so in a row group of the table
@@ -54,9 +54,9 @@ def count_cells(
         del positions  # before the next are made
 
 
-def add_cells(blocks: Iterable[pa.Table], size: int, fold_cells: int) -> Iterator[Rows]:
+def add_cells(blocks: Iterable[pa.Table], size: int, fold_cells: int) -> Iterator[SparseRows]:
     """The sum of `blocks`, in order of row and column. Memory follows the distinct cells."""
-    held: list[Rows] = []
+    held: list[SparseRows] = []
     cells, limit = 0, fold_cells
     for block in blocks:
         held.append(_rows(block))
@@ -85,7 +85,7 @@ def _buffers(stream: Iterable[Ints], window: int, size: int) -> Iterator[Ints]:
     yield buffer[:filled]
 
 
-def _merged(held: list[Rows], size: int) -> Iterator[Rows]:
+def _merged(held: list[SparseRows], size: int) -> Iterator[SparseRows]:
     if not held:
         return
     rows, ends, columns, values = zip(*held, strict=True)
@@ -103,7 +103,7 @@ def _merged(held: list[Rows], size: int) -> Iterator[Rows]:
         yield merged
 
 
-def _block(rows: Rows) -> pa.Table:
+def _block(rows: SparseRows) -> pa.Table:
     row_ids, ends, columns, values = rows
     narrow = values.astype(np.float32)  # a third less to shuffle, wherever it loses nothing
     offsets = np.append(np.int32(0), ends)
@@ -112,7 +112,7 @@ def _block(rows: Rows) -> pa.Table:
     return pa.table(arrays, ["row_id", "columns", "values"])
 
 
-def _rows(block: pa.Table) -> Rows:
+def _rows(block: pa.Table) -> SparseRows:
     row_ids, columns, values = (column.chunk(0) for column in block.columns)
     arrays = row_ids, columns.offsets[1:], columns.values, values.values
     return tuple(array.to_numpy() for array in arrays)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sparknlp_embed.config.features import CooccurrenceSettings
-from sparknlp_embed.corpus.shuffle import MOST_TASKS, send, task_count
+from sparknlp_embed.runtime.shuffle import MOST_TASKS, send, task_count
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import read_id_map, read_tokens

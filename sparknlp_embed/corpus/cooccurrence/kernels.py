@@ -12,7 +12,7 @@ from sparknlp_embed.compiling import compiled
 Ints = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 Floats = NDArray[np.float64]
-Rows = tuple[Ints, Ints, Ints, Floats]  # row ids; where each row's cells end; columns; values
+SparseRows = tuple[Ints, Ints, Ints, Floats]  # row ids; where each row's cells end; columns; values
 
 BORDER = 0  # stands between documents, and at both ends of the tokens
 _SCAN_SHARE = 64  # a row with more than one column in this many is scanned rather than sorted
@@ -43,7 +43,7 @@ def count_rows(
     row: int,
     end: int,
     limit: int,
-) -> tuple[int, Rows]:
+) -> tuple[int, SparseRows]:
     """Cells on and above the diagonal, from `row` until `end` or `limit` cells; and the next row.
 
     Rows must come in rising order: `sums` is left dirty below the diagonal, which spares a branch
@@ -77,8 +77,8 @@ def count_rows(
 
 @compiled
 def merge_rows(
-    pieces: Rows, order: Offsets, sums: Floats, index: int, limit: int
-) -> tuple[int, Rows]:
+    pieces: SparseRows, order: Offsets, sums: Floats, index: int, limit: int
+) -> tuple[int, SparseRows]:
     """Add up the pieces of each row, from `order[index]` until `limit` cells; and the next index.
 
     `order` sorts the pieces by row. Each row comes out in order of column.

@@ -13,7 +13,7 @@ from sparknlp_embed.corpus.readers.header import Header, find_header
 from sparknlp_embed.corpus.readers.rows import (
     MAX_ROW_CHARACTERS,
     LazyRows,
-    Rows,
+    ParsedRows,
     open_text,
     read_lines,
 )
@@ -108,8 +108,10 @@ def _loose_cells(line: str, header: Header) -> list[str] | None:
     return next((cells for cells in readings if len(cells) == len(header.names)), None)
 
 
-def _rows(file: InputFile, header: Header, positions: list[int], records: list[Record]) -> Rows:
-    rows, names = Rows(), tuple(header.names)
+def _rows(
+    file: InputFile, header: Header, positions: list[int], records: list[Record]
+) -> ParsedRows:
+    rows, names = ParsedRows(), tuple(header.names)
     width, needed = len(header.names), max(positions) + 1
     text_positions = positions[: len(file.settings.text_column)]
     text_of = itemgetter(*text_positions)

@@ -14,7 +14,7 @@ from sparknlp_embed.corpus.readers.rows import (
     ENCODING_REMEDY,
     NUL_BYTES,
     UNDECODABLE,
-    Block,
+    TextBlock,
     checked_block,
 )
 from sparknlp_embed.errors import InputError
@@ -31,7 +31,7 @@ _READERS = {
 
 def read_blocks(
     file: InputFile, block_size: int = BLOCK_SIZE, share: int = 0, shares: int = 1
-) -> Iterator[Block]:
+) -> Iterator[TextBlock]:
     """A file's blocks; or, for one of several tasks, every `shares`-th block from `share` on."""
     if file.size == 0 and not (file.format == "text" and file.settings.file_is_document):
         return

@@ -11,7 +11,7 @@ from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.corpus.readers.columns import column_positions, find_column
 from sparknlp_embed.corpus.readers.rows import (
     LazyRows,
-    Rows,
+    ParsedRows,
     cell_label,
     cell_text,
     encoding_fault,
@@ -36,7 +36,7 @@ def read_text(file: InputFile, block_size: int) -> Iterator[LazyRows]:
         return
     with open_text(file) as stream:
         text = read_whole(stream, file)
-    yield partial(Rows, [1], [text])
+    yield partial(ParsedRows, [1], [text])
 
 
 def read_json_lines(file: InputFile, block_size: int) -> Iterator[LazyRows]:
@@ -44,7 +44,7 @@ def read_json_lines(file: InputFile, block_size: int) -> Iterator[LazyRows]:
 
 
 def _blocks(
-    file: InputFile, block_size: int, parse: Callable[[int, list[str]], Rows]
+    file: InputFile, block_size: int, parse: Callable[[int, list[str]], ParsedRows]
 ) -> Iterator[LazyRows]:
     with open_text(file) as stream:
         first = 1
@@ -53,22 +53,22 @@ def _blocks(
             first += len(lines)
 
 
-def _all_lines(first: int, lines: list[str]) -> Rows:
-    return Rows(list(range(first, first + len(lines))), lines)
+def _all_lines(first: int, lines: list[str]) -> ParsedRows:
+    return ParsedRows(list(range(first, first + len(lines))), lines)
 
 
-def _text_rows(first: int, lines: list[str]) -> Rows:
+def _text_rows(first: int, lines: list[str]) -> ParsedRows:
     numbers = [number for number, line in enumerate(lines, first) if not line.isspace()]
     texts = [lines[number - first] for number in numbers]
-    return Rows(numbers, texts, blank=len(lines) - len(texts))
+    return ParsedRows(numbers, texts, blank=len(lines) - len(texts))
 
 
-def _json_rows(file: InputFile, first: int, lines: list[str]) -> Rows:
+def _json_rows(file: InputFile, first: int, lines: list[str]) -> ParsedRows:
     filled = _text_rows(first, lines)
     records = [_json_object(line) for line in filled.texts]
     if first == 1:
         _check_fields(file, filled.texts, records)
-    rows = Rows(blank=filled.blank)
+    rows = ParsedRows(blank=filled.blank)
     text_keys, id_key = file.settings.text_column, file.settings.id_column
     for number, line, record in zip(filled.numbers, filled.texts, records, strict=True):
         if record is None:

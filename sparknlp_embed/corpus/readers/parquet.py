@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.corpus.readers.columns import column_positions
-from sparknlp_embed.corpus.readers.rows import LazyRows, Rows, cell_label, cell_text
+from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows, cell_label, cell_text
 from sparknlp_embed.errors import InputError
 
 _BATCH_ROWS = 256
@@ -44,14 +44,16 @@ def arrow_rows(
         yield partial(_rows, file, columns, first, held)
 
 
-def _rows(file: InputFile, columns: list[str], first: int, batches: list[pa.RecordBatch]) -> Rows:
+def _rows(
+    file: InputFile, columns: list[str], first: int, batches: list[pa.RecordBatch]
+) -> ParsedRows:
     table = pa.Table.from_batches(batches)
     count, settings = len(file.settings.text_column), file.settings
     cells = [_cells(file, table, name) for name in columns[:count]]
     labels = _cells(file, table, columns[count], cell_label) if settings.labelled else []
     ids = _cells(file, table, columns[-1]) if settings.id_column else []
     texts = cells[0] if len(cells) == 1 else list(map("\n".join, zip(*cells, strict=True)))
-    return Rows(list(range(first, first + len(table))), texts, ids, labels)
+    return ParsedRows(list(range(first, first + len(table))), texts, ids, labels)
 
 
 def _cells(

@@ -25,7 +25,7 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 @dataclass
-class Rows:
+class ParsedRows:
     """Rows as a reader finds them. Numbers count from 1, and are lines where a file has lines."""
 
     numbers: list[int] = field(default_factory=list)
@@ -37,11 +37,11 @@ class Rows:
 
 
 # Parsing is put off, so that a task pays little for the blocks that other tasks handle.
-LazyRows = Callable[[], Rows]
+LazyRows = Callable[[], ParsedRows]
 
 
 @dataclass(frozen=True)
-class Block:
+class TextBlock:
     """Documents of one file that are fit to tokenize, and the rows around them that were not."""
 
     file: str
@@ -110,7 +110,7 @@ def cell_label(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else cell_text(value).strip()
 
 
-def checked_block(file: InputFile, rows: Rows) -> Block:
+def checked_block(file: InputFile, rows: ParsedRows) -> TextBlock:
     """Reject the rows that are not text, and give every other its id."""
     try:
         texts, ids = pa.array(rows.texts, pa.large_string()), pa.array(rows.ids, pa.string())
@@ -126,15 +126,15 @@ def checked_block(file: InputFile, rows: Rows) -> Block:
     documents = pa.table({"row": numbers, "document_id": ids, "text": texts})
     if file.settings.labelled:
         documents = documents.append_column("label", labels)
-    return Block(file.location.uri, documents, sorted(rows.rejected), rows.blank)
+    return TextBlock(file.location.uri, documents, sorted(rows.rejected), rows.blank)
 
 
-def _without_faults(rows: Rows) -> Rows:
+def _without_faults(rows: ParsedRows) -> ParsedRows:
     cells = zip(*filter(None, [rows.texts, rows.ids, rows.labels]), strict=True)
     faults = [encoding_fault("".join(row)) for row in cells]
     sound = [fault is None for fault in faults]
     rejected = [(n, fault) for n, fault in zip(rows.numbers, faults, strict=True) if fault]
-    return Rows(
+    return ParsedRows(
         list(compress(rows.numbers, sound)),
         list(compress(rows.texts, sound)),
         list(compress(rows.ids, sound)),

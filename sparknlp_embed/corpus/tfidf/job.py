@@ -13,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 
 from sparknlp_embed.config.features import TfidfSettings
-from sparknlp_embed.corpus.shuffle import PARTS_A_TASK, exchange, exchange_by_key, task_count
 from sparknlp_embed.corpus.tfidf.ranking import first_ranks
 from sparknlp_embed.corpus.tfidf.terms import (
     Bucket,
@@ -25,6 +24,7 @@ from sparknlp_embed.corpus.tfidf.terms import (
 )
 from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, tfidf_table, weigh
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.shuffle import PARTS_A_TASK, exchange, exchange_by_key, task_count
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import read_documents

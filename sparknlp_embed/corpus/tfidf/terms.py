@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sparknlp_embed.config.features import TfidfSettings
-from sparknlp_embed.corpus.shuffle import summed
 from sparknlp_embed.corpus.tfidf.ranking import Integers, histogram, ranks
 from sparknlp_embed.corpus.tfidf.weights import find_terms
+from sparknlp_embed.runtime.shuffle import summed
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import read_documents
 from sparknlp_embed.text.tokenized import count_ids

@@ -16,7 +16,12 @@ import pyarrow as pa
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.vectors.files.rows import Block, binary_blocks, text_blocks, text_dimensions
+from sparknlp_embed.vectors.files.rows import (
+    VectorBlock,
+    binary_blocks,
+    text_blocks,
+    text_dimensions,
+)
 from sparknlp_embed.vectors.files.tables import read_embedding, read_projector
 
 MOST_DIMENSIONS = 4096
@@ -37,7 +42,7 @@ _OTHER_FILES = {
 }
 
 
-def read_blocks(file: Location, limit: int | None = None) -> Iterator[Block]:
+def read_blocks(file: Location, limit: int | None = None) -> Iterator[VectorBlock]:
     """The first `limit` words and their vectors, some thousands at a time."""
     with _opened(file) as stream:
         chunks = iter(partial(stream.read, _CHUNK_BYTES), b"")
@@ -60,7 +65,7 @@ def read_blocks(file: Location, limit: int | None = None) -> Iterator[Block]:
         )
 
 
-def read_file(file: Location, limit: int | None = None) -> Block:
+def read_file(file: Location, limit: int | None = None) -> VectorBlock:
     words, vectors = zip(*read_blocks(file, limit), strict=True)
     return pa.concat_arrays(words), np.concatenate(vectors)
 
@@ -73,7 +78,7 @@ def _has_no_words(file: Location, start: bytes) -> bool:
     return bool(_NO_WORD.fullmatch(sample)) and (is_projector or has_fractions)
 
 
-def _table(file: Location, content: bytes, limit: int | None) -> Iterator[Block]:
+def _table(file: Location, content: bytes, limit: int | None) -> Iterator[VectorBlock]:
     read = read_embedding if file.name.endswith((".keras", ".npy")) else read_projector
     try:
         words, vectors = read(file, io.BytesIO(content))
@@ -86,7 +91,7 @@ def _table(file: Location, content: bytes, limit: int | None) -> Iterator[Block]
 
 def _blocks(
     file: Location, start: bytes, rest: Iterator[bytes], limit: int | None
-) -> tuple[int | None, Iterator[Block]]:
+) -> tuple[int | None, Iterator[VectorBlock]]:
     """The number of words that the header promises, if there is one, and the blocks."""
     for mark, problem in _OTHER_FILES.items():
         if start.startswith(mark):

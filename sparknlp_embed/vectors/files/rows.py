@@ -17,7 +17,7 @@ from sparknlp_embed.threads import made_ahead
 
 log = logging.getLogger(__name__)
 
-Block = tuple[pa.Array, NDArray[np.float32]]  # words, and their vectors
+VectorBlock = tuple[pa.Array, NDArray[np.float32]]  # words, and their vectors
 
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 # A word may hold spaces, but one with these has swallowed numbers, or a whole line.
@@ -38,8 +38,8 @@ def text_dimensions(start: bytes) -> int:
 
 def text_blocks(
     file: Location, chunks: Iterable[bytes], dimensions: int, first_line: int, limit: int | None
-) -> Iterator[Block]:
-    def parse(job: tuple[list[bytes], list[int]]) -> Block:
+) -> Iterator[VectorBlock]:
+    def parse(job: tuple[list[bytes], list[int]]) -> VectorBlock:
         return _parse_lines(job[0], dimensions, _places(file, "line", job[1]))
 
     return made_ahead(parse, _lines(file, chunks, first_line, limit), min(pa.cpu_count(), _THREADS))
@@ -67,7 +67,7 @@ def _lines(
 
 def binary_blocks(
     file: Location, chunks: Iterable[bytes], dimensions: int, limit: int | None
-) -> Iterator[Block]:
+) -> Iterator[VectorBlock]:
     left, first, size = b"", 1, 4 * dimensions
     for chunk in chunks:
         content, start, words, vectors = left + chunk, 0, [], []
@@ -91,7 +91,7 @@ def _places(file: Location, unit: str, numbers: "list[int] | range") -> Callable
     return lambda row: f"{file}, {unit} {numbers[row]:,}"
 
 
-def _parse_lines(lines: list[bytes], dimensions: int, place: Callable[[int], str]) -> Block:
+def _parse_lines(lines: list[bytes], dimensions: int, place: Callable[[int], str]) -> VectorBlock:
     fields = pc.ascii_split_whitespace(_decoded(lines, place), max_splits=dimensions, reverse=True)
     lengths = np.diff(fields.offsets)
     for row in np.flatnonzero(lengths <= dimensions)[:1]:
@@ -131,7 +131,9 @@ def _decoded(rows: list[bytes], place: Callable[[int], str]) -> pa.Array:
         ) from None
 
 
-def _checked(words: pa.Array, vectors: NDArray[np.float32], place: Callable[[int], str]) -> Block:
+def _checked(
+    words: pa.Array, vectors: NDArray[np.float32], place: Callable[[int], str]
+) -> VectorBlock:
     for row in np.flatnonzero(~np.isfinite(vectors).all(axis=1))[:1]:
         raise InputError(f'{place(row)}: the vector of "{words[row]}" is not finite.')
     for row in np.flatnonzero(pc.binary_length(words).to_numpy() == 0)[:1]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.vectors.files.lines import read_lines
-from sparknlp_embed.vectors.files.rows import Block
+from sparknlp_embed.vectors.files.rows import VectorBlock
 from sparknlp_embed.vectors.neighbours import Matrix
 
 _PLACEHOLDER = re.compile(r"|\[UNK\]|\[unused \d+\]")
@@ -20,7 +20,7 @@ def vocabulary_beside(file: Location) -> Location:
     return file.parent / f"{file.name.rsplit('.', 1)[0]}.vocabulary.txt"
 
 
-def read_embedding(file: Location, stream: IO[bytes]) -> Block:
+def read_embedding(file: Location, stream: IO[bytes]) -> VectorBlock:
     """A `.keras` model with one `Embedding` layer, or its weights as `.npy`."""
     words = read_lines(listing := vocabulary_beside(file))
     return _labelled(
@@ -31,7 +31,7 @@ def read_embedding(file: Location, stream: IO[bytes]) -> Block:
     )
 
 
-def read_projector(file: Location, stream: IO[bytes]) -> Block:
+def read_projector(file: Location, stream: IO[bytes]) -> VectorBlock:
     listing = next(
         (own for name in ("metadata.tsv", "meta.tsv") if (own := file.parent / name).exists()), None
     )
@@ -55,7 +55,7 @@ def _keras_weights(file: Location, stream: IO[bytes]) -> Matrix:
         return weights[f"layers/{names[0]}/vars/0"][:]
 
 
-def _labelled(file: Location, listing: Location, words: list[str], matrix: Matrix) -> Block:
+def _labelled(file: Location, listing: Location, words: list[str], matrix: Matrix) -> VectorBlock:
     if matrix.ndim != 2 or len(matrix) != len(words):
         raise InputError(
             f"{file} has the shape {matrix.shape}, but {listing} has {len(words):,} words."

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.garbage_collection import is_part_of_a_store
 from sparknlp_embed.store.location import Location, PathLike
-from sparknlp_embed.store.sweeping import is_part_of_a_store
 from sparknlp_embed.vectors.neighbours import Matrix
 
 log = logging.getLogger(__name__)

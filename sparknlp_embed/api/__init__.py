@@ -1,0 +1,1 @@
+"""One plain function for each command, which reads as the list of its steps."""

@@ -1,0 +1,37 @@
+"""Turning what users name as input into files and DataFrames."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sparknlp_embed.config.corpus import InputSettings
+from sparknlp_embed.corpus.frames import describe_frame, open_table
+from sparknlp_embed.corpus.listing import InputFile, list_files
+from sparknlp_embed.runtime.inputs import DATAFRAME, TABLE
+from sparknlp_embed.runtime.spark import Cluster
+from sparknlp_embed.store.location import Location
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+
+@dataclass(frozen=True)
+class Sources:
+    files: list[InputFile]
+    tables: list[InputFile]  # catalog tables and DataFrames, described like files
+    frames: dict[str, "DataFrame"]  # their data, by name
+
+
+def open_sources(
+    inputs: Mapping[str, InputSettings],
+    given: Mapping[str, "DataFrame"],
+    cluster: Cluster,
+    *outputs: Location,
+) -> Sources:
+    """List the files and open the tables. A DataFrame that is not `given` is left out."""
+    paths = {name: inputs[name] for name in inputs if not name.startswith((TABLE, DATAFRAME))}
+    files = list_files(paths, *outputs)
+    tables = {name: open_table(cluster.session, name) for name in inputs if name.startswith(TABLE)}
+    frames = dict(sorted({**given, **tables}.items()))
+    described = [describe_frame(frame, name, inputs[name]) for name, frame in frames.items()]
+    return Sources(files, described, frames)

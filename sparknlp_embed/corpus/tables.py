@@ -1,0 +1,137 @@
+"""The features stage: the tables that are derived from the stored corpus."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from sparknlp_embed.corpus.cooccurrence.job import CooccurrenceJob
+from sparknlp_embed.corpus.encoder import Encoder
+from sparknlp_embed.corpus.sequences import stage_sequences
+from sparknlp_embed.corpus.tfidf.job import TfidfJob
+from sparknlp_embed.runtime.run import Run
+from sparknlp_embed.store import registry
+from sparknlp_embed.store.corpora import vocabulary_file
+from sparknlp_embed.store.features import publish_features
+from sparknlp_embed.store.layout import FEATURES, table_file
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
+from sparknlp_embed.text.hashing import FIRST_ID
+from sparknlp_embed.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Built:
+    files: dict[str, Sequence[Location]]  # staged, by table
+    rows: dict[str, int]
+    columns: int
+    row_groups: dict[str, list[int]] = field(default_factory=dict)
+
+
+class Features:
+    """Brings a corpus's tables up to date."""
+
+    def __init__(self, run: Run, corpus: CorpusManifest):
+        self.run, self.corpus = run, corpus
+        self.store, self.settings, self.staging = run.store, run.settings, run.staging
+
+    def update_all(self) -> None:
+        settings = self.settings
+        self._update("tfidf", self._tfidf)
+        wants_cells = settings.cooccurrence.enabled or settings.training.reads_cells
+        if wants_cells and self.corpus.summary.vocabulary_size:
+            self.update_cooccurrence()
+        else:
+            if wants_cells:
+                log.warning("no word reaches vocabulary.min_count: there is no cooccurrence table.")
+            self.store.lock.delete(self.store.feature_pointer("cooccurrence"))
+        if settings.sequences.wanted:
+            self._update("sequences", self._sequences)
+        else:
+            self.store.lock.delete(self.store.feature_pointer("sequences"))
+        self.run.request.remember(*FEATURES)
+
+    def update_cooccurrence(self) -> FeatureManifest:
+        return self._update("cooccurrence", self._cooccurrence)
+
+    def _update(self, kind: str, build: Callable[["SparkContext"], Built]) -> FeatureManifest:
+        stored = self.store.features(kind)
+        chosen = getattr(self.settings, kind).model_dump(mode="json", exclude={"enabled"})
+        # Compared as JSON, in which one document (1) differs from all of them (1.0).
+        same_settings = stored and json.dumps(stored.settings) == json.dumps(chosen)
+        if stored and same_settings and stored.corpus.content == self.corpus.summary.content:
+            log.info(f"The {kind} table is up to date.")
+            return stored
+        context = self.run.cluster.context
+        start = time.perf_counter()
+        built = build(context)
+        manifest = FeatureManifest(
+            number=stored.number + 1 if stored else 1,
+            corpus=self.corpus.summary,
+            settings=chosen,
+            rows=built.rows,
+            columns=built.columns,
+            row_groups=built.row_groups,
+            seconds=time.perf_counter() - start,
+        )
+        publish_features(self.store, kind, manifest, built.files)
+        self.run.count(kind, manifest.seconds)
+        tables = " and ".join(f"{name} ({rows:,} rows)" for name, rows in built.rows.items())
+        log.info(f"Built {tables} in {manifest.seconds:.1f} s.")
+        return manifest
+
+    @property
+    def _part_names(self) -> list[str]:
+        return [part.name for part in self.corpus.parts]
+
+    @property
+    def _vocabulary(self) -> Location:
+        return vocabulary_file(self.store, self.corpus.summary.number)
+
+    def _tfidf(self, context: "SparkContext") -> Built:
+        store, settings = self.store, self.settings.tfidf
+        documents = self.corpus.summary.rows.documents
+        job = TfidfJob(store.root, self._part_names, documents, settings, self.staging)
+        terms, weights = job.run(context, registry.registry_files(store.term_registry))
+        registry.append(
+            store, store.term_registry, [t.registry_file for t in terms if t.registry_file]
+        )
+        highest_id = max(bucket.highest_id for bucket in terms)
+        return Built(
+            files={"terms": [bucket.file for bucket in terms], "tfidf": weights},
+            rows={"terms": sum(bucket.rows for bucket in terms), "tfidf": documents},
+            columns=FIRST_ID + settings.hash_buckets if settings.hash_buckets else highest_id + 1,
+        )
+
+    def _cooccurrence(self, context: "SparkContext") -> Built:
+        settings = self.settings.cooccurrence
+        job = CooccurrenceJob(self.store.root, self._vocabulary, settings, self.staging)
+        staged = job.run(context, self._part_names)
+        cells = sum(sum(bucket.row_group_cells) for bucket in staged)
+        # The table may outlive its corpus, so it keeps the words that its ids stand for.
+        words, words_file = self._vocabulary.read_table(), table_file(self.staging / "words")
+        words_file.write_table(words)
+        return Built(
+            files={"cooccurrence": [b.file for b in staged], "cooccurrence_words": [words_file]},
+            rows={"cooccurrence": cells, "cooccurrence_words": len(words)},
+            columns=int(words["id"].to_numpy().max()) + 1,
+            row_groups={bucket.file.name: bucket.row_group_cells for bucket in staged},
+        )
+
+    def _sequences(self, context: "SparkContext") -> Built:
+        summary, settings = self.corpus.summary, self.settings.sequences
+        files = stage_sequences(
+            context, self.store, summary.number, self._part_names, settings, self.staging
+        )
+        return Built(
+            files={"sequences": files},
+            rows={"sequences": summary.rows.documents},
+            columns=Encoder.of(Tokenizer(), self._vocabulary, settings).size,
+        )

@@ -1,0 +1,168 @@
+"""The quality gate: the checks that a new version must pass beside the current one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sparknlp_embed.config.releases import GateSettings
+from sparknlp_embed.evaluation.loss import CHANCE, Sample, standard_error
+from sparknlp_embed.evaluation.scores import compare
+from sparknlp_embed.evaluation.sets import EvaluationSet, read_sets
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import CorpusSummary, PartRecord
+from sparknlp_embed.store.version_records import Check, Drift, VersionManifest
+from sparknlp_embed.vectors.vectors import Vectors
+
+GATE_WORDS = 100_000  # the commonest; the driver never holds a whole model
+
+_ERRORS = 4  # standard errors; a smaller difference may be chance
+# A gain is how far a loss is below chance.
+_LEAST_GAIN = 0.02
+_USUAL_GAIN = 0.1  # on Wikipedia. More comes from learning a text by heart
+_FEWEST_TOKENS = 5_000  # a version of fewer has learned them by heart, and nothing else
+_STRETCHES = 3, 6000  # of the new text, which are judged apart; and the fewest pairs in one
+_MOST_GROWTH = 4  # past this, the vectors ought to move
+
+
+@dataclass(frozen=True)
+class Candidate:
+    manifest: VersionManifest
+    vectors: Vectors
+
+
+@dataclass(frozen=True)
+class Text:
+    root: Location
+    known: list[PartRecord]  # that the current version was made from too
+    new: list[PartRecord]
+
+
+class Gate:
+    def __init__(self, settings: GateSettings):
+        """Reads the evaluation files, so that a bad one is an error before any training."""
+        self._settings = settings
+        self.sets = read_sets(settings.evaluation_files)
+
+    def checks(self, old: Candidate, new: Candidate, drift: Drift, text: Text) -> Iterator[Check]:
+        if not self._settings.enabled:
+            return
+        if not old.manifest.imported:
+            yield from self._on_the_corpus(old, new, drift, text)
+        for questions in self.sets:
+            yield self._score(old, new, questions)
+
+    def _on_the_corpus(
+        self, old: Candidate, new: Candidate, drift: Drift, text: Text
+    ) -> Iterator[Check]:
+        before, after = old.manifest, new.manifest
+        same_text = before.corpus.text == after.corpus.text
+        yield self._size(before.corpus, after.corpus, same_text)
+        held_out = before.held_out and after.held_out
+        known = Sample.draw(old.vectors, text.root, text.known, held_out)
+        if text.new:
+            yield self._new_text(old, known, text) if same_text else _skipped("new_text")
+        same_aim = before.training.objective() == after.training.objective()
+        if same_text and same_aim and before.cooccurrence == after.cooccurrence:
+            # On text that it has been trained on, and no other, the old version would always win.
+            if text.new and not (held_out and text.known):
+                known = Sample.draw(old.vectors, text.root, text.known + text.new, held_out)
+            yield self._loss(old, new, known, held_out)
+            yield self._drift(before, after, drift)
+        else:
+            yield from map(_skipped, ["loss", "drift"])
+
+    def _size(self, old: CorpusSummary, new: CorpusSummary, same_text: bool) -> Check:
+        units = ["documents", "tokens"] if same_text else ["documents"]
+        sizes = [(getattr(new.rows, unit), getattr(old.rows, unit), unit) for unit in units]
+        now, before, unit = min(sizes, key=lambda size: size[0] / size[1])
+        limit = self._settings.min_corpus_share
+        detail = f"{now:,} {unit} after {before:,} (gate.min_corpus_share is {limit:g})"
+        share = now / before
+        return Check(
+            name="corpus_size", passed=share >= limit, value=share, limit=limit, detail=detail
+        )
+
+    def _new_text(self, old: Candidate, known: Sample, text: Text) -> Check:
+        """Replay hides much of the harm that noise does, so the new text is also tried itself."""
+        if old.manifest.corpus.rows.tokens < _FEWEST_TOKENS:
+            return _skipped("new_text", "the current version has seen too little text")
+        sample = Sample.draw(old.vectors, text.root, text.new, held_out=False)
+        usual = {near: _usual_gain(known, near) for near in (True, False)}
+        usual[False] = usual[False] if text.known else _USUAL_GAIN
+        fits = []
+        # Noise that is appended to a file must not hide behind the text before it.
+        for stretch in sample.stretches(*_STRETCHES):
+            # Word order tells more, but titles are too short for it, and shopping lists have none.
+            near = stretch.has_far_words and usual[True] > 0
+            if usual[near] and (losses := stretch.losses([old.vectors], near)) is not None:
+                gains = (CHANCE - losses[0]) / usual[near]
+                fits.append((float(gains.mean()), _ERRORS / 2 * standard_error(gains)))
+        if not fits:
+            return _skipped("new_text", "the current version predicts too few of its words")
+        (share, allowance), limit = min(fits, key=sum), self._settings.min_new_text_fit
+        detail = (
+            f"the new text fits version {old.manifest.version} by {share:.2f}, where random words "
+            f"have 0 and ordinary text about 1 (gate.min_new_text_fit is {limit:g})"
+        )
+        limit -= allowance
+        return Check(
+            name="new_text", passed=share >= limit, value=share, limit=limit, detail=detail
+        )
+
+    def _loss(self, old: Candidate, new: Candidate, sample: Sample, held_out: bool) -> Check:
+        losses = sample.losses([old.vectors, new.vectors])
+        if losses is None:
+            return _skipped("loss", "the versions share too little text")
+        (before, after), allowed = losses.mean(axis=1).tolist(), self._settings.max_loss_increase
+        noise = _ERRORS * standard_error(losses[1] - losses[0])
+        limit = before + max(allowed * before, noise, _LEAST_GAIN)
+        detail = (
+            f"{after:.3f} after {before:.3f}, on {losses.shape[1]:,} pairs of "
+            f"{'held-out' if held_out else 'trained'} text (gate.max_loss_increase is {allowed:g})"
+        )
+        return Check(name="loss", passed=after <= limit, value=after, limit=limit, detail=detail)
+
+    def _drift(self, old: VersionManifest, new: VersionManifest, drift: Drift) -> Check:
+        if new.corpus.rows.tokens > _MOST_GROWTH * old.corpus.rows.tokens:
+            return _skipped("drift", f"the corpus is over {_MOST_GROWTH} times as large")
+        setting = "min_cosine" if new.warm_start else "min_cosine_from_scratch"
+        limit = getattr(self._settings, setting)
+        if drift.cosine is None:
+            return Check(name="drift", passed=False, limit=limit, detail="no word is in both")
+        detail = f"a mean cosine of {drift.cosine:.3f} (gate.{setting} is {limit:g})"
+        passed = drift.cosine >= limit
+        return Check(name="drift", passed=passed, value=drift.cosine, limit=limit, detail=detail)
+
+    def _score(self, old: Candidate, new: Candidate, questions: EvaluationSet) -> Check:
+        name = f"score:{questions.name}"
+        before, after = compare([old.vectors, new.vectors], questions)
+        coverage = f"{after.known:,} of {after.questions:,} questions"
+        if before.score is None or after.score is None:
+            return _skipped(name, f"both versions know only {coverage}")
+        allowed = self._settings.max_score_drop
+        detail = (
+            f"{after.score:.3f} after {before.score:.3f}, on {coverage} "
+            f"(gate.max_score_drop is {allowed:g})"
+        )
+        limit = before.score - allowed
+        passed = after.score >= limit
+        return Check(name=name, passed=passed, value=after.score, limit=limit, detail=detail)
+
+
+def _usual_gain(known: Sample, near: bool) -> float:
+    """That of a version on its own text; 0 if it may be chance."""
+    if (losses := known.losses([known.vectors], near)) is None:
+        return 0
+    gain = CHANCE - float(losses.mean())
+    is_real = gain > max(_LEAST_GAIN, _ERRORS * standard_error(losses[0]))
+    return min(gain, _USUAL_GAIN) if is_real else 0
+
+
+def _skipped(name: str, reason: str = "the versions' settings differ") -> Check:
+    return Check(name=name, passed=None, detail=reason)
+
+
+def finite_check(non_finite_words: int) -> Check:
+    detail = f"{non_finite_words:,} vectors hold NaN or infinity"
+    return Check(
+        name="finite", passed=not non_finite_words, value=non_finite_words, limit=0, detail=detail
+    )

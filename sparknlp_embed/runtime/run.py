@@ -1,0 +1,100 @@
+"""One run of a pipeline command: its lock, its Spark, and the summary that it leaves."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.errors import EmbedError, HeldBackError
+from sparknlp_embed.runtime.inputs import Inputs
+from sparknlp_embed.runtime.request import Request, make_request
+from sparknlp_embed.runtime.spark import Cluster, spark_cluster
+from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.store.manifests import SavedSettings
+from sparknlp_embed.store.runs import RunSummary, keep_summaries, write_summary
+from sparknlp_embed.store.writing import writing
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Run:
+    request: Request
+    cluster: Cluster
+    staging: Location
+    summary: RunSummary  # which the stages fill in
+
+    @property
+    def store(self) -> Store:
+        return self.request.store
+
+    @property
+    def settings(self) -> Settings:
+        return self.request.settings
+
+    def count(self, stage: str, seconds: float) -> None:
+        self.summary.seconds[stage] = self.summary.seconds.get(stage, 0) + seconds
+
+
+@contextmanager
+def running(
+    command: str,
+    output: PathLike,
+    inputs: Inputs,
+    removed: Inputs,
+    given: Settings,
+    spark: "SparkSession | None",
+    recall: Callable[[Store], SavedSettings] = Store.memory,
+) -> Iterator[Run]:
+    with (
+        writing(Store(Location.parse(output))) as (store, staging),
+        _summed_up(store, command) as summary,
+    ):
+        request = make_request(store, inputs, removed, given, recall(store))
+        keep_summaries(store, request.settings.retention.runs)
+        with spark_cluster(spark, request.settings.training.workers, staging) as cluster:
+            yield Run(request, cluster, staging, summary)
+
+
+@contextmanager
+def _summed_up(store: Store, command: str) -> Iterator[RunSummary]:
+    """A summary is written first too, so that a killed run is not taken for the one before."""
+    summary, start = RunSummary(command=command, started=datetime.now(UTC)), time.perf_counter()
+
+    def write(**facts: Any) -> None:
+        summary.seconds["total"] = time.perf_counter() - start
+        for name, value in (_store_facts(store) | facts).items():
+            setattr(summary, name, value)
+        write_summary(store, summary)
+
+    write()
+    try:
+        yield summary
+    except BaseException as error:
+        status = 130 if isinstance(error, KeyboardInterrupt) else getattr(error, "exit_status", 1)
+        outcome = "held_back" if isinstance(error, HeldBackError) else "failed"
+        with suppress(EmbedError, OSError):  # it must not hide the cause
+            store.lock.check()
+            with suppress(OSError):
+                store.staging.delete()  # which makes room on a full disk
+            write(outcome=outcome, exit_status=status, error=str(error) or type(error).__name__)
+        raise
+    write(outcome="done" if summary.outcome == "running" else summary.outcome, exit_status=0)
+
+
+def _store_facts(store: Store) -> dict[str, Any]:
+    facts: dict[str, Any] = {"written": datetime.now(UTC)}
+    if version := store.current_version():
+        facts |= {"version": version.version, "version_made": version.written}
+    if corpus := store.corpus():
+        facts |= corpus.summary.rows.model_dump(include={"documents", "tokens"})
+        facts["vocabulary_size"] = corpus.summary.vocabulary_size
+    return facts

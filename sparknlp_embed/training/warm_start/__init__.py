@@ -1,0 +1,1 @@
+"""Training that starts from an earlier version, or from pretrained vectors."""

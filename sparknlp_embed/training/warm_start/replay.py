@@ -1,0 +1,94 @@
+"""The warm start: going on from the current version, on the new text and a replay of the old."""
+
+import logging
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from sparknlp_embed.runtime.job_spec import Resources
+from sparknlp_embed.runtime.run import Run
+from sparknlp_embed.store.history import files_beyond
+from sparknlp_embed.store.layout import read_tokenizer
+from sparknlp_embed.store.manifests import CorpusManifest, Fingerprint, PartRecord
+from sparknlp_embed.store.version_records import VersionManifest
+from sparknlp_embed.training.defaults import make_plan
+from sparknlp_embed.training.job_spec import WarmStart
+from sparknlp_embed.training.plan import Plan, Units
+
+log = logging.getLogger(__name__)
+
+_FEWEST_REPLAYED = 100_000  # tokens, so that a night of one line, or of none, has pairs to train on
+_LEAST_KEPT_SQUARES = 0.5
+_GLOVE_EPOCHS = 0.25  # of a full training's
+# Known words have seen far more than one night; at the full rate, it would only shake them.
+_MOST_INERTIA = 16
+
+
+def obstacle_to_warm_start(
+    run: Run, corpus: CorpusManifest, current: VersionManifest
+) -> str | None:
+    """What has changed, if anything has that rules out going on from `current`."""
+    if current.imported:
+        return "the source of the vectors"
+    folders = (
+        run.store.corpus_folder(corpus.summary.number),
+        run.store.version_folder(current.version),
+    )
+    if len({read_tokenizer(folder).to_json() for folder in folders}) > 1:
+        return "the tokenizer"
+    now = _deciding(run.settings.training.objective(), corpus.summary.vocabulary.model_dump())
+    before = _deciding(current.training.objective(), current.corpus.vocabulary.model_dump())
+    now["cooccurrence"], before["cooccurrence"] = run.settings.counting, current.cooccurrence
+    return ", ".join(name for name in now if now[name] != before[name]) or None
+
+
+def known_and_new(
+    corpus: CorpusManifest, earlier: Mapping[str, Fingerprint]
+) -> tuple[list[PartRecord], list[PartRecord]]:
+    """The parts that hold nothing but files of an `earlier` corpus, and the others."""
+    fresh = files_beyond(corpus.fingerprints, earlier).keys()
+    known = [part for part in corpus.parts if fresh.isdisjoint(part.files)]
+    return known, [part for part in corpus.parts if not fresh.isdisjoint(part.files)]
+
+
+def warm_start(
+    run: Run, corpus: CorpusManifest, whole: Plan, resources: Resources, base: VersionManifest
+) -> tuple[Plan, WarmStart]:
+    """`whole` is the plan for training from scratch."""
+    store, settings = run.store, run.settings.training.model_dump()
+    settings["seed"] = int(np.random.default_rng([whole.seed, base.version]).integers(2**62))
+    if whole.reads_cells:  # a night changes cells all over the table
+        settings["epochs"], units = math.ceil(whole.epochs * _GLOVE_EPOCHS), whole.units
+        share = settings["epochs"] / whole.epochs
+    else:
+        known = [part.name for part in known_and_new(corpus, store.version_inputs(base.version))[0]]
+        units = _with_replay(whole.units, known, run.settings.nightly.replay, settings["seed"])
+        share = int(units.tokens.sum()) / whole.tokens
+    plan = make_plan(settings, whole.source, whole.vocabulary, units, resources, share)
+    log.info(f"Going on from version {base.version}, with {share:.1%} of a full training's work.")
+    return plan, WarmStart(
+        store.version_folder(base.version),
+        min(1 / share, _MOST_INERTIA),
+        _kept_squares(corpus, base, share),
+    )
+
+
+def _with_replay(units: Units, known: list[str], replay: float, seed: int) -> Units:
+    """The new units, and a random sample of those of the `known` parts."""
+    chosen = ~np.isin(units.files, known)[units.file_of]
+    wanted = max(replay * units.tokens[chosen].sum(), _FEWEST_REPLAYED)
+    old = np.random.default_rng(seed).permutation(np.flatnonzero(~chosen))
+    chosen[old[: np.searchsorted(units.tokens[old].cumsum(), wanted) + 1]] = True
+    return units.select(chosen)
+
+
+def _kept_squares(corpus: CorpusManifest, base: VersionManifest, share: float) -> float:
+    """AdaGrad's sums stay those of one training on the corpus; else learning would die out."""
+    unvisited = (1 - share) * corpus.summary.rows.tokens
+    return min(max(unvisited / base.corpus.rows.tokens, _LEAST_KEPT_SQUARES), 1)
+
+
+def _deciding(training: dict[str, object], vocabulary: dict[str, object]) -> dict[str, object]:
+    sections = {"training": training, "vocabulary": vocabulary}
+    return {f"{name}.{key}": sections[name][key] for name in sections for key in sections[name]}

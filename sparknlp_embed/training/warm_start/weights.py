@@ -1,0 +1,47 @@
+"""Setting a model's weights from an earlier one's, instead of from random numbers."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sparknlp_embed.store.versions import STATE, read_words
+from sparknlp_embed.training.job_spec import WarmStart
+from sparknlp_embed.training.model import Model
+from sparknlp_embed.training.optimizer import INITIAL_SQUARES
+from sparknlp_embed.vectors.alignment import shared_rows
+
+_UNTRAINED = np.float32(INITIAL_SQUARES)
+
+
+def start_from(warm_start: WarmStart, model: Model, words: pa.ChunkedArray) -> Callable[[], None]:
+    """Copy the rows of the words that `warm_start` has; new words keep their random start.
+
+    Call the result after training: it takes the inertia out of AdaGrad's sums again.
+    """
+    rows, earlier_rows = shared_rows(words, read_words(warm_start.folder))
+    sums: dict[str, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
+    for name, variable in model.state().items():
+        values = variable.numpy()
+        values[rows] = (warm_start.folder / STATE / f"{name}.npy").read_array()[earlier_rows]
+        if name.endswith("_squares"):
+            sums[name] = (
+                _scaled(values, warm_start.kept_squares),
+                _scaled(values, warm_start.inertia),
+            )
+            values = sums[name][1]
+        variable.assign(values)
+
+    def release() -> None:
+        for name, (kept, started) in sums.items():
+            variable = model.state()[name]
+            variable.assign(kept + (variable.numpy() - started))
+
+    return release
+
+
+def _scaled(squares: NDArray[np.float32], factor: float) -> NDArray[np.float32]:
+    """Only a word that has never been trained may be at the initial value."""
+    least = np.minimum(squares, np.nextafter(_UNTRAINED, np.float32(1)))
+    return np.maximum(_UNTRAINED + (squares - _UNTRAINED) * np.float32(factor), least)

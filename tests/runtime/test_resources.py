@@ -1,0 +1,72 @@
+"""What Spark's settings make of the workers, on a real SparkConf."""
+
+from unittest.mock import Mock
+
+import pytest
+from pyspark import SparkConf
+
+from sparknlp_embed.config.training import TrainingSettings
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime import resources
+from sparknlp_embed.runtime.launch import check_slots
+
+GPUS = {"spark.executor.resource.gpu.amount": "4", "spark.task.resource.gpu.amount": "1"}
+
+
+def context(conf):
+    master = conf.get("master", "yarn")
+    return Mock(master=master, getConf=lambda: SparkConf(loadDefaults=False).setAll(conf.items()))
+
+
+EIGHT = GPUS | {"spark.executor.instances": "2"}
+
+
+@pytest.mark.parametrize(
+    ("conf", "remembered", "given", "expected"),
+    [
+        ({"spark.executor.instances": "3"}, {}, {}, (1, False)),
+        (EIGHT, {}, {}, (8, True)),
+        (EIGHT, {"workers": 2, "device": "cpu"}, {}, (8, True)),
+        (EIGHT, {}, {"workers": 1}, (1, True)),
+        (EIGHT, {}, {"device": "cpu"}, (1, False)),
+        (GPUS | {"spark.cores.max": "24", "spark.executor.cores": "8"}, {}, {}, (12, True)),
+        (GPUS, {}, {"workers": 5}, (5, True)),
+        (GPUS | {"master": "local[2]"}, {}, {}, (1, True)),
+    ],
+)
+def test_workers_default_to_the_gpus_requested(monkeypatch, conf, remembered, given, expected):
+    for check in ("check_slots", "in_barrier_tasks", "check_gpu"):
+        monkeypatch.setattr(resources, check, Mock())
+    cluster = Mock(application=context(conf))
+    found = resources.choose_resources(TrainingSettings(**remembered | given), set(given), cluster)
+    assert (found.workers, found.gpu) == expected
+
+
+@pytest.mark.parametrize(
+    ("training", "error"),
+    [
+        ({"tensorboard": __file__}, "cannot use training.tensorboard"),
+        ({"workers": 2, "interface": "nope"}, "interface named nope"),
+    ],
+)
+def test_a_bad_place_is_refused_at_once(training, error):
+    with pytest.raises(InputError, match=error):
+        resources.choose_resources(TrainingSettings(**training), set(), Mock(is_given=False))
+
+
+@pytest.mark.parametrize(
+    ("conf", "error"),
+    [
+        ({}, "needs a GPU from Spark"),
+        (GPUS, "how many GPUs"),
+        (GPUS | {"spark.task.resource.gpu.amount": "0.25"}, "amount=1"),
+    ],
+)
+def test_an_unclear_request_for_gpus_is_refused(conf, error):
+    with pytest.raises(InputError, match=error):
+        resources.gpu_workers(context(conf), None)
+
+
+def test_dynamic_allocation_is_refused():
+    with pytest.raises(InputError, match=r"dynamicAllocation\.enabled=false"):
+        check_slots(context({"spark.dynamicAllocation.enabled": "True"}), 2, 1)
