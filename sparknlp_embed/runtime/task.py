@@ -61,8 +61,8 @@ def run_task(spec: JobSpec, local: bool) -> None:
         return
     from sparknlp_embed.runtime.rendezvous import rendezvous
 
-    with rendezvous(task, local, spec.interface, spec.timeout) as (slot, environment):
-        run_worker(spec, WorkerSlot(slot.rank, slot.local_size, slot.gpu, environment))
+    with rendezvous(task, local, spec.interface, spec.timeout) as (place, environment):
+        run_worker(spec, WorkerSlot(place.rank, place.local_size, slot.gpu, environment))
 
 
 def check_gpu(in_task: bool, verbose: bool) -> None:
