@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Protocol, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sparknlp_embed.store.classifier_records import ClassifierManifest
 from sparknlp_embed.store.classifiers import find_classifier
@@ -13,8 +12,7 @@ from sparknlp_embed.store.layout import read_tokenizer
 from sparknlp_embed.store.location import Location, PathLike
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
-
-Matrix = NDArray[np.float32]
+from sparknlp_embed.vectors.neighbours import Matrix
 
 _BLOCK_SCORES, _BLOCK_TOKENS = 1 << 22, 1 << 21
 

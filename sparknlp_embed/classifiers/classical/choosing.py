@@ -12,11 +12,11 @@ from sparknlp_embed.classifiers.classical.mllib import TREE_TERMS
 from sparknlp_embed.classifiers.classical.model import ClassicalModel, Linear, Tree
 from sparknlp_embed.classifiers.classical.table import CountTable
 from sparknlp_embed.classifiers.classical.trials import Trial, make_trial
-from sparknlp_embed.classifiers.classifier import Matrix
 from sparknlp_embed.classifiers.examples import Examples
 from sparknlp_embed.classifiers.split import HALF, QUARTER, TRAINING, VALIDATION
 from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.store.classifier_records import Attempt, Fitting, Recipe
+from sparknlp_embed.vectors.neighbours import Matrix
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from scipy.sparse import csr_matrix
 from sparknlp_embed.classifiers.classical.model import Linear
 from sparknlp_embed.classifiers.classical.table import CountBlock, LabelledRows
 from sparknlp_embed.classifiers.classical.trials import Trial
-from sparknlp_embed.classifiers.classifier import Matrix
+from sparknlp_embed.vectors.neighbours import Matrix
 
 if TYPE_CHECKING:
     from pyspark import SparkContext

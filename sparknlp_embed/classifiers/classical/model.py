@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sparknlp_embed.classifiers.classical.features import Standardized, Terms
-from sparknlp_embed.classifiers.classifier import Matrix
 from sparknlp_embed.store.classifier_records import Recipe
 from sparknlp_embed.store.classifiers import ARRAYS
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.vectors.loading import load_model
+from sparknlp_embed.vectors.neighbours import Matrix
 from sparknlp_embed.vectors.vectors import Vectors
 
 

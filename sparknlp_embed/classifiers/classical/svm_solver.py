@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from sparknlp_embed.classifiers.classifier import Matrix
 from sparknlp_embed.compiling import compiled
+from sparknlp_embed.vectors.neighbours import Matrix
 
 Ints = NDArray[np.integer]
 

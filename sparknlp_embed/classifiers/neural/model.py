@@ -11,13 +11,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from sparknlp_embed.classifiers.classifier import Matrix
 from sparknlp_embed.classifiers.neural.sequences import encode, lengths_of, padded
 from sparknlp_embed.store.classifiers import NETWORK
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.versions import read_words
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.word_index import WordIndex
+from sparknlp_embed.vectors.neighbours import Matrix
 
 _BATCH_TOKENS, _BATCH_ROWS = 1 << 16, 1024
 

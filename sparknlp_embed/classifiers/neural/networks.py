@@ -4,9 +4,9 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from sparknlp_embed.classifiers.classifier import Matrix
 from sparknlp_embed.classifiers.neural.plan import NetworkPlan
 from sparknlp_embed.text.hashing import FIRST_ID
+from sparknlp_embed.vectors.neighbours import Matrix
 
 _LSTM_UNITS, _DENSE_UNITS, _DROPOUT = 150, 128, 0.2
 _RATIO_SHARE = 0.1  # of Naive Bayes' logits, which are far too sure
