@@ -33,9 +33,10 @@ def name_classes(counts: Mapping[str, int], column: str, similar: str) -> dict[s
             f"{quoted(list(counts))}, and the limit is {MOST_CLASSES:,} classes.\n"
             "If it is the wrong one, choose another with --set input.label_column=NAME"
         )
-    for several in (own for own in spellings.values() if len(own) > 1 and similar == "refuse"):
+    ambiguous = [labels for labels in spellings.values() if len(labels) > 1]
+    if ambiguous and similar == "refuse":
         raise InputError(
-            f"the labels {quoted(several)} may or may not be one class.\nMend them, or use "
+            f"the labels {quoted(ambiguous[0])} may or may not be one class.\nMend them, or use "
             "--set classifier.similar_labels=merge or classifier.similar_labels=keep"
         )
     if len(spellings) == 1:
@@ -43,7 +44,7 @@ def name_classes(counts: Mapping[str, int], column: str, similar: str) -> dict[s
             f"all {sum(counts.values()):,} labelled rows have the label {quoted(list(counts))}. "
             "A classifier needs two classes or more."
         )
-    return {label: own[0] for own in spellings.values() for label in own}
+    return {label: labels[0] for labels in spellings.values() for label in labels}
 
 
 def matched_labels(found: Sequence[str], classes: Sequence[str]) -> dict[str, str]:
@@ -51,7 +52,7 @@ def matched_labels(found: Sequence[str], classes: Sequence[str]) -> dict[str, st
     spellings = defaultdict(list)
     for name in classes:
         spellings[plain_label(name)].append(name)
-    meant = {plain: own[0] for plain, own in spellings.items() if len(own) == 1}
+    meant = {plain: names[0] for plain, names in spellings.items() if len(names) == 1}
     return {label: meant.get(plain_label(label), label) for label in found}
 
 

@@ -36,7 +36,7 @@ def assign_levels(texts: Keys, classes: NDArray[np.int32], share: float, seed: i
         of_group[members[-1]] = VALIDATION
         of_group[members[0]] = QUARTER
     for number in np.setdiff1d(classes, classes[of_group[groups] == QUARTER]):
-        own = np.unique(groups[classes == number])
-        of_group[own[np.argmin(of_group[own])]] = QUARTER
+        members = np.unique(groups[classes == number])
+        of_group[members[np.argmin(of_group[members])]] = QUARTER
     levels[labelled] = of_group[groups]
     return levels

@@ -60,7 +60,7 @@ def bias(
         "ranking": _ranking(vectors, ends, rows) if len(ends) else [],
         "analogies": _analogies(vectors, ends[0], rows) if len(ends) else [],
         "weat": [
-            {"test": name} | _weat(vectors, *(_distinct(known(own)) for _, own in test))
+            {"test": name} | _weat(vectors, *(_distinct(known(listed)) for _, listed in test))
             for name, test in chosen.weat.items()
         ],
     }
@@ -78,7 +78,7 @@ def _read_lists(path: PathLike | None, given: dict[str, Any]) -> WordLists:
     content = tomllib.loads((files(__package__) / "bias.toml").read_text(encoding="utf-8"))
     try:
         content |= tomllib.loads("\n".join(read_lines(Location.parse(path)))) if path else {}
-        return WordLists.model_validate(content | {key: own for key, own in given.items() if own})
+        return WordLists.model_validate(content | {key: new for key, new in given.items() if new})
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     except ValidationError as error:

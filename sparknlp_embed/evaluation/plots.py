@@ -64,11 +64,11 @@ def plot(
         "svg.fonttype": "none",
         "text.parse_math": False,
     }
-    with matplotlib.rc_context(style), warnings.catch_warnings(record=True) as problems:
+    with matplotlib.rc_context(style), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         figure, labelled = draw(vectors, rows, kind)
         figure.savefig(content := io.BytesIO(), format=picture)
-    if picture == "png" and any("missing from font" in str(own.message) for own in problems):
+    if picture == "png" and any("missing from font" in str(note.message) for note in caught):
         log.warning("no font here has all the words' letters. Install Noto's fonts, or write SVG.")
     if labelled < len(rows):
         log.warning(f"{len(rows) - labelled:,} of {len(rows):,} words have no room for a label.")

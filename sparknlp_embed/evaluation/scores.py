@@ -83,20 +83,20 @@ def evaluate(
     return [
         {"file": answers.questions.name, "kind": answers.questions.kind}
         | answers.score().model_dump()
-        | {"sections": {name: own.model_dump() for name, own in answers.sections().items()}}
+        | {"sections": {name: score.model_dump() for name, score in answers.sections().items()}}
         for answers in (Answers.of(vectors, questions) for questions in sets)
     ]
 
 
 def scores_of(vectors: Vectors, sets: Sequence[EvaluationSet]) -> dict[str, Score]:
-    return {own.name: Answers.of(vectors.first(EVALUATED_WORDS), own).score() for own in sets}
+    return {each.name: Answers.of(vectors.first(EVALUATED_WORDS), each).score() for each in sets}
 
 
 def compare(versions: Sequence[Vectors], questions: EvaluationSet) -> list[Score]:
     """Each version's score, on the questions that all of them know."""
     answers = [Answers.of(vectors, questions) for vectors in versions]
-    known = np.logical_and.reduce([own.known for own in answers])
-    return [Answers(questions, known, own.values * known).score() for own in answers]
+    known = np.logical_and.reduce([version.known for version in answers])
+    return [Answers(questions, known, version.values * known).score() for version in answers]
 
 
 def _rows_ignoring_case(

@@ -100,8 +100,8 @@ def _read_questions(file: Location) -> list[Question]:
         raise InputError(
             f"{file} is not an evaluation file: no line has {' or '.join(_EXPECTED.values())}."
         )
-    columns = max(layouts, key=lambda own: (layouts[own], -own.words, -own.first))
-    above_sections = sum(not own for _, own, _ in rows) if section else 0
+    columns = max(layouts, key=lambda layout: (layouts[layout], -layout.words, -layout.first))
+    above_sections = sum(not heading for _, heading, _ in rows) if section else 0
     questions: list[Question] = []
     for place, (number, section, fields) in enumerate(rows):
         question, shown = columns.question(section, fields), repr(lines[number - 1][:80])

@@ -72,8 +72,8 @@ def find_interface(host: str, wanted: str | None) -> tuple[str, str]:
         chosen, problem = [pair for pair in found if pair[0] == wanted], f"named {wanted}"
     else:
         address = socket.gethostbyname(host)
-        own = "127.0.0.1" if address.startswith("127.") else address
-        chosen = [(name, address) for name, other in found if other == own]
+        listed = "127.0.0.1" if address.startswith("127.") else address
+        chosen = [(name, address) for name, other in found if other == listed]
         problem = f"with Spark's address {address}"
     if chosen:
         return chosen[0]

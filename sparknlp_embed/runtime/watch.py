@@ -78,5 +78,5 @@ class Watch:
 
 def _has_moved(before: Status, status: Status) -> bool:
     """Waiting for the others is no fault of this worker's."""
-    done, earlier = ((own.epochs_done, own.batches) for own in (status, before))
+    done, earlier = (status.epochs_done, status.batches), (before.epochs_done, before.batches)
     return status.waiting_seconds > 0 or done != earlier

@@ -46,7 +46,7 @@ def count_terms(tokens: Tokenized, ngrams: int, characters: bool) -> tuple[Keys,
     """The texts' distinct terms in order of key, and (texts, terms): how often each has each."""
     owners = tokens.owners()
     found = _runs(_word_keys(tokens.words).take(tokens.ids), owners, ngrams)
-    terms = [(keys & ~_LENGTH_BITS | np.uint64(length), own) for length, keys, own in found]
+    terms = [(keys & ~_LENGTH_BITS | np.uint64(length), texts) for length, keys, texts in found]
     if not characters:
         return _counted(terms, len(tokens))
     from scipy.sparse import csr_matrix, hstack
@@ -67,7 +67,7 @@ def _count_characters(words: pa.Array) -> tuple[Keys, "csr_matrix"]:
     points = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32).astype(np.uint64)
     owners = np.repeat(np.arange(len(padded), dtype=np.int32), [len(word) for word in padded])
     found = _runs(mixed(points), owners, _LONGEST_CHARACTERS)
-    terms = [(keys & ~_LENGTH_BITS, own) for n, keys, own in found if n >= _SHORTEST_CHARACTERS]
+    terms = [(keys & ~_LENGTH_BITS, word) for n, keys, word in found if n >= _SHORTEST_CHARACTERS]
     return _counted(terms, len(padded))
 
 

@@ -46,8 +46,8 @@ class Tokenized:
         """The texts, `size` at a time."""
         for start in range(0, len(self), size):
             offsets = self.offsets[start : start + size + 1]
-            own = Tokenized(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
-            yield slice(start, start + size), own.pruned() if size < len(self) else own
+            block = Tokenized(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+            yield slice(start, start + size), block.pruned() if size < len(self) else block
 
     def pruned(self) -> "Tokenized":
         """The same texts, without the words that none of them has."""

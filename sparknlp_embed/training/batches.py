@@ -62,10 +62,10 @@ class Feed:
             first, end = np.searchsorted(rounds, [number, number + 1]).tolist()
             for start in range(first, end, plan.block_steps):
                 stop = min(start + plan.block_steps, end)
-                *arrays, own_rates = (self._filled(a[start:]) for a in (*batches, rates))
+                *arrays, block_rates = (self._filled(a[start:]) for a in (*batches, rates))
                 done = float(schedule.epochs_done(ends[stop]))
                 when = schedule.epoch, number
-                blocks.append(StepBlock(stop - start, tuple(arrays), own_rates, when, done))
+                blocks.append(StepBlock(stop - start, tuple(arrays), block_rates, when, done))
         return blocks
 
     def _filled(self, steps: NDArray[Any]) -> NDArray[Any]:

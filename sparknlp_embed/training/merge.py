@@ -69,11 +69,11 @@ class MergingCommunicator(Communicator):
             for first in range(0, len(replica.touched), size):
                 rows = first + np.flatnonzero(replica.touched[first : first + size])
                 owners = (rows % workers).astype(np.uint16)
-                own = replica.changes(rows[np.argsort(owners, kind="stable")])
-                received = self._transport.alltoall(own, np.bincount(owners, minlength=workers))
+                sent = replica.changes(rows[np.argsort(owners, kind="stable")])
+                received = self._transport.alltoall(sent, np.bincount(owners, minlength=workers))
                 agreed = self._transport.allgather(agree(received))
                 replica.apply(agreed)
-                self.traffic.bytes += own.nbytes + agreed.nbytes
+                self.traffic.bytes += sent.nbytes + agreed.nbytes
             replica.touched[:] = False
         self.traffic.merges += 1
         self.traffic.seconds += time.perf_counter() - start
@@ -83,8 +83,8 @@ class _Replica:
     """A worker's table, and beside it on the device the table as it was after the last merge."""
 
     def __init__(self, table: Table):
-        self._own = Table(*(variable.value for variable in table))
-        self._common = Table(*(tf.Variable(variable + 0) for variable in self._own))
+        self._local = Table(*(variable.value for variable in table))
+        self._common = Table(*(tf.Variable(variable + 0) for variable in self._local))
         words, width = table.vectors.shape
         self.touched, self.change_type = np.zeros(words, bool), change_type(width)
         self._size = max(1, _CALL_NUMBERS // width)
@@ -93,8 +93,8 @@ class _Replica:
         changes = np.zeros(len(rows), self.change_type)
         changes["row"] = rows
         for part, rows in self._parts(changes):
-            pairs = zip(self._own, self._common, strict=True)
-            vectors, squares = (own.sparse_read(rows) - old.sparse_read(rows) for own, old in pairs)
+            pairs = zip(self._local, self._common, strict=True)
+            vectors, squares = (new.sparse_read(rows) - old.sparse_read(rows) for new, old in pairs)
             part["vector"] = np.asarray(tf.cast(vectors, tf.bfloat16)).view(np.uint16)
             part["squares"] = np.asarray(squares)
         return changes
@@ -103,12 +103,11 @@ class _Replica:
         """Add `changes` to the common table, and set the worker's own rows to the result."""
         for part, rows in self._parts(changes):
             vectors = tf.cast(tf.bitcast(tf.constant(part["vector"]), tf.bfloat16), tf.float32)
-            for own, common, change in zip(
-                self._own, self._common, (vectors, part["squares"]), strict=True
-            ):
+            deltas = vectors, part["squares"]
+            for local, common, change in zip(self._local, self._common, deltas, strict=True):
                 new = tf.IndexedSlices(common.sparse_read(rows) + change, rows)
                 common.scatter_update(new)
-                own.scatter_update(new)
+                local.scatter_update(new)
 
     def _parts(self, changes: Changes) -> Iterator[tuple[Changes, Tensor]]:
         for start in range(0, len(changes), self._size):

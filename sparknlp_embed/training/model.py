@@ -26,12 +26,12 @@ Sums = tuple[Tensor, Tensor, Tensor]  # the loss; the examples it is of; an untr
 class Model(keras.Model):
     """Maps rows of the vocabulary to word vectors."""
 
-    def __init__(self, plan: Plan, **starts: NDArray[np.float32]):
+    def __init__(self, plan: Plan, **vectors: NDArray[np.float32]):
         super().__init__()
-        self.plan, self.parts = plan, list(starts)
+        self.plan, self.parts = plan, list(vectors)
         squares = np.full(plan.words, INITIAL_SQUARES, np.float32)
-        for part, start in starts.items():
-            setattr(self, f"{part}_vectors", keras.Variable(start))
+        for part, values in vectors.items():
+            setattr(self, f"{part}_vectors", keras.Variable(values))
             setattr(self, f"{part}_squares", keras.Variable(squares, trainable=False))
         self.built = True
 
@@ -76,8 +76,8 @@ class WordModel(Model):
     """Skip-gram or CBOW. A word's vector is the sum of its input and output rows."""
 
     def __init__(self, plan: Plan):
-        start = _random_start(plan, plan.dimensions)
-        super().__init__(plan, input=start, output=np.zeros(start.shape, np.float32))
+        vectors = _random_vectors(plan, plan.dimensions)
+        super().__init__(plan, input=vectors, output=np.zeros(vectors.shape, np.float32))
 
     def call(self, rows: Tensor) -> Tensor:
         inputs, outputs = (ops.take(table.vectors, rows, axis=0) for table in self.tables)
@@ -112,9 +112,9 @@ class GloveModel(Model):
     """A word has one row, as a word and as a context alike: its vector, and then its bias."""
 
     def __init__(self, plan: Plan):
-        start = _random_start(plan, plan.dimensions + 1)
-        start[:, -1] = 0
-        super().__init__(plan, word=start)
+        vectors = _random_vectors(plan, plan.dimensions + 1)
+        vectors[:, -1] = 0
+        super().__init__(plan, word=vectors)
 
     def call(self, rows: Tensor) -> Tensor:
         return ops.take(self.tables[0].vectors, rows, axis=0)[:, :-1]
@@ -142,9 +142,9 @@ def _names(part: str) -> list[str]:
     return [f"{part}_{field}" for field in Table._fields]
 
 
-def _random_start(plan: Plan, width: int) -> NDArray[np.float32]:
+def _random_vectors(plan: Plan, width: int) -> NDArray[np.float32]:
     """NumPy's generator gives every worker and every back end the same start."""
-    start = np.random.default_rng(plan.seed).random((plan.words, width), np.float32)
-    start -= 0.5
-    start *= 2 * _INITIAL_SPREAD / plan.dimensions**0.5
-    return start
+    vectors = np.random.default_rng(plan.seed).random((plan.words, width), np.float32)
+    vectors -= 0.5
+    vectors *= 2 * _INITIAL_SPREAD / plan.dimensions**0.5
+    return vectors

@@ -50,14 +50,14 @@ class WordChunks:
         length, chunks = self.plan.chunk_length, self.plan.batch_chunks
         # The cuts between chunks fall elsewhere in every epoch, so no pair is always parted.
         end = int(generator.integers(length))
-        steps = -(-(end + sum(len(own) for own, _ in units)) // (length * chunks))
+        steps = -(-(end + sum(len(ids) for ids, _ in units)) // (length * chunks))
         words = np.zeros(steps * chunks * length, np.int32)
         # Each padding position is a document of its own, so it is in no pair.
         documents = np.arange(-len(words), 0, dtype=np.int32)
-        for number, (own_words, own_documents) in enumerate(units):
-            place = slice(end, end := end + len(own_words))
+        for number, (unit_words, unit_documents) in enumerate(units):
+            place = slice(end, end := end + len(unit_words))
             # Document numbers restart in each unit, so make them differ between units.
-            words[place], documents[place] = own_words, own_documents * len(units) + number
+            words[place], documents[place] = unit_words, unit_documents * len(units) + number
         order = generator.permutation(steps * chunks).reshape(steps, chunks)
         shuffled = [array.reshape(-1, length).take(order, axis=0) for array in (words, documents)]
         return [*shuffled, self._negatives(steps, generator)]

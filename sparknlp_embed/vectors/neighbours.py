@@ -32,13 +32,13 @@ def nearest(
     `scales` are the rows' inverse lengths. `excluded` has, for each query, rows to leave out.
     """
 
-    def search(own: slice) -> tuple[Rows, Matrix]:
+    def search(batch: slice) -> tuple[Rows, Matrix]:
         def cosines(block: slice) -> Matrix:
-            scores = queries[own] @ matrix[block].T
+            scores = queries[batch] @ matrix[block].T
             scores *= scales[block]
             return scores
 
-        return best_rows(cosines, len(matrix), excluded[own], top)
+        return best_rows(cosines, len(matrix), excluded[batch], top)
 
     starts = range(0, max(len(queries), 1), _QUERIES)
     rows, scores = zip(*(search(slice(start, start + _QUERIES)) for start in starts), strict=True)

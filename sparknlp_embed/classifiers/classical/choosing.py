@@ -71,7 +71,7 @@ class Chooser:
     def choose(self, recipes: Sequence[Recipe]) -> Chosen:
         trials = [self._trial(recipe, TRAINING) for recipe in recipes]
         fitted = list(zip(trials, self.fit(trials), strict=True))
-        attempts = [self._attempt(*own) for own in fitted]
+        attempts = [self._attempt(trial, head) for trial, head in fitted]
         for attempt in attempts:
             log.info(f"{self.settings.model} on {attempt.recipe}: {attempt.accuracy:.4f}")
         trial, head = fitted[int(np.argmax([attempt.accuracy for attempt in attempts]))]
@@ -85,7 +85,7 @@ class Chooser:
         has_curve = not is_slow if settings.learning_curve is None else settings.learning_curve
         trials = [self._trial(recipe, n) for n in [VALIDATION, *[HALF, QUARTER] * has_curve]]
         whole, *smaller = zip(trials, self.fit(trials), strict=True)
-        curve = [self._attempt(*own) for own in reversed(smaller)]
+        curve = [self._attempt(trial, head) for trial, head in reversed(smaller)]
         curve += [attempt for attempt in chosen.attempts if curve and attempt.recipe == recipe]
         fitting = Fitting(recipe=recipe, attempts=chosen.attempts, curve=curve)
         return _model(*whole, chosen.sharpness), fitting

@@ -40,13 +40,13 @@ def fit_linear(
         (number, group, shard), (blocks, trials) = task, shared.value
         trial, pieces = trials[number], []
         for index, block in enumerate(blocks):
-            own = block.read(trial.level)
-            pieces.append(own.take(np.arange((shard + index) % shards, len(own.classes), shards)))
+            rows = block.read(trial.level)
+            pieces.append(rows.take(np.arange((shard + index) % shards, len(rows.classes), shards)))
         rows = LabelledRows.joined(pieces)
         features, cost = trial.features(rows.raw), trial.recipe.cost or 1
-        weights = _machines(features, rows.classes, groups[group], cost, seed)
+        weights = _svm_weights(features, rows.classes, groups[group], cost, seed)
         if trial.recipe.features in ("tfidf", "ratios"):
-            weights[:-1] += _BAYES_SHARE * _bayes(features, rows.classes, groups[group])
+            weights[:-1] += _BAYES_SHARE * _bayes_weights(features, rows.classes, groups[group])
         return (number, group), weights / np.float32(shards)
 
     tasks = [(t, g, s) for t in range(len(trials)) for g in range(count) for s in range(shards)]
@@ -56,10 +56,10 @@ def fit_linear(
     finally:
         shared.destroy()
     whole = (np.hstack([weights[t, g] for g in range(count)]) for t in range(len(trials)))
-    return [Linear(own[:-1], own[-1]) for own in whole]
+    return [Linear(matrix[:-1], matrix[-1]) for matrix in whole]
 
 
-def _machines(
+def _svm_weights(
     features: csr_matrix,
     classes: NDArray[np.int32],
     group: NDArray[np.int64],
@@ -68,13 +68,15 @@ def _machines(
 ) -> Matrix:
     from sparknlp_embed.classifiers.classical.svm_solver import fit_machines
 
-    if len(group) == 2 and np.isin(classes, group).all():  # two classes share one machine
+    if len(group) == 2 and np.isin(classes, group).all():  # two classes share one SVM
         second = fit_machines(features, classes, group[1:], cost, seed)
         return np.hstack([-second, second])
     return fit_machines(features, classes, group, cost, seed)
 
 
-def _bayes(features: csr_matrix, classes: NDArray[np.int32], group: NDArray[np.int64]) -> Matrix:
+def _bayes_weights(
+    features: csr_matrix, classes: NDArray[np.int32], group: NDArray[np.int64]
+) -> Matrix:
     """(features, group): the logarithm of each term's share in a class, over that in all rows."""
     members = csr_matrix(np.vstack([classes == group[:, None], np.ones(len(classes), bool)]))
     sums = (members @ features).astype(np.float32).toarray() + _BAYES_SMOOTHING

@@ -72,10 +72,10 @@ class ClassicalModel:
     def write(self, folder: Location) -> None:
         """All but the word vectors, which were staged for training."""
         names = {kind: name for name, kind in _KINDS.items()}
-        for own in self.scaling, self.head:
-            for field in fields(own):
-                file = folder / ARRAYS / f"{names[type(own)]}_{field.name}.npy"
-                file.write_array(getattr(own, field.name))
+        for component in self.scaling, self.head:
+            for field in fields(component):
+                file = folder / ARRAYS / f"{names[type(component)]}_{field.name}.npy"
+                file.write_array(getattr(component, field.name))
 
     @classmethod
     def read(cls, folder: Location, recipe: Recipe) -> "ClassicalModel":

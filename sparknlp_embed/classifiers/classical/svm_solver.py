@@ -1,7 +1,7 @@
 """Support vector machines with the squared hinge loss, by dual coordinate descent.
 
 The method is LIBLINEAR's (Hsieh et al. 2008). LIBLINEAR reads all rows once for each class, whereas
-this reads a row once and updates the machines of all classes with vector instructions.
+this reads a row once and updates the SVMs of all classes with vector instructions.
 """
 
 import math
@@ -15,9 +15,9 @@ from sparknlp_embed.vectors.neighbours import Matrix
 
 Ints = NDArray[np.integer]
 
-_TOLERANCE = 0.1  # a machine has settled when no row's gradient is larger
-_JOINT_PASSES, _MOST_PASSES = 25, 1000  # for all machines at once, and then for each alone
-_LANES = 8  # of a vector instruction. Repeating machines to fill them is faster than a remainder
+_TOLERANCE = 0.1  # an SVM has converged when no row's gradient is larger
+_JOINT_PASSES, _MOST_PASSES = 25, 1000  # for all SVMs at once, and then for each alone
+_LANES = 8  # of a vector instruction. Repeating SVMs to fill them is faster than a remainder
 
 
 def fit_machines(
@@ -27,13 +27,13 @@ def fit_machines(
     count, generator = len(classes), np.random.default_rng(seed)
     cells = features.indptr, features.indices, features.data.astype(np.float32)
 
-    def settle(own: Ints | tuple[int], weights: Matrix, duals: Matrix, passes: int) -> bool:
+    def solve(targets: Ints | tuple[int], weights: Matrix, duals: Matrix, passes: int) -> bool:
         rows, slack = np.arange(count), np.zeros(count, np.float32)
         for _ in range(passes):
             generator.shuffle(rows)
-            worst = _descend(cells, classes, own, rows, 0.5 / cost, weights, duals, slack)
+            worst = _descend(cells, classes, targets, rows, 0.5 / cost, weights, duals, slack)
             if worst > _TOLERANCE:
-                rows = rows[slack[rows] < worst]  # the others sit out until these have settled
+                rows = rows[slack[rows] < worst]  # the others sit out until these have converged
             elif len(rows) < count:
                 rows = np.arange(count)
             else:
@@ -43,14 +43,14 @@ def fit_machines(
     joint = group if len(group) == 1 else np.resize(group, math.ceil(len(group) / _LANES) * _LANES)
     weights = np.zeros((features.shape[1] + 1, len(joint)), np.float32)
     duals = np.zeros((count, len(joint)), np.float32)
-    if len(joint) > 1 and settle(joint, weights, duals, _JOINT_PASSES):
+    if len(joint) > 1 and solve(joint, weights, duals, _JOINT_PASSES):
         return weights[:, : len(group)]
-    # A slow machine has few rows that still matter, but several machines have many between them.
+    # A slow SVM has few rows that still matter, but several SVMs have many between them.
     # A tuple's length is known when compiling, which spares a lone one the loops over classes.
-    for machine, own in enumerate(group):
-        alone = weights[:, [machine]].copy(), duals[:, [machine]].copy()
-        settle((own,), *alone, _MOST_PASSES)
-        weights[:, [machine]] = alone[0]
+    for svm, target in enumerate(group):
+        alone = weights[:, [svm]].copy(), duals[:, [svm]].copy()
+        solve((target,), *alone, _MOST_PASSES)
+        weights[:, [svm]] = alone[0]
     return weights[:, : len(group)]
 
 
@@ -67,7 +67,7 @@ def _descend(
 ) -> float:
     """One step for each of `rows`, in place, and the largest gradient among them.
 
-    A row's `slack` becomes how far it is beyond the margin of every machine, or else 0.
+    A row's `slack` becomes how far it is beyond the margin of every SVM, or else 0.
     """
     starts, columns, values = cells
     width, intercept, worst = len(group), len(weights) - 1, 0.0
@@ -75,20 +75,20 @@ def _descend(
     for row in rows:
         first, end = np.uint64(starts[row]), np.uint64(starts[row + 1])
         squares = np.float32(1)  # the intercept is the weight of a feature that is always 1
-        for machine in range(width):
-            scores[machine] = weights[intercept, machine]
+        for svm in range(width):
+            scores[svm] = weights[intercept, svm]
         for cell in range(first, end):
             column, value = np.uint64(columns[cell]), values[cell]
             squares += value * value
-            for machine in range(width):
-                scores[machine] += value * weights[column, machine]
+            for svm in range(width):
+                scores[svm] += value * weights[column, svm]
         least = np.inf
-        for machine in range(width):
-            sign, dual = 1 if classes[row] == group[machine] else -1, duals[row, machine]
-            gradient = sign * scores[machine] - 1 + ridge * dual
-            duals[row, machine] = max(dual - gradient / (squares + ridge), 0)
-            steps[machine] = sign * (duals[row, machine] - dual)
-            weights[intercept, machine] += steps[machine]
+        for svm in range(width):
+            sign, dual = 1 if classes[row] == group[svm] else -1, duals[row, svm]
+            gradient = sign * scores[svm] - 1 + ridge * dual
+            duals[row, svm] = max(dual - gradient / (squares + ridge), 0)
+            steps[svm] = sign * (duals[row, svm] - dual)
+            weights[intercept, svm] += steps[svm]
             if dual > 0 or gradient < 0:
                 least, worst = 0, max(worst, abs(gradient))
             else:
@@ -97,6 +97,6 @@ def _descend(
         if least == 0:
             for cell in range(first, end):
                 column, value = np.uint64(columns[cell]), values[cell]
-                for machine in range(width):
-                    weights[column, machine] += value * steps[machine]
+                for svm in range(width):
+                    weights[column, svm] += value * steps[svm]
     return worst

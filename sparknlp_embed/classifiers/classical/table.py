@@ -112,8 +112,8 @@ def stage_terms(
         return table.sort_by([("training", "descending"), ("key", "ascending")])[:limit]
 
     def align(part: Part, folder: Location) -> tuple[csr_matrix, csr_matrix]:
-        own = (folder / "keys.npy").read_array(), _read(folder / "counts.npz")
-        counts = counts_among(keys_file.read_array(), *own)
+        part_keys = (folder / "keys.npy").read_array()
+        counts = counts_among(keys_file.read_array(), part_keys, _read(folder / "counts.npz"))
         groups = np.where(
             part.classes < 0, -1, part.levels.astype(np.int32) * classes + part.classes
         )
@@ -161,8 +161,8 @@ def _gathered(
     def add(left: _Kept, right: _Kept) -> _Kept:
         return left[0] + right[0], left[1] + right[1]
 
-    kept, totals = made.map(lambda own: keep(*own)).treeReduce(add, 3)
-    kept.sort(key=lambda own: own[0].part.place[1])
+    kept, totals = made.map(lambda staged: keep(*staged)).treeReduce(add, 3)
+    kept.sort(key=lambda pair: pair[0].part.place[1])
     blocks, samples = map(list, zip(*kept, strict=True))
     return {"blocks": blocks, "totals": totals, "sample": LabelledRows.joined(samples)}
 

@@ -29,14 +29,14 @@ def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> It
     generator = np.random.default_rng([plan.seed, epoch or 0, rank])
     # Of a few units, all workers read all, so that each has rows of every kind.
     few = len(units) < 8 * plan.workers
-    own = order if few else order[rank :: plan.workers]
+    share = order if few else order[rank :: plan.workers]
 
     def read(buffer: NDArray[np.int64]) -> pa.Table:
         files = [Location(units.files[file]) for file in units.file_of[buffer]]
         groups = zip(files, units.row_groups[buffer].tolist(), strict=True)
         return pa.concat_tables(file.read_table(None, group) for file, group in groups)
 
-    for table in made_ahead(read, np.array_split(own, -(-len(own) // _BUFFER_UNITS)), 1):
+    for table in made_ahead(read, np.array_split(share, -(-len(share) // _BUFFER_UNITS)), 1):
         sequences, classes = table["ids"].combine_chunks(), table["class"].to_numpy()
         rows = generator.permutation(
             np.arange(*((rank, len(table), plan.workers) if few else (len(table),)))

@@ -32,7 +32,7 @@ class Trainer:
         allreduce: Allreduce,
         reporter: Reporter,
     ):
-        self._network, self._duty, self._rank = network, spec, rank
+        self._network, self._spec, self._rank = network, spec, rank
         self._allreduce, self._reporter = allreduce, reporter
         self._variables, plan = network.trainable_variables, spec.plan
         recurrent = plan.model == "bilstm"
@@ -51,7 +51,7 @@ class Trainer:
 
     def fit(self) -> int:
         """Train until validation stops improving. Leaves the best epoch's weights, and gives it."""
-        plan, status = self._duty.plan, self._reporter.status
+        plan, status = self._spec.plan, self._reporter.status
         best, best_epoch, best_weights = (-1.0, 0.0), 0, self._weights()
         lowest, last_gain = np.inf, 0
         for number in range(1, plan.epochs + 1):
@@ -83,24 +83,24 @@ class Trainer:
 
         Every worker takes part in every round, until none has a batch left.
         """
-        spec, sums, averaged = self._duty, np.zeros(3), self._weights()
+        spec, sums, averaged = self._spec, np.zeros(3), self._weights()
         feed = batches(spec.training, spec.plan, self._rank, number)
         for rounds in count(1):
-            own = self._summed(self._step, islice(feed, _ROUND_STEPS))
-            round_sums = self._allreduce(own)
+            local_sums = self._summed(self._step, islice(feed, _ROUND_STEPS))
+            round_sums = self._allreduce(local_sums)
             if not round_sums[2]:
                 break
             sums += round_sums
             weights = self._weights()
             if spec.plan.workers > 1:
-                self._assign(weights := self._allreduce(weights * (own[2] / round_sums[2])))
+                self._assign(weights := self._allreduce(weights * (local_sums[2] / round_sums[2])))
             averaged += (weights - averaged) / min(rounds, _AVERAGED_ROUNDS)
             self._check(sums[0], number)
             self._reporter.report(number - 1 + sums[2] / spec.training.tokens.sum())
         return (sums[:2] / sums[2]).tolist(), averaged
 
     def _validate(self, number: int) -> list[float]:
-        spec = self._duty
+        spec = self._spec
         feed = batches(spec.validation, spec.plan, self._rank, None)
         sums = self._allreduce(self._summed(self._score, feed))
         self._check(sums[0], number)
@@ -123,7 +123,7 @@ class Trainer:
     def _train_on(self, ids: Any, classes: Any, weights: Any) -> Any:
         with tf.GradientTape() as tape:
             sums = self._sums(ids, classes, weights, training=True)
-            loss = sums[0] / self._duty.plan.batch_size
+            loss = sums[0] / self._spec.plan.batch_size
         gradients = map(tf.convert_to_tensor, tape.gradient(loss, self._variables))
         self._optimizer.apply(list(gradients), self._variables)
         return sums
@@ -140,5 +140,5 @@ class Trainer:
         if not np.isfinite(loss):
             raise EmbedError(
                 f"training diverged: the loss became {loss} in epoch {epoch}, so nothing was saved."
-                f"\nLower classifier.learning_rate, which was {self._duty.plan.learning_rate:g}."
+                f"\nLower classifier.learning_rate, which was {self._spec.plan.learning_rate:g}."
             )

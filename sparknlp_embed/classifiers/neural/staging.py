@@ -99,7 +99,7 @@ def stage_rows(
     )
     if plan.starts_from_ratios:
         (folder / RATIOS).write_array(_ratios(by_class[:, : _MOST_RATIOS // plan.classes]))
-    files.sort(key=lambda own: own[1].rpartition("/")[2])
+    files.sort(key=lambda staged: staged[1].rpartition("/")[2])
     units: list[dict[str, list[int]]] = [{}, {}]
     for side, file, rows in files:
         units[side][file] = np.diff([*range(0, rows, UNIT_ROWS), rows]).tolist()

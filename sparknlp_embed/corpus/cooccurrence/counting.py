@@ -91,7 +91,7 @@ def _merged(held: list[SparseRows], size: int) -> Iterator[SparseRows]:
     rows, ends, columns, values = zip(*held, strict=True)
     held.clear()
     firsts = np.cumsum([0, *map(len, columns[:-1])])
-    ends = tuple(own + first for own, first in zip(ends, firsts, strict=True))
+    ends = tuple(row_ends + first for row_ends, first in zip(ends, firsts, strict=True))
     pieces: Any = (
         *map(np.concatenate, (rows, ends, columns)),
         np.concatenate(values, dtype=np.float64),

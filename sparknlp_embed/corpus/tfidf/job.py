@@ -147,9 +147,9 @@ class TfidfJob:
             terms = find_terms(documents.tokens, self.settings)
             ids = np.zeros(terms.distinct, np.int32)
             document_counts = np.zeros(terms.distinct, np.int64)
-            own = answers.filter(answers["part"].to_numpy() == index)
-            local_ids = own["local_id"].to_numpy()
-            ids[local_ids], document_counts[local_ids] = own["id"], own["document_count"]
+            answer = answers.filter(answers["part"].to_numpy() == index)
+            local_ids = answer["local_id"].to_numpy()
+            ids[local_ids], document_counts[local_ids] = answer["id"], answer["document_count"]
             idf = inverse_frequencies(document_counts, self.documents, self.settings)
             columns = weigh(terms, len(documents.tokens), ids, idf, self.settings)
             file = attempt / f"{self.parts[index]}.parquet"

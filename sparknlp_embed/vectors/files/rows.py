@@ -94,7 +94,8 @@ def _places(file: Location, unit: str, numbers: "list[int] | range") -> Callable
 def _parse_lines(lines: list[bytes], dimensions: int, place: Callable[[int], str]) -> VectorBlock:
     fields = pc.ascii_split_whitespace(_decoded(lines, place), max_splits=dimensions, reverse=True)
     lengths = np.diff(fields.offsets)
-    for row in np.flatnonzero(lengths <= dimensions)[:1]:
+    if len(short := np.flatnonzero(lengths <= dimensions)):
+        row = short[0]
         raise InputError(
             f"{place(row)}: expected a word and {dimensions} numbers, but found {lengths[row]} "
             f"field(s): {lines[row][:40].decode(errors='replace')!r}"
@@ -102,9 +103,9 @@ def _parse_lines(lines: list[bytes], dimensions: int, place: Callable[[int], str
     is_word = np.zeros(len(fields.values), bool)
     is_word[:: dimensions + 1] = True
     words, texts = fields.values.filter(is_word), fields.values.filter(~is_word)
-    for row in np.flatnonzero(pc.match_substring_regex(words, _SWALLOWED))[:1]:
+    if len(bad := np.flatnonzero(pc.match_substring_regex(words, _SWALLOWED))):
         raise InputError(
-            f"{place(row)}: the line has more than {dimensions} numbers, or lacks its line feed."
+            f"{place(bad[0])}: the line has more than {dimensions} numbers, or lacks its line feed."
         )
     try:
         numbers = texts.cast(pa.float32()).to_numpy()
@@ -124,7 +125,7 @@ def _decoded(rows: list[bytes], place: Callable[[int], str]) -> pa.Array:
     try:
         return pa.array(rows, pa.binary()).cast(pa.string())
     except pa.ArrowInvalid:
-        row = next(n for n, own in enumerate(rows) if own.decode(errors="ignore").encode() != own)
+        row = next(n for n, raw in enumerate(rows) if raw.decode(errors="ignore").encode() != raw)
         raise InputError(
             f"{place(row)}: the word {rows[row].split()[0][:40]!r} is not UTF-8, or is cut inside "
             "a character. Mend or remove it."
@@ -134,8 +135,8 @@ def _decoded(rows: list[bytes], place: Callable[[int], str]) -> pa.Array:
 def _checked(
     words: pa.Array, vectors: NDArray[np.float32], place: Callable[[int], str]
 ) -> VectorBlock:
-    for row in np.flatnonzero(~np.isfinite(vectors).all(axis=1))[:1]:
-        raise InputError(f'{place(row)}: the vector of "{words[row]}" is not finite.')
-    for row in np.flatnonzero(pc.binary_length(words).to_numpy() == 0)[:1]:
-        raise InputError(f"{place(row)}: the word is missing.")
+    if len(bad := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
+        raise InputError(f'{place(bad[0])}: the vector of "{words[bad[0]]}" is not finite.')
+    if len(bad := np.flatnonzero(pc.binary_length(words).to_numpy() == 0)):
+        raise InputError(f"{place(bad[0])}: the word is missing.")
     return words, vectors

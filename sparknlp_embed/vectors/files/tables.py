@@ -32,9 +32,8 @@ def read_embedding(file: Location, stream: IO[bytes]) -> VectorBlock:
 
 
 def read_projector(file: Location, stream: IO[bytes]) -> VectorBlock:
-    listing = next(
-        (own for name in ("metadata.tsv", "meta.tsv") if (own := file.parent / name).exists()), None
-    )
+    listings = file.parent / "metadata.tsv", file.parent / "meta.tsv"
+    listing = next((path for path in listings if path.exists()), None)
     if listing is None:
         raise InputError(f"{file} has numbers but no words, and no metadata.tsv is beside it.")
     lines = read_lines(listing)
