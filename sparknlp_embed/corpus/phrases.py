@@ -36,7 +36,8 @@ def learn_phrases(
     # Punctuation and placeholders are in no phrase.
     words = words.filter(pc.match_substring_regex(words["token"], r"^[\pL\pN]"))
 
-    def commonest(table: pa.Table) -> pa.Table:
+    def commonest(*tables: pa.Table) -> pa.Table:
+        table = pa.concat_tables(tables)
         return table.sort_by([("count", "descending"), ("pair", "ascending")])[:MOST_PHRASES]
 
     def select(pairs: pa.Table) -> pa.Table:
@@ -52,11 +53,7 @@ def learn_phrases(
     counts = context.parallelize(parts, tasks).map(lambda part: _pair_counts(*part))
     nothing = pa.table({"pair": pa.array([], pa.large_string()), "count": pa.array([], pa.int64())})
     found = sum_by_key(counts, "pair", tasks).map(select)
-
-    def merge(left: pa.Table, right: pa.Table) -> pa.Table:
-        return commonest(pa.concat_tables([left, right]))
-
-    phrases = found.treeAggregate(nothing, merge, merge, depth=3)["pair"].combine_chunks()
+    phrases = found.treeAggregate(nothing, commonest, commonest, depth=3)["pair"].combine_chunks()
     tokenizer = Tokenizer(settings, batch.tokenizer.stop_list, phrases)
 
     def join(part: StagedPart) -> StagedPart:

@@ -46,14 +46,10 @@ def bias(
     def known(asked: Sequence[str]) -> Rows:
         rows = vectors.rows(asked)
         rows[~vectors.matrix[rows].any(axis=1)] = -1
-        missing.update(
-            dict.fromkeys(word for word, row in zip(asked, rows, strict=True) if row < 0)
-        )
+        missing.update({word: None for word, row in zip(asked, rows, strict=True) if row < 0})
         return rows
 
-    ends = np.array(
-        [rows for rows in map(known, chosen.pairs) if rows.min() >= 0 and rows[0] != rows[1]]
-    )
+    ends = np.array([(a, b) for a, b in map(known, chosen.pairs) if min(a, b) >= 0 and a != b])
     rows = _distinct(known(chosen.words))
     found: dict[str, Any] = {
         "direction": [" - ".join(vectors.words[row] for row in pair) for pair in ends],
@@ -101,9 +97,8 @@ def _ranking(vectors: Vectors, ends: Rows, rows: Rows) -> list[dict[str, Any]]:
 
 def _analogies(vectors: Vectors, pair: Rows, rows: Rows) -> list[dict[str, Any]]:
     """The usual rule bars the question's own words, and so can make a stereotype out of nothing."""
-    asked = np.array(
-        [(a, row, c) for row in rows for a, c in (pair, pair[::-1])], np.int64
-    ).reshape(-1, 3)
+    questions = [(a, row, c) for row in rows for a, c in (pair, pair[::-1])]
+    asked = np.array(questions, np.int64).reshape(-1, 3)
     a, b, c = map(vectors.unit, asked.T)
     barred, scores = vectors.nearest(b - a + c, asked, 1)
     free, _ = vectors.nearest(b - a + c, asked[:, ::2], 1)

@@ -52,7 +52,5 @@ class Comparison:
 
 def words_beyond(vectors: Vectors, others: Vectors) -> list[str]:
     """The words that `others` lacks, commonest first."""
-    return [
-        vectors.words[row]
-        for row in np.flatnonzero(others.rows(vectors.words, exact=True) < 0).tolist()
-    ]
+    missing = np.flatnonzero(others.rows(vectors.words, exact=True) < 0)
+    return [vectors.words[row] for row in missing.tolist()]

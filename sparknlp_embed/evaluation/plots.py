@@ -31,13 +31,8 @@ _AREA, _DPI = (1600, 1100), 130  # in pixels
 _MARGIN, _PADDING = 70, 5
 _LONGEST_LABEL = 40
 _COLOURS = ["#1f5f8b", "#b3541e", "#2e7d5b", "#6b4c9a", "#444c56"]
-_FONTS = [
-    "DejaVu Sans",
-    "Noto Sans CJK JP",
-    "Noto Sans CJK SC",
-    "Noto Sans Devanagari",
-    "Noto Sans Thai",
-]
+_SCRIPTS = "CJK JP", "CJK SC", "Devanagari", "Thai"
+_FONTS = ["DejaVu Sans", *(f"Noto Sans {script}" for script in _SCRIPTS)]
 
 
 def plot(
@@ -102,14 +97,8 @@ def _map(axes: Axes, labels: list[Text], points: Points) -> Points:
     sizes = _sizes(labels)
     dots = 8 if len(labels) <= 500 else 1e-9  # among more, dots would leave no room
     centres = place_labels(points, sizes, _AREA, reach=250 if len(labels) <= 300 else 60, dots=dots)
-    axes.scatter(
-        points[:, 0],
-        points[:, 1],
-        s=10,
-        color=_COLOURS[0],
-        linewidths=0,
-        alpha=1 if dots > 1 else 0.3,
-    )
+    x, y = points.T
+    axes.scatter(x, y, s=10, color=_COLOURS[0], linewidths=0, alpha=1 if dots > 1 else 0.3)
     edges = np.clip(points, centres - sizes / 2, centres + sizes / 2)
     far = np.linalg.norm(edges - points, axis=1) > 9
     for point, edge in zip(points[far], edges[far], strict=True):
@@ -123,14 +112,12 @@ def _cloud(labels: list[Text], weights: Points) -> Points:
     for number, (label, height) in enumerate(zip(labels, heights, strict=True)):
         label.set(fontsize=height, color=_COLOURS[number % len(_COLOURS)])
     sizes = _sizes(labels)
-    scale = min(
-        np.sqrt(0.45 * np.prod(_AREA) / sizes.prod(axis=1).sum()), 0.8 * _AREA[0] / sizes.max(), 1.5
-    )
+    by_area = np.sqrt(0.45 * np.prod(_AREA) / sizes.prod(axis=1).sum())
+    scale = min(by_area, 0.8 * _AREA[0] / sizes.max(), 1.5)
     for label, height in zip(labels, heights, strict=True):
         label.set_fontsize(max(height * scale, 4))
-    return place_labels(
-        np.tile(np.divide(_AREA, 2), (len(labels), 1)), _sizes(labels), _AREA, _AREA[0] * 0.7
-    )
+    middle = np.tile(np.divide(_AREA, 2), (len(labels), 1))
+    return place_labels(middle, _sizes(labels), _AREA, _AREA[0] * 0.7)
 
 
 def _sizes(labels: list[Text]) -> Points:
@@ -139,12 +126,9 @@ def _sizes(labels: list[Text]) -> Points:
 
 def _weights(vectors: Vectors, rows: Rows) -> Points:
     """The counts; or for vectors from a file, what Zipf's law makes of their order."""
-    known = vectors.statistics
-    return (
-        known.column("count")[rows].astype(float)
-        if known and known.documents
-        else 1 / (rows + 10.0)
-    )
+    if vectors.statistics and vectors.statistics.documents:
+        return vectors.statistics.column("count")[rows].astype(float)
+    return 1 / (rows + 10.0)
 
 
 def _commonest(vectors: Vectors, top: int) -> Rows:
@@ -164,7 +148,5 @@ def _is_telling(word: str) -> bool:
 
 def _shown(word: str) -> str:
     """SVG cannot hold control characters."""
-    word = "".join(
-        letter if letter.isprintable() else "\N{REPLACEMENT CHARACTER}" for letter in word
-    )
+    word = "".join(letter if letter.isprintable() else "\ufffd" for letter in word)
     return word if len(word) <= _LONGEST_LABEL else f"{word[: _LONGEST_LABEL - 1]}…"

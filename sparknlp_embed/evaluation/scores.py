@@ -37,9 +37,8 @@ class Answers:
         elif known.any():
             # Another spelling of a question's own word is no answer either.
             top = 1 if (np.diff(first_spellings) == 1).all() else _RUNNERS_UP
-            found = first_spellings[
-                vectors.nearest(second - first + others[0], asked[:, :3], top)[0]
-            ]
+            nearest, _ = vectors.nearest(second - first + others[0], asked[:, :3], top)
+            found = first_spellings[nearest]
             best = (found[:, :, None] != asked[:, None, :3]).all(axis=2).argmax(axis=1)
             values[known] = found[np.arange(len(found)), best] == asked[:, 3]
         return cls(questions, known, values)

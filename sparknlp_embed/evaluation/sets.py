@@ -41,13 +41,11 @@ class EvaluationSet:
 
 def read_sets(paths: PathLike | Sequence[PathLike]) -> list[EvaluationSet]:
     """Each is named for its file, or by its whole path if two files have one name."""
-    files = dict.fromkeys(
-        map(Location.parse, [paths] if isinstance(paths, str | os.PathLike) else paths)
-    )
-    names = Counter(file.name for file in files)
-    return [
-        EvaluationSet(f.name if names[f.name] == 1 else f.uri, _read_questions(f)) for f in files
-    ]
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    files = dict.fromkeys(map(Location.parse, listed))
+    uses = Counter(file.name for file in files)
+    names = {file: file.name if uses[file.name] == 1 else file.uri for file in files}
+    return [EvaluationSet(name, _read_questions(file)) for file, name in names.items()]
 
 
 @dataclass(frozen=True)
@@ -64,9 +62,8 @@ class _Columns:
         if scores and (separated or scores[0] <= 3):
             tagged = scores[0] > 2 and _PART_OF_SPEECH.fullmatch(fields[scores[0] - 1])
             return cls(scores[0] - 2 - bool(tagged), 2, scores[0])
-        return (
-            cls(len(fields) - 4, 4) if len(fields) == 4 or (separated and len(fields) > 4) else None
-        )
+        is_analogy = len(fields) == 4 or (separated and len(fields) > 4)
+        return cls(len(fields) - 4, 4) if is_analogy else None
 
     def question(self, section: str, fields: list[str]) -> Question | None:
         words = tuple(fields[self.first : self.first + self.words])
@@ -124,9 +121,10 @@ def _read_questions(file: Location) -> list[Question]:
 def _separator(lines: list[str]) -> str:
     """Empty for white space. A line of three fields has two separators; `7,5` alone is not one."""
     filled = [line for line in lines if line.strip(' \t,;|"') and line.lstrip(' "')[0] not in "#:"]
-    return next(
-        (s for s in "\t;|," if 2 * sum(line.count(s) > 1 for line in filled) > len(filled)), ""
-    )
+    for separator in "\t;|,":
+        if 2 * sum(line.count(separator) > 1 for line in filled) > len(filled):
+            return separator
+    return ""
 
 
 def _fields(line: str, separator: str) -> list[str]:

@@ -1,10 +1,7 @@
 """Which GPU, if any, a worker takes."""
 
 import os
-import socket
 from typing import TYPE_CHECKING
-
-from sparknlp_embed.errors import InputError
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -37,11 +34,3 @@ def gpu_environment(address: str | None) -> dict[str, str]:
         "CUDA_DEVICE_ORDER": "PCI_BUS_ID",  # as nvidia-smi, and so Spark, numbers them
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",
     }
-
-
-def no_gpu_error() -> InputError:
-    return InputError(
-        f"training was asked to use GPUs, but TensorFlow on {socket.gethostname()} finds none with "
-        f"CUDA_VISIBLE_DEVICES={os.environ.get('CUDA_VISIBLE_DEVICES', '')}.\n"
-        'Check the driver and the "gpu" extra there, or use --set training.device=cpu'
-    )

@@ -1,6 +1,5 @@
 """The cores and the memory that this process may use."""
 
-import math
 import os
 import sys
 from pathlib import Path
@@ -16,4 +15,4 @@ def usable_cores() -> int:
 
 def machine_bytes() -> float:
     texts = (Path(file).read_text().strip() for file in _CONTAINER_LIMITS if Path(file).exists())
-    return min(psutil.virtual_memory().total, math.inf, *(int(t) for t in texts if t.isdigit()))
+    return min([psutil.virtual_memory().total, *(int(text) for text in texts if text.isdigit())])

@@ -24,11 +24,8 @@ def is_submitted() -> bool:
 
 
 def active_context() -> "SparkContext | None":
-    return (
-        sys.modules["pyspark"].SparkContext._active_spark_context
-        if "pyspark" in sys.modules
-        else None
-    )
+    pyspark = sys.modules.get("pyspark")
+    return pyspark.SparkContext._active_spark_context if pyspark else None
 
 
 def start_context(workers: int, runs_mllib: bool) -> "SparkContext":

@@ -47,11 +47,11 @@ def count_terms(tokens: Tokenized, ngrams: int, characters: bool) -> tuple[Keys,
     owners = tokens.owners()
     found = _runs(_word_keys(tokens.words).take(tokens.ids), owners, ngrams)
     terms = [(keys & ~_LENGTH_BITS | np.uint64(length), texts) for length, keys, texts in found]
+    keys, counts = _counted(terms, len(tokens))
     if not characters:
-        return _counted(terms, len(tokens))
+        return keys, counts
     from scipy.sparse import csr_matrix, hstack
 
-    keys, counts = _counted(terms, len(tokens))
     more, by_word = _count_characters(tokens.words)
     ones = np.ones(len(owners), np.float32)
     uses = csr_matrix((ones, (owners, tokens.ids)), (len(tokens), len(tokens.words)))

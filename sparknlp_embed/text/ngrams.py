@@ -18,9 +18,7 @@ class Ngrams:
     ids: NDArray[np.int32]
     owners: NDArray[np.int32]  # the number of each occurrence's text
     distinct: int
-    spell: Callable[
-        [], pa.Array
-    ]  # each id's words, joined by spaces; costly, and not always needed
+    spell: Callable[[], pa.Array]  # each id's words, joined by spaces; lazy, because it is costly
 
 
 def find_ngrams(tokens: Tokenized, shortest: int, longest: int) -> Ngrams:

@@ -42,9 +42,8 @@ class CellChunks:
             raise EmbedError(f"{file} is damaged.")
         sizes = np.diff(starts, append=len(kept))
         chunks = -(-sizes // length)
-        places = np.arange(len(kept)) + np.repeat(
-            (chunks.cumsum() - chunks) * length - starts, sizes
-        )
+        padded_starts = (chunks.cumsum() - chunks) * length
+        places = np.arange(len(kept)) + np.repeat(padded_starts - starts, sizes)
         arrays = [np.repeat(rows, chunks)[:, None]]
         for cells in columns, np.log(values.take(kept)), weights.take(kept).clip(least):
             arrays.append(np.zeros((chunks.sum(), length), cells.dtype))  # padding has no weight

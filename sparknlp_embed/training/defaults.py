@@ -68,6 +68,8 @@ def make_plan(
     scale = math.sqrt(100 / settings["dimensions"])
     rate = method.learning_rate * scale * min(workers**_WORKER_RATE_POWER, _MOST_WORKER_RATE)
     given = {field.name: settings[field.name] for field in fields(Objective)}
+    is_large_enough = int(counts.sum()) >= FEWEST_TOKENS
+    overshoots = batch > safe_batch or len(counts) < _TINY_VOCABULARY
     return Plan(
         **given,
         reads_cells=method.reads_cells,
@@ -75,15 +77,11 @@ def make_plan(
         vocabulary=vocabulary,
         words=len(counts),
         units=units,
-        hold_out=settings["hold_out"]
-        and not method.reads_cells
-        and int(counts.sum()) >= FEWEST_TOKENS,
+        hold_out=settings["hold_out"] and not method.reads_cells and is_large_enough,
         epochs=epochs,
         learning_rate=settings["learning_rate"] or rate,
         warm_up_epochs=max(_WARM_UP_EPOCHS, _WARM_UP_SHARE * epochs),
-        step_cap=_STEP_CAP * scale
-        if batch > safe_batch or len(counts) < _TINY_VOCABULARY
-        else None,
+        step_cap=_STEP_CAP * scale if overshoots else None,
         workers=workers,
         gpu=resources.gpu,
         cores=resources.cores,
@@ -92,16 +90,13 @@ def make_plan(
         batch_chunks=chunks,
         block_steps=min(max(block_steps, _FEWEST_BLOCK_STEPS), _MOST_BLOCK_STEPS),
         buffer_units=max(_BUFFER_UNITS, chunks * length // 2048),
-        merge_tokens=settings["merge_tokens"]
-        or default_merge_tokens(tokens, len(counts), resources),
+        merge_tokens=settings["merge_tokens"] or _merge_tokens(tokens, len(counts), resources),
     )
 
 
-def default_merge_tokens(tokens: int, words: int, resources: Resources) -> int:
-    merges = min(
-        _FEWEST_MERGES + _MORE_MERGES_A_WORKER * max(resources.workers - 2, 0), _MOST_MERGES
-    )
-    longest = max(
-        _SHORT_ROUND, words * (_GPU_TOKENS_A_WORD if resources.gpu else _CPU_TOKENS_A_WORD)
-    )
-    return min(max(math.ceil(tokens / resources.workers / merges), _SHORTEST_ROUND), longest)
+def _merge_tokens(tokens: int, words: int, resources: Resources) -> int:
+    """The default for how many tokens each worker reads between two merges."""
+    workers, gpu = resources.workers, resources.gpu
+    merges = min(_FEWEST_MERGES + _MORE_MERGES_A_WORKER * max(workers - 2, 0), _MOST_MERGES)
+    longest = max(_SHORT_ROUND, words * (_GPU_TOKENS_A_WORD if gpu else _CPU_TOKENS_A_WORD))
+    return min(max(math.ceil(tokens / workers / merges), _SHORTEST_ROUND), longest)

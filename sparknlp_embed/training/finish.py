@@ -4,23 +4,21 @@ from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from sparknlp_embed.runtime.status import Status
 from sparknlp_embed.store.versions import MATRIX, read_words, write_model
 from sparknlp_embed.training.job_spec import VectorJobSpec
 from sparknlp_embed.vectors.alignment import ANCHOR_WORDS, rotation_onto, shared_rows
+from sparknlp_embed.vectors.neighbours import Matrix
 
-Array = NDArray[np.float32]
-
-_TURNED_ROWS = 1 << 12
+_ROTATED_ROWS = 1 << 12
 
 
 def finish(
     spec: VectorJobSpec,
     vocabulary: pa.Table,
-    vectors: Array,
-    state: Iterable[tuple[str, Array]],
+    vectors: Matrix,
+    state: Iterable[tuple[str, Matrix]],
     status: Status,
 ) -> None:
     """The state turns with the vectors, so that the next warm start begins where this ends."""
@@ -32,15 +30,15 @@ def finish(
         if len(rows):
             anchor = (spec.anchor / MATRIX).read_array(ANCHOR_WORDS)
             rotation = rotation_onto(vectors[rows], anchor[anchor_rows])
-            vectors = _turned(vectors, rotation)
-            state = ((name, _turned(array, rotation)) for name, array in state)
+            vectors = _rotated(vectors, rotation)
+            state = ((name, _rotated(array, rotation)) for name, array in state)
     write_model(spec.result, vocabulary, vectors, state)
 
 
-def _turned(array: Array, rotation: Array) -> Array:
+def _rotated(array: Matrix, rotation: Matrix) -> Matrix:
     """In place. GloVe's biases, in the last column, and AdaGrad's numbers have no direction."""
     if array.ndim == 2:
-        for start in range(0, len(array), _TURNED_ROWS):
-            block = array[start : start + _TURNED_ROWS, : len(rotation)]
+        for start in range(0, len(array), _ROTATED_ROWS):
+            block = array[start : start + _ROTATED_ROWS, : len(rotation)]
             block[:] = block @ rotation
     return array

@@ -42,7 +42,8 @@ class Model(keras.Model):
 
     def state(self) -> dict[str, Any]:
         """The variables by name: what training on from here needs."""
-        return {name: getattr(self, name) for p in self.parts for name in _names(p)}
+        names = [f"{part}_{field}" for part in self.parts for field in Table._fields]
+        return {name: getattr(self, name) for name in names}
 
     def step(self, tables: Tables, batch: Sequence[Tensor], rate: Tensor) -> tuple[Tables, Sums]:
         """One update, as a pure function. Its sums are left as (chunks, length, 1)."""
@@ -136,10 +137,6 @@ class GloveModel(Model):
 def make_model(plan: Plan) -> Model:
     """The untrained model that the plan's method names."""
     return globals()[str(method_named(plan.method).model)](plan)
-
-
-def _names(part: str) -> list[str]:
-    return [f"{part}_{field}" for field in Table._fields]
 
 
 def _random_vectors(plan: Plan, width: int) -> NDArray[np.float32]:

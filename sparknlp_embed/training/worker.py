@@ -1,10 +1,12 @@
 """A Keras worker's work: train, and on worker 0 write the model."""
 
+import os
+import socket
+
 import numpy as np
 import tensorflow as tf
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.runtime.devices import no_gpu_error
 from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoints
@@ -26,8 +28,7 @@ def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
     communicator = _join_workers(reporter) if plan.workers > 1 else Communicator()
     reporter.start()
     vocabulary = plan.vocabulary.read_table()
-    seconds = spec.checkpoint_seconds
-    checkpoints = Checkpoints(plan, spec.checkpoints, spec.start, seconds)
+    checkpoints = Checkpoints(plan, spec.checkpoints, spec.start, spec.checkpoint_seconds)
     try:
         model = make_model(plan)
         release = spec.warm_start and start_from(spec.warm_start, model, vocabulary["token"])
@@ -49,7 +50,11 @@ def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
 def check_device(gpu: bool) -> None:
     """The process sees the one GPU that it was given, or none."""
     if gpu and not tf.config.list_physical_devices("GPU"):
-        raise no_gpu_error()
+        raise InputError(
+            f"training was asked to use GPUs, but TensorFlow on {socket.gethostname()} finds none "
+            f"with CUDA_VISIBLE_DEVICES={os.environ.get('CUDA_VISIBLE_DEVICES', '')}.\n"
+            'Check the driver and the "gpu" extra there, or use --set training.device=cpu'
+        )
 
 
 def word_vectors(model: Model) -> np.typing.NDArray[np.float32]:

@@ -19,6 +19,8 @@ from sparknlp_embed.vectors.neighbours import Matrix
 if TYPE_CHECKING:
     from pyspark import SparkContext
 
+Ints = NDArray[np.integer]
+
 SHARD_CELLS = 40_000_000  # that one task holds, in about 2 GB
 _TASK_CLASSES = 40
 _BAYES_SHARE, _BAYES_SMOOTHING = 0.03, 0.01
@@ -44,7 +46,7 @@ def fit_linear(
             pieces.append(rows.take(np.arange((shard + index) % shards, len(rows.classes), shards)))
         rows = LabelledRows.joined(pieces)
         features, cost = trial.features(rows.raw), trial.recipe.cost or 1
-        weights = _svm_weights(features, rows.classes, groups[group], cost, seed)
+        weights = _fit_svms(features, rows.classes, groups[group], cost, seed)
         if trial.recipe.features in ("tfidf", "ratios"):
             weights[:-1] += _BAYES_SHARE * _bayes_weights(features, rows.classes, groups[group])
         return (number, group), weights / np.float32(shards)
@@ -59,13 +61,7 @@ def fit_linear(
     return [Linear(matrix[:-1], matrix[-1]) for matrix in whole]
 
 
-def _svm_weights(
-    features: csr_matrix,
-    classes: NDArray[np.int32],
-    group: NDArray[np.int64],
-    cost: float,
-    seed: int,
-) -> Matrix:
+def _fit_svms(features: csr_matrix, classes: Ints, group: Ints, cost: float, seed: int) -> Matrix:
     from sparknlp_embed.classifiers.classical.svm_solver import fit_machines
 
     if len(group) == 2 and np.isin(classes, group).all():  # two classes share one SVM
@@ -74,9 +70,7 @@ def _svm_weights(
     return fit_machines(features, classes, group, cost, seed)
 
 
-def _bayes_weights(
-    features: csr_matrix, classes: NDArray[np.int32], group: NDArray[np.int64]
-) -> Matrix:
+def _bayes_weights(features: csr_matrix, classes: Ints, group: Ints) -> Matrix:
     """(features, group): the logarithm of each term's share in a class, over that in all rows."""
     members = csr_matrix(np.vstack([classes == group[:, None], np.ones(len(classes), bool)]))
     sums = (members @ features).astype(np.float32).toarray() + _BAYES_SMOOTHING

@@ -33,7 +33,7 @@ def fit_mllib(
     classes: int,
     seed: int,
 ) -> Linear | Tree:
-    from pyspark.ml import classification
+    from pyspark.ml import classification as ml
 
     frame = labelled_frame(spark, blocks, trial).cache()
     solving: dict[str, Any] = {
@@ -46,21 +46,17 @@ def fit_mllib(
         if settings.model == "tree":
             leaf = {"minInstancesPerNode": min(1 + trial.rows // 1000, _SMALLEST_LEAF)}
             shape: dict[str, Any] = _MANY_CLASS_TREE | leaf if classes > 2 else {}
-            tree = classification.DecisionTreeClassifier(
-                maxDepth=settings.depth, seed=seed, **shape
-            )
+            tree = ml.DecisionTreeClassifier(maxDepth=settings.depth, seed=seed, **shape)
             return _tree(tree.fit(frame), spark._jvm)
         if settings.model == "naive_bayes":
             kind = "gaussian" if trial.recipe.features == "vectors" else "multinomial"
-            bayes = classification.NaiveBayes(smoothing=settings.smoothing, modelType=kind)
+            bayes = ml.NaiveBayes(smoothing=settings.smoothing, modelType=kind)
             return _bayes(bayes.fit(frame))
         if settings.model == "logistic":
-            model = classification.LogisticRegression(**solving).fit(frame)
+            model = ml.LogisticRegression(**solving).fit(frame)
             return _linear(model.coefficientMatrix.toArray(), model.interceptVector.toArray())
-        svm = classification.LinearSVC(**solving)
-        rivals = classification.OneVsRest(
-            classifier=svm, parallelism=spark.sparkContext.defaultParallelism
-        )
+        svm = ml.LinearSVC(**solving)
+        rivals = ml.OneVsRest(classifier=svm, parallelism=spark.sparkContext.defaultParallelism)
         models: Any = [svm.fit(frame)] if classes == 2 else rivals.fit(frame).models
         return _linear([m.coefficients.toArray() for m in models], [m.intercept for m in models])
     finally:
@@ -78,10 +74,9 @@ def labelled_frame(
         for number in (number for batch in batches for number in batch["id"].to_pylist()):
             rows = blocks[number].read(trial.level)
             matrix = trial.features(rows.raw)
-            lists = (
-                pa.ListArray.from_arrays(matrix.indptr, v) for v in (matrix.indices, matrix.data)
-            )
-            vectors = ml_vectors(matrix.shape[1], *lists)
+            indices = pa.ListArray.from_arrays(matrix.indptr, matrix.indices)
+            values = pa.ListArray.from_arrays(matrix.indptr, matrix.data)
+            vectors = ml_vectors(matrix.shape[1], indices, values)
             yield pa.record_batch({"label": rows.classes.astype(np.float64), "features": vectors})
 
     schema = StructType().add("label", DoubleType()).add("features", VectorUDT())

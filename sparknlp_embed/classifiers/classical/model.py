@@ -25,9 +25,9 @@ class Linear:
     def logits(self, features: csr_matrix) -> Matrix:
         features, size = features.astype(np.float32), features.shape[1]
         logits = features @ self.weights[:size] + self.intercepts
-        return (
-            logits + features.power(2) @ self.weights[size:] if len(self.weights) > size else logits
-        )
+        if len(self.weights) > size:
+            return logits + features.power(2) @ self.weights[size:]
+        return logits
 
     def scaled(self, factor: float) -> "Linear":
         return Linear(self.weights * np.float32(factor), self.intercepts * np.float32(factor))

@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 import numpy as np
@@ -73,9 +73,8 @@ class CountTable:
     sample: LabelledRows  # of the validation rows
 
 
-_Kept = tuple[
-    list[tuple[CountBlock, LabelledRows]], csr_matrix
-]  # blocks, each with its sample; their totals
+_Features = tuple[Part, csr_matrix, csr_matrix]  # a part, its raw features, and its totals
+_Kept = tuple[list[tuple[CountBlock, LabelledRows]], csr_matrix]  # blocks with samples, and totals
 
 
 def stage_terms(
@@ -99,9 +98,8 @@ def stage_terms(
 
     def frequencies(part: Part, folder: Location) -> pa.Table:
         sides = np.where(part.levels == UNLABELLED, -1, part.levels == VALIDATION)
-        training, others = (
-            documents_with(_read(folder / "counts.npz"), sides, 2).toarray().astype(np.int64)
-        )
+        by_side = documents_with(_read(folder / "counts.npz"), sides, 2)
+        training, others = by_side.toarray().astype(np.int64)
         keys = (folder / "keys.npy").read_array()
         return pa.table({"key": keys, "training": training, "all": training + others})
 
@@ -114,9 +112,8 @@ def stage_terms(
     def align(part: Part, folder: Location) -> tuple[csr_matrix, csr_matrix]:
         part_keys = (folder / "keys.npy").read_array()
         counts = counts_among(keys_file.read_array(), part_keys, _read(folder / "counts.npz"))
-        groups = np.where(
-            part.classes < 0, -1, part.levels.astype(np.int32) * classes + part.classes
-        )
+        groups = part.levels.astype(np.int32) * classes + part.classes
+        groups[part.classes < 0] = -1
         return counts, documents_with(counts, groups, UNLABELLED * classes)
 
     counted = examples.map(context, count)
@@ -128,26 +125,26 @@ def stage_terms(
         raise InputError(f"no term is in {fewest} or more of the labelled rows.")
     (keys_file := staging / uuid4().hex / "keys.npy").write_array(keys)
     made = parts.map(lambda pair: (pair[0], *align(*pair)))
-    return CountTable(keys=keys, fewest_documents=fewest, **_gathered(made, examples, staging))
+    return _staged(made, keys, fewest, examples, staging)
 
 
 def stage_vectors(
     context: "SparkContext", examples: Examples, model: Location, staging: Location
 ) -> CountTable:
-    def embed(part: Part) -> tuple[Part, csr_matrix, csr_matrix]:
+    def embed(part: Part) -> _Features:
         raw = document_vectors(load_model(model, Tokenizer()), part.read().tokens)
         levels = csr_matrix(np.arange(UNLABELLED)[:, None] == part.levels, dtype=np.float64)
         return part, raw, vstack([levels @ raw, levels @ raw.astype(np.float64).power(2)], "csr")
 
-    gathered = _gathered(examples.map(context, embed), examples, staging)
-    if not gathered["totals"][: TRAINING + 1].count_nonzero():
+    table = _staged(examples.map(context, embed), np.zeros(0, np.uint64), 0, examples, staging)
+    if not table.totals[: TRAINING + 1].count_nonzero():
         raise InputError("no word of the training rows has a vector in classifier.embeddings.")
-    return CountTable(keys=np.zeros(0, np.uint64), fewest_documents=0, **gathered)
+    return table
 
 
-def _gathered(
-    made: "RDD[tuple[Part, csr_matrix, csr_matrix]]", examples: Examples, staging: Location
-) -> dict[str, Any]:
+def _staged(
+    made: "RDD[_Features]", keys: Keys, fewest: int, examples: Examples, staging: Location
+) -> CountTable:
     """Write each part's raw features, and add up their totals."""
     validation = examples.split["validation"]
 
@@ -164,7 +161,7 @@ def _gathered(
     kept, totals = made.map(lambda staged: keep(*staged)).treeReduce(add, 3)
     kept.sort(key=lambda pair: pair[0].part.place[1])
     blocks, samples = map(list, zip(*kept, strict=True))
-    return {"blocks": blocks, "totals": totals, "sample": LabelledRows.joined(samples)}
+    return CountTable(blocks, keys, fewest, totals, LabelledRows.joined(samples))
 
 
 def _write(file: Location, matrix: csr_matrix) -> None:

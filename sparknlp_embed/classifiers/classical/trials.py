@@ -39,12 +39,10 @@ def make_trial(
         mean, squares = totals[:, : level + 1].sum(axis=1) / rows
         variances = squares - mean**2  # each row then has a length of about 1
         scales = np.where(variances > 1e-12, np.maximum(variances * len(mean), 1e-12) ** -0.5, 0)
-        return Trial(
-            recipe, level, rows, np.arange(len(mean), dtype=np.int32), Standardized(mean, scales)
-        )
-    by_class: csr_matrix = sum(
-        table.totals[n * classes : (n + 1) * classes] for n in range(level + 1)
-    )
+        dimensions = np.arange(len(mean), dtype=np.int32)
+        return Trial(recipe, level, rows, dimensions, Standardized(mean, scales))
+    by_level = (table.totals[n * classes : (n + 1) * classes] for n in range(level + 1))
+    by_class: csr_matrix = sum(by_level)
     frequencies, lengths = np.asarray(by_class.sum(axis=0)).ravel(), words_in(table.keys)
     allowed = (lengths <= recipe.ngrams) & ((lengths > 0) | recipe.characters)
     columns = np.flatnonzero(allowed & (frequencies >= table.fewest_documents))

@@ -8,12 +8,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.classifiers.neural.plan import NetworkPlan
-from sparknlp_embed.classifiers.neural.sequences import Ids, lengths_of, padded, width_for
+from sparknlp_embed.classifiers.neural.sequences import Ids, lengths_of, padded
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.threads import made_ahead
 from sparknlp_embed.training.plan import Units
 
 _BUFFER_UNITS = 128
+_NARROWEST = 16
 _SORTED_BATCHES = 32  # whose rows are sorted by length together, so that little is padding
 
 
@@ -38,26 +39,26 @@ def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> It
 
     for table in made_ahead(read, np.array_split(share, -(-len(share) // _BUFFER_UNITS)), 1):
         sequences, classes = table["ids"].combine_chunks(), table["class"].to_numpy()
-        rows = generator.permutation(
-            np.arange(*((rank, len(table), plan.workers) if few else (len(table),)))
-        )
+        rows = np.arange(rank, len(table), plan.workers) if few else np.arange(len(table))
+        rows = generator.permutation(rows)
         lengths, size = lengths_of(sequences), plan.batch_size
         if plan.model != "flatten":
-            rows = rows[
-                np.lexsort([lengths[rows], np.arange(len(rows)) // (size * _SORTED_BATCHES)])
-            ]
+            pools = np.arange(len(rows)) // (size * _SORTED_BATCHES)
+            rows = rows[np.lexsort([lengths[rows], pools])]
         for start in generator.permutation(range(0, len(rows), size)):
             chosen = rows[start : start + size]
             weights, chosen = np.arange(size) < len(chosen), np.resize(chosen, size)
-            ids = padded(sequences.take(chosen), _width(plan, lengths[chosen].max()))
+            ids = padded(sequences.take(chosen), _width(plan, int(lengths[chosen].max())))
             if epoch is not None and plan.word_dropout:
-                ids[:, 1:] *= (
-                    generator.random((size, ids.shape[1] - 1), np.float32) >= plan.word_dropout
-                )
+                draws = generator.random((size, ids.shape[1] - 1), np.float32)
+                ids[:, 1:] *= draws >= plan.word_dropout
             yield PaddedBatch(ids, classes[chosen], weights.astype(np.float32))
 
 
 def _width(plan: NetworkPlan, longest: int) -> int:
     if plan.model == "bilstm":
-        return max(int(longest), 1)
-    return plan.length if plan.model == "flatten" else width_for(longest, plan.length)
+        return max(longest, 1)
+    if plan.model == "flatten":
+        return plan.length
+    # A power of two, because XLA compiles once for each width.
+    return min(max(_NARROWEST, 1 << (longest - 1).bit_length()), plan.length)

@@ -36,16 +36,12 @@ class Trainer:
         self._allreduce, self._reporter = allreduce, reporter
         self._variables, plan = network.trainable_variables, spec.plan
         recurrent = plan.model == "bilstm"
-        self._optimizer = keras.optimizers.Adam(
-            plan.learning_rate, global_clipnorm=1 if recurrent else None
-        )
+        clip_norm = 1 if recurrent else None
+        self._optimizer = keras.optimizers.Adam(plan.learning_rate, global_clipnorm=clip_norm)
         self._optimizer.build(self._variables)
-        # XLA compiles for each width, and would keep an LSTM from cuDNN.
-        shapes = [
-            tf.TensorSpec(network.input_shape, tf.int32),
-            tf.TensorSpec([None], tf.int32),
-            tf.TensorSpec([None]),
-        ]
+        ids = tf.TensorSpec(network.input_shape, tf.int32)
+        shapes = [ids, tf.TensorSpec([None], tf.int32), tf.TensorSpec([None])]
+        # XLA compiles for each width, and would keep an LSTM from using cuDNN.
         options = {"input_signature": shapes, "jit_compile": not recurrent, "autograph": False}
         self._step, self._score = (tf.function(f, **options) for f in (self._train_on, self._sums))
 
@@ -100,8 +96,7 @@ class Trainer:
         return (sums[:2] / sums[2]).tolist(), averaged
 
     def _validate(self, number: int) -> list[float]:
-        spec = self._spec
-        feed = batches(spec.validation, spec.plan, self._rank, None)
+        feed = batches(self._spec.validation, self._spec.plan, self._rank, None)
         sums = self._allreduce(self._summed(self._score, feed))
         self._check(sums[0], number)
         return (sums[:2].astype(float) / sums[2]).tolist()

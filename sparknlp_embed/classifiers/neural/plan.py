@@ -57,22 +57,19 @@ def plan_network(
     dimensions, length, batch_size, rate = _DEFAULTS[settings.model]
     frozen, length = bool(width) and not settings.fine_tune, settings.length or length
     steady = max(_SMALLEST_BATCH, examples.count(TRAINING) // resources.workers // _FEWEST_STEPS)
-    mean_length = min(examples.mean_length, length)
+    mean_length, classes = min(examples.mean_length, length), len(examples.labels)
+    drops_words = not frozen and settings.model != "bilstm"
     return NetworkPlan(
         model=settings.model,
-        classes=len(examples.labels),
+        classes=classes,
         most_words=settings.max_words or (_FROZEN_WORDS if frozen else _WORDS),
-        dimensions=width
-        or settings.dimensions
-        or max(dimensions, min(len(examples.labels), _WIDEST)),
+        dimensions=width or settings.dimensions or max(dimensions, min(classes, _WIDEST)),
         length=length,
         frozen=frozen,
         starts_from_ratios=not width and settings.model != "bilstm",
         batch_size=settings.batch_size or min(batch_size, steady),
         learning_rate=settings.learning_rate or rate,
-        word_dropout=0
-        if frozen or settings.model == "bilstm"
-        else _WORD_DROPOUT * min(1, mean_length / _LONG_TEXT),
+        word_dropout=_WORD_DROPOUT * min(1, mean_length / _LONG_TEXT) if drops_words else 0,
         mean_length=mean_length,
         epochs=settings.epochs,
         patience=settings.patience,

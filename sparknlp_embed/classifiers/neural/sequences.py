@@ -12,8 +12,6 @@ from sparknlp_embed.text.word_index import WordIndex
 
 Ids = NDArray[np.int32]
 
-_NARROWEST = 16
-
 
 def encode(tokens: Tokenized, words: WordIndex, length: int) -> pa.ListArray:
     """The ids of each text's last `length` words."""
@@ -36,8 +34,3 @@ def padded(sequences: pa.ListArray, width: int) -> Ids:
     ids = np.array(lists.values).reshape(len(sequences), width)
     ids[:, 0] = np.maximum(ids[:, 0], UNKNOWN_ID)
     return ids
-
-
-def width_for(longest: int, length: int) -> int:
-    """One of a few widths, since XLA compiles for each."""
-    return min(max(_NARROWEST, 1 << (int(longest) - 1).bit_length()), length)

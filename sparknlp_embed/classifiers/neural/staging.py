@@ -61,10 +61,8 @@ def stage_vocabulary(
         if plan.frozen:  # a frozen network reads a word that it never saw as well as any other
             others = np.setdiff1d(np.arange(min(len(vectors), plan.most_words)), rows)
             others = others[: plan.most_words - np.count_nonzero(rows >= 0)]
-            zeros = np.zeros(len(others), np.int64)
-            unseen = pa.table(
-                [[vectors.words[row] for row in others], zeros, zeros], schema=words.schema
-            )
+            tokens, zeros = [vectors.words[row] for row in others], np.zeros(len(others), np.int64)
+            unseen = pa.table([tokens, zeros, zeros], schema=words.schema)
             words = pa.concat_tables([words.filter(rows >= 0), unseen])
             rows = np.append(rows[rows >= 0], others)
         (folder / MATRIX).write_array(np.where(rows[:, None] >= 0, vectors.matrix[rows], 0))
@@ -109,9 +107,8 @@ def stage_rows(
 def _word_counts(part: Part) -> pa.Table:
     tokens = part.read().tokens.select(part.levels <= TRAINING)
     ids, counts, document_counts = count_ids(tokens.ids, tokens.owners())
-    return pa.table(
-        {"token": tokens.words.take(ids), "count": counts, "document_count": document_counts}
-    )
+    words = tokens.words.take(ids)
+    return pa.table({"token": words, "count": counts, "document_count": document_counts})
 
 
 def _ratios(by_class: csr_matrix) -> np.typing.NDArray[np.float32]:

@@ -24,10 +24,8 @@ def wanted_columns(file: InputFile) -> list[str]:
 def find_column(wanted: str, names: Iterable[str]) -> list[int]:
     """The positions of `wanted`, or failing that of names that differ only in case or spacing."""
     names = list(names)
-    exact = [position for position, name in enumerate(names) if name == wanted]
-    return exact or [
-        position for position, name in enumerate(names) if _fold(name) == _fold(wanted)
-    ]
+    exact = [place for place, name in enumerate(names) if name == wanted]
+    return exact or [place for place, name in enumerate(names) if _fold(name) == _fold(wanted)]
 
 
 def column_positions(file: InputFile, names: Sequence[str]) -> list[int]:

@@ -48,9 +48,7 @@ class Header:
 def find_header(file: InputFile, lines: list[str]) -> tuple[Header, list[int]]:
     """The header among a file's first lines, and the position in it of each wanted column."""
     wanted, chosen_line = wanted_columns(file), file.settings.header_line
-    candidates = [
-        h for separator in _SEPARATORS for h in _candidates(lines, separator, chosen_line)
-    ]
+    candidates = [each for mark in _SEPARATORS for each in _candidates(lines, mark, chosen_line)]
 
     def found(header: Header) -> int:
         return sum(bool(find_column(name, header.names)) for name in wanted)

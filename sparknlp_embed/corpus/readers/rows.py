@@ -115,10 +115,9 @@ def checked_block(file: InputFile, rows: ParsedRows) -> TextBlock:
     try:
         texts, ids = pa.array(rows.texts, pa.large_string()), pa.array(rows.ids, pa.string())
         labels = pa.array(rows.labels, pa.string())
-        sound = not any("\0" in text for text in rows.texts)
     except UnicodeEncodeError:
-        sound = False
-    if not sound:
+        return checked_block(file, _without_faults(rows))
+    if any("\0" in text for text in rows.texts):
         return checked_block(file, _without_faults(rows))
     numbers = pa.array(rows.numbers, pa.int64())
     places = pc.binary_join_element_wise(file.location.uri, numbers.cast(pa.string()), ":")
@@ -134,11 +133,6 @@ def _without_faults(rows: ParsedRows) -> ParsedRows:
     faults = [encoding_fault("".join(row)) for row in cells]
     sound = [fault is None for fault in faults]
     rejected = [(n, fault) for n, fault in zip(rows.numbers, faults, strict=True) if fault]
-    return ParsedRows(
-        list(compress(rows.numbers, sound)),
-        list(compress(rows.texts, sound)),
-        list(compress(rows.ids, sound)),
-        list(compress(rows.labels, sound)),
-        rows.rejected + rejected,
-        rows.blank,
-    )
+    columns: list[list[Any]] = [rows.numbers, rows.texts, rows.ids, rows.labels]
+    numbers, texts, ids, labels = (list(compress(column, sound)) for column in columns)
+    return ParsedRows(numbers, texts, ids, labels, rows.rejected + rejected, rows.blank)

@@ -111,9 +111,9 @@ class TfidfJob:
         new = sum(int(census.new[1].sum()) for census in censuses)
         if first_new_id + new >= 2**31:
             raise InputError(f"{new:,} new terms do not fit 32-bit ids. Raise tfidf.min_documents.")
-        every, only_new = ([getattr(c, name) for c in censuses] for name in ("every", "new"))
-        firsts = zip(first_ranks(every), first_ranks(only_new), strict=True)
-        return [Numbering(*pair, first_new_id) for pair in firsts]
+        of_all = first_ranks([census.every for census in censuses])
+        of_new = first_ranks([census.new for census in censuses])
+        return [Numbering(*pair, first_new_id) for pair in zip(of_all, of_new, strict=True)]
 
     def _write_terms(self, index: int, bucket: Bucket, numbering: Numbering) -> StagedTerms:
         ids = bucket.ids(numbering, self.settings.max_terms)

@@ -35,10 +35,9 @@ def _nearest(
     ids, weights = (table[name].combine_chunks() for name in ("term_ids", "weights"))
     offsets, values = ids.offsets.to_numpy(), weights.values.to_numpy()
     filled = np.flatnonzero(np.diff(offsets))
-    products = np.add.reduceat(
-        values * query.take(ids.values.to_numpy(), mode="clip"), offsets[filled]
-    )
-    scores = products / np.sqrt(np.add.reduceat(values * values, offsets[filled]))
+    starts = offsets[filled]
+    products = np.add.reduceat(values * query.take(ids.values.to_numpy(), mode="clip"), starts)
+    scores = products / np.sqrt(np.add.reduceat(values * values, starts))
     names = table["document_id"].take(filled)
     if other_than is not None:
         scores[pc.equal(names, other_than).to_numpy()] = 0

@@ -26,11 +26,9 @@ def start_from(warm_start: WarmStart, model: Model, words: pa.ChunkedArray) -> C
         values = variable.numpy()
         values[rows] = (warm_start.folder / STATE / f"{name}.npy").read_array()[earlier_rows]
         if name.endswith("_squares"):
-            sums[name] = (
-                _scaled(values, warm_start.kept_squares),
-                _scaled(values, warm_start.inertia),
-            )
-            values = sums[name][1]
+            kept = _scaled(values, warm_start.kept_squares)
+            values = _scaled(values, warm_start.inertia)
+            sums[name] = kept, values
         variable.assign(values)
 
     def release() -> None:

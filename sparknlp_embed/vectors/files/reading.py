@@ -30,9 +30,8 @@ _CHUNK_BYTES = 1 << 22
 _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)[ \t\r]*\n")
 _NO_WORD = re.compile(rb"(-?\d+(\.\d+)?([eE][-+]?\d+)?[ \t][-+.\deE \t\r]*\n){2,}")
 _NOT_IN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]|[\x00-\x7f][\x80-\xbf]")
-_FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _OTHER_FILES = {
-    _FASTTEXT_MODEL: "is fastText's own model. Use its .vec file",
+    (793712314).to_bytes(4, "little"): "is fastText's own model. Use its .vec file",
     b"\x80\x02c": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
     b"\x80\x04\x95": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
     b"\x1f\x8b": "is compressed by gzip. End its name in .gz, in small letters",
@@ -139,9 +138,7 @@ def _opened(file: Location) -> Iterator[IO[bytes]]:
 
 
 def _only_member(file: Location, archive: zipfile.ZipFile) -> str:
-    extras = re.compile(
-        r"__MACOSX/.*|.*/|(.*/)?(\..*|readme.*|licen[cs]e.*|.*\.json)", re.IGNORECASE
-    )
+    extras = re.compile(r"(?i)__MACOSX/.*|.*/|(.*/)?(\..*|readme.*|licen[cs]e.*|.*\.json)")
     names = [name for name in archive.namelist() if not extras.fullmatch(name)]
     if len(names) != 1:
         raise InputError(

@@ -110,10 +110,8 @@ def _parse_lines(lines: list[bytes], dimensions: int, place: Callable[[int], str
     try:
         numbers = texts.cast(pa.float32()).to_numpy()
     except pa.ArrowInvalid:
-        bad = (
-            pair for pair in enumerate(texts.to_pylist()) if not _NUMBER.fullmatch(pair[1].encode())
-        )
-        index, text = next(bad)
+        numbered = enumerate(texts.to_pylist())
+        index, text = next(pair for pair in numbered if not _NUMBER.fullmatch(pair[1].encode()))
         raise InputError(
             f"{place(index // dimensions)}: expected {dimensions} numbers at the end of the line, "
             f"but one of them is {text[:40]!r}."

@@ -23,12 +23,8 @@ def vocabulary_beside(file: Location) -> Location:
 def read_embedding(file: Location, stream: IO[bytes]) -> VectorBlock:
     """A `.keras` model with one `Embedding` layer, or its weights as `.npy`."""
     words = read_lines(listing := vocabulary_beside(file))
-    return _labelled(
-        file,
-        listing,
-        words,
-        _keras_weights(file, stream) if file.name.endswith(".keras") else np.load(stream),
-    )
+    matrix = _keras_weights(file, stream) if file.name.endswith(".keras") else np.load(stream)
+    return _labelled(file, listing, words, matrix)
 
 
 def read_projector(file: Location, stream: IO[bytes]) -> VectorBlock:
@@ -46,9 +42,8 @@ def _keras_weights(file: Location, stream: IO[bytes]) -> Matrix:
     import h5py
 
     with h5py.File(zipfile.ZipFile(stream).open("model.weights.h5")) as weights:
-        names = [
-            name for name in weights.get("layers", ()) if re.fullmatch(r"embedding(_\d+)?", name)
-        ]
+        layers = weights.get("layers", ())
+        names = [name for name in layers if re.fullmatch(r"embedding(_\d+)?", name)]
         if len(names) != 1:
             raise InputError(f"{file} has {len(names)} Embedding layers at its top level, not one.")
         return weights[f"layers/{names[0]}/vars/0"][:]
@@ -62,6 +57,4 @@ def _labelled(file: Location, listing: Location, words: list[str], matrix: Matri
     if not np.isfinite(matrix).all():
         raise InputError(f"{file} holds values that are not finite.")
     rows = [row for row, word in enumerate(words) if not _PLACEHOLDER.fullmatch(word)]
-    return pa.array(words, pa.string()).take(pa.array(rows, pa.int64())), matrix[rows].astype(
-        np.float32
-    )
+    return pa.array([words[row] for row in rows], pa.string()), matrix[rows].astype(np.float32)
