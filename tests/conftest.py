@@ -8,9 +8,17 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.corpora import clustered_lines, write_lines
+from tests.object_store import client_variables, object_store, reserve_port
 
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 os.environ["PYSPARK_PYTHON"] = sys.executable
+
+# Spark's tasks inherit the environment that the JVM started with, which may be long before the S3
+# server starts. So its address is fixed here, and no test or task can ever address Amazon.
+S3_PORT = reserve_port()
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ.update(client_variables(S3_PORT.getsockname()[1]))
 
 settings.register_profile(
     "seeded",
@@ -68,12 +76,10 @@ def trained_store(spark, clustered_corpus, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def s3_bucket(tmp_path_factory):
-    """`s3://corpus`, on a SeaweedFS server. Processes started from here on inherit its address."""
-    from tests.object_store import object_store
-
+    """`s3://corpus`, on a SeaweedFS server, at the address that every process already has."""
     weed = shutil.which("weed", path=f"{sys.prefix}/seaweedfs/bin{os.pathsep}{os.environ['PATH']}")
     if not weed:
         missing = pytest.fail if os.environ.get("REQUIRE_ALL") else pytest.skip
-        missing("SeaweedFS's weed is not installed; make test installs it with micromamba")
-    with object_store(weed, tmp_path_factory.mktemp("seaweedfs"), "corpus"):
+        missing("SeaweedFS's weed is not installed; make test-cluster installs it with micromamba")
+    with object_store(weed, tmp_path_factory.mktemp("seaweedfs"), "corpus", S3_PORT):
         yield "s3://corpus"

@@ -13,11 +13,36 @@ KEY, SECRET, REGION = "dummy-key", "dummy-secret", "us-east-1"
 _PORTS = [f"{s}.port{kind}" for s in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
 
 
+def reserve_port():
+    """A socket that holds a loopback port. It does not listen, so connections are refused."""
+    reserved = socket.socket()
+    reserved.bind(("127.0.0.1", 0))
+    return reserved
+
+
+def client_variables(port):
+    """The environment that sends every S3 client to this loopback port, and nowhere else."""
+    endpoint = f"http://127.0.0.1:{port}"
+    return {
+        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_ENDPOINT_URL_S3": endpoint,
+        "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "false",
+        "AWS_REGION": REGION,
+        "AWS_DEFAULT_REGION": REGION,
+        "AWS_ACCESS_KEY_ID": KEY,
+        "AWS_SECRET_ACCESS_KEY": SECRET,
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+
+
 @contextmanager
-def object_store(weed, folder, bucket):
+def object_store(weed, folder, bucket, reserved=None):
+    """Serve `bucket` on a free port, or on that of `reserved`, a socket from `reserve_port`."""
     with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in _PORTS]
-        ports = {name: own.getsockname()[1] for name, own in zip(_PORTS, sockets, strict=True)}
+        sockets = {name: stack.enter_context(reserve_port()) for name in _PORTS}
+        if reserved:
+            sockets["s3.port"] = stack.enter_context(reserved)
+        ports = {name: own.getsockname()[1] for name, own in sockets.items()}
     user = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}]}
     (folder / "s3.json").write_text(json.dumps({"identities": [user | {"actions": ["Admin"]}]}))
     options = ports | {
@@ -33,22 +58,14 @@ def object_store(weed, folder, bucket):
         "s3.config": folder / "s3.json",
         "s3.port.iceberg": 0,
     }
-    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
-    variables = {
-        "AWS_ENDPOINT_URL": endpoint,
-        "AWS_ENDPOINT_URL_S3": endpoint,
-        "AWS_REGION": REGION,
-        "AWS_ACCESS_KEY_ID": KEY,
-        "AWS_SECRET_ACCESS_KEY": SECRET,
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
+    variables = client_variables(ports["s3.port"])
     with pytest.MonkeyPatch.context() as patch, (folder / "log").open("w") as log:
         for name, value in variables.items():
             patch.setenv(name, value)
         command = [weed, "server", *(f"-{name}={value}" for name, value in options.items())]
         with subprocess.Popen(command, stdout=log, stderr=log, cwd=folder) as server:
             try:
-                _make_bucket(endpoint, bucket, server)
+                _make_bucket(variables["AWS_ENDPOINT_URL"], bucket, server)
                 yield
             finally:
                 server.kill()
