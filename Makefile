@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --durations 10
 DEMO_STORE ?= demo-store
 
-.PHONY: demo test lint java constraints
+.PHONY: demo test test-cluster benchmarks lint java constraints
 
 demo: java .venv/.demo
 	$(BIN)/sparknlp-embed run --output $(DEMO_STORE) --input "$$($(BIN)/python -c \
@@ -13,8 +14,15 @@ demo: java .venv/.demo
 	done
 	@printf '\nOpen the report in a browser: '; $(BIN)/sparknlp-embed report $(DEMO_STORE)
 
-test: java .venv/.horovod .venv/seaweedfs
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+test: java .venv/.horovod
+	$(PYTEST) --dist loadfile -m 'not cluster and not benchmark'
+
+test-cluster: java .venv/.horovod .venv/seaweedfs
+	$(PYTEST) --dist loadfile -m cluster
+
+# Each script once, on a tiny input. This shows that they run, and measures nothing.
+benchmarks: java .venv/.horovod
+	$(PYTEST) --dist worksteal tests/benchmarks
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -67,6 +67,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="+")
     parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument(
+        "--free", type=int, nargs="*", default=[0, 2, 60], help="megabytes, too few for a night"
+    )
     options, generator = parser.parse_args(), random.Random(0)
     base, nights = cut(options.corpora)
     with tempfile.TemporaryDirectory() as temporary:
@@ -95,10 +98,12 @@ def main() -> None:
                 shutil.rmtree(store)
             recover(f"kill -9, {seconds:.2f} s after {line}", store, header=not number)
 
+        if not options.free:
+            return
         (disk := folder / "disk").mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1g", "tmpfs", disk], check=True)
         try:
-            for megabytes in 0, 2, 60:
+            for megabytes in options.free:
                 shutil.copytree(start, disk / "store")
                 with (disk / "filler").open("wb") as filler:
                     os.posix_fallocate(

@@ -18,7 +18,7 @@ from sparknlp_embed import Tokenizer
 from sparknlp_embed.classifiers.split import VALIDATION, assign_levels
 from sparknlp_embed.text.hashed_terms import text_keys
 
-WORDS, LENGTH, FLATTEN_ROWS = 10_000, 500, 6000
+WORDS, LENGTH = 10_000, 500
 
 
 def plain_keras(
@@ -52,10 +52,11 @@ def main() -> None:
     parser.add_argument("--label-column", default="label")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
     parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--flatten-rows", type=int, default=6000, help="to train `flatten` on")
     options = parser.parse_args()
     texts, labels = read_labelled(options.train, options.label_column)
     classes = np.unique(labels, return_inverse=True)[1].astype(np.int32)
-    shares = {"pooled": 0.2, "flatten": 1 - FLATTEN_ROWS / len(texts)}
+    shares = {"pooled": 0.2, "flatten": 1 - options.flatten_rows / len(texts)}
     for number, (model, seed) in enumerate((m, s) for m in shares for s in options.seeds):
         settings = {
             "input.label_column": options.label_column,

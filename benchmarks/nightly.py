@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
-from nights import checksum, cut, run, write
+from nights import NIGHTS, checksum, cut, run, write
 from scores import print_row, score, score_cells
 
 from sparknlp_embed import Vectors
@@ -81,8 +81,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", type=Path, nargs="+", required=True)
     parser.add_argument("--sets", type=Path, nargs="+", required=True, help="evaluation files")
+    parser.add_argument("--nights", type=int, choices=range(1, NIGHTS + 1), default=NIGHTS)
     options = parser.parse_args()
     base, nights = cut(options.corpora)
+    nights, planted_night = nights[: options.nights], min(PLANTED_NIGHT, options.nights)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         text, store, half = folder / "text", folder / "store", folder / "half"
@@ -94,16 +96,16 @@ def main() -> None:
 
         works, half_works, version = [], [], 1
         for number, lines in enumerate(nights, 1):
-            lines = lines + planted(base) if number == PLANTED_NIGHT else lines
+            lines = lines + planted(base) if number == planted_night else lines
             write(text / f"night-{number}.txt", lines)
             summary = run("nightly", store)
             print_row(night_row(f"Night {number}", store, summary, version), header=number == 1)
             version = summary["version"]
             works.append(work(summary))
-            if number <= PLANTED_NIGHT:
+            if number <= planted_night:
                 write(folder / "half_text" / f"night-{number}.txt", lines)
                 half_works.append(work(run("nightly", half)))
-            if number == PLANTED_NIGHT:
+            if number == planted_night:
                 vectors = Vectors.load(store)
                 found = sum(word in dict(vectors.most_similar(f"new{word}")) for word in KNOWN)
 
@@ -116,7 +118,7 @@ def main() -> None:
         tables = "counts", "vocabulary", "terms", "tfidf", "cooccurrence"
         sums = {table: (checksum(store, table), checksum(scratch, table)) for table in tables}
         scores = {}
-        for name, own in ("Ten nights", store), ("Full retrain", scratch):
+        for name, own in ("Night by night", store), ("Full retrain", scratch):
             vectors = Vectors.load(own)
             scores[name] = score(list(vectors.words), np.array(vectors.matrix), options.sets)
 
@@ -134,7 +136,7 @@ def main() -> None:
     print(f"\nStill in quarantine: {summary['files']['quarantined']} files")
     print(f"A night: median {median(works):.1f} s, at most {max(works):.1f} s")
     print(f"Full retrain: {work(retrained):.1f} s; from raw text {work(from_text):.1f} s")
-    first = mean(works[:PLANTED_NIGHT])
+    first = mean(works[:planted_night])
     print(f"The first nights: {first:.1f} s; on half the base {mean(half_works):.1f} s")
     print(f"New words with their known word among the ten nearest: {found} of {len(KNOWN)}")
     for table, (ours, theirs) in sums.items():

@@ -13,13 +13,13 @@ from timing import timed
 
 from sparknlp_embed import Vectors, evaluate, import_vectors
 
-WORDS, DIMENSIONS = 400_000, 100
+DIMENSIONS = 100
 
 
-def write_vectors(trained: Vectors, file: Path) -> None:
+def write_vectors(trained: Vectors, size: int, file: Path) -> None:
     """The trained words, and then noisy copies of the rarer half, with GloVe's five decimals."""
     generator = np.random.default_rng(0)
-    copied = generator.integers(len(trained) // 2, len(trained), WORDS - len(trained))
+    copied = generator.integers(len(trained) // 2, len(trained), size - len(trained))
     noise = generator.normal(0, trained.matrix.std(), (len(copied), DIMENSIONS))
     matrix = np.vstack([trained.matrix, trained.matrix[copied] + noise]).round(5)
     words = [*trained.words, *(f"extra_{number}" for number in range(len(copied)))]
@@ -38,10 +38,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store", type=Path, help="of 100 dimensions")
     parser.add_argument("analogies", type=Path)
+    parser.add_argument("--words", type=int, default=400_000, help="at least 2,000")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         file, store = Path(folder) / "vectors.txt", Path(folder) / "store"
-        write_vectors(Vectors.load(options.store), file)
+        write_vectors(Vectors.load(options.store), options.words, file)
         ours, theirs = compare(
             "Load a text file",
             lambda: Vectors.load(file),

@@ -50,7 +50,7 @@ def write_copies(corpus: Path, copies: int, same_words: bool, file: Path) -> Non
 
 def role_of(process: psutil.Process) -> str:
     line = " ".join(process.cmdline())
-    marks = {"SparkSubmit": "JVM", "pyspark.daemon": "task", "training.process": "worker"}
+    marks = {"SparkSubmit": "JVM", "pyspark.daemon": "task", "runtime.process": "worker"}
     return next((role for mark, role in marks.items() if mark in line), "driver")
 
 

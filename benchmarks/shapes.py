@@ -82,10 +82,12 @@ def compare(spark: SparkSession, folder: Path, text: Path) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="text, a document on each line")
-    with smart_open.open(parser.parse_args().corpus, encoding="utf-8") as file:
+    parser.add_argument("--first", type=int, help="only this many of the shapes")
+    options = parser.parse_args()
+    with smart_open.open(options.corpus, encoding="utf-8") as file:
         lines = list(file)
-    spark = start_spark("1g")
-    for number, (name, files) in enumerate([("warm-up", [lines[:20_000]]), *shapes(lines)]):
+    spark, chosen = start_spark("1g"), list(shapes(lines))[: options.first]
+    for number, (name, files) in enumerate([("warm-up", [lines[:20_000]]), *chosen]):
         with tempfile.TemporaryDirectory() as temporary:
             (text := Path(temporary) / "text").mkdir()
             for index, own in enumerate(files):

@@ -30,6 +30,21 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SERVER_FIXTURES = {"s3_bucket", "start_cluster"}
+
+
+def needs_a_server(item):
+    """By its fixtures, or by a parameter "s3", for which a fixture asks for the bucket later."""
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    is_on_s3 = any(isinstance(value, str) and value == "s3" for value in parameters)
+    return is_on_s3 or not SERVER_FIXTURES.isdisjoint(item.fixturenames)
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in filter(needs_a_server, items):
+        item.add_marker(pytest.mark.cluster)
+
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
@@ -75,8 +90,10 @@ def trained_store(spark, clustered_corpus, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def s3_bucket(tmp_path_factory):
+def s3_bucket(request, tmp_path_factory):
     """`s3://corpus`, on a SeaweedFS server, at the address that every process already has."""
+    if not any(item.get_closest_marker("cluster") for item in request.session.items):
+        pytest.fail("a test that asks for s3_bucket as it runs needs @pytest.mark.cluster")
     weed = shutil.which("weed", path=f"{sys.prefix}/seaweedfs/bin{os.pathsep}{os.environ['PATH']}")
     if not weed:
         missing = pytest.fail if os.environ.get("REQUIRE_ALL") else pytest.skip

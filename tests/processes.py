@@ -13,6 +13,8 @@ import psutil
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+# Goes before a command that must not find the checkout, which PYTHONPATH may name.
+WITHOUT_CHECKOUT = ["env", "-u", "PYTHONPATH"]
 
 
 def run(*command, cwd=None, status=0):

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.processes import ROOT, borrowed_environment, run, survivors
+from tests.processes import ROOT, WITHOUT_CHECKOUT, borrowed_environment, run, survivors
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,8 @@ class Standalone:
 
     def command(self, job, *arguments, spark=()):
         options = [*self.options, *(word for setting in spark for word in ("--conf", setting))]
-        return list(map(str, [self.folder / "submit", *options, ROOT / "jobs" / job, *arguments]))
+        submit = [*WITHOUT_CHECKOUT, self.folder / "submit", *options]
+        return list(map(str, [*submit, ROOT / "jobs" / job, *arguments]))
 
     def submit(self, job, *arguments, spark=(), status=0):
         return run(*self.command(job, *arguments, spark=spark), cwd=self.folder, status=status)
@@ -30,7 +31,8 @@ def start_cluster(tmp_path_factory):
     """Two workers of one core. Their Python cannot see the checkout: the code comes as a zip."""
     shipped = tmp_path_factory.mktemp("shipped")
     python = borrowed_environment(shipped / "env", without="sparknlp")
-    assert "No module" in run(python, "-c", "import sparknlp_embed", cwd=shipped, status=1).stderr
+    importing = [*WITHOUT_CHECKOUT, python, "-c", "import sparknlp_embed"]
+    assert "No module" in run(*importing, cwd=shipped, status=1).stderr
     code = shutil.make_archive(shipped / "code", "zip", ROOT, "sparknlp_embed")
     options = ["--py-files", code, "--conf", f"spark.pyspark.python={python}"]
     # Each worker claims a GPU that is not there.
@@ -42,7 +44,7 @@ def start_cluster(tmp_path_factory):
     def start(*flags):
         folder = tmp_path_factory.mktemp("cluster")
         script = [ROOT / "deploy" / "standalone_cluster.sh", *flags, folder]
-        command = ["env", f"SPARK_WORKER_OPTS={claim}", *script]
+        command = [*WITHOUT_CHECKOUT, f"SPARK_WORKER_OPTS={claim}", *script]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder) as cluster:
             process = psutil.Process(cluster.pid)
             try:

@@ -17,7 +17,7 @@ import pytest
 
 from sparknlp_embed import Vectors, info
 from tests.corpora import cluster_purity, clustered_lines, write_lines
-from tests.processes import BIN, ROOT, borrowed_environment, run, survivors
+from tests.processes import BIN, ROOT, WITHOUT_CHECKOUT, borrowed_environment, run, survivors
 
 
 def submit(job, *arguments, **options):
@@ -68,10 +68,10 @@ def test_spark_submit_passes_exit_status_2_on(tmp_path):
 def test_the_wheel_runs_the_main_job_outside_the_checkout(clustered_corpus, tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     python = borrowed_environment(tmp_path / "env", without="horovod|sparknlp")
-    pip = [sys.executable, "-m", "pip", "--python", python]
+    pip = [*WITHOUT_CHECKOUT, sys.executable, "-m", "pip", "--python", python]
     run(*pip, "install", "--no-index", "--no-deps", *tmp_path.glob("*.whl"))
-    command = [python.with_name("sparknlp-embed"), "run", "--input", clustered_corpus]
-    command += ["--output", "store", "--json", "--set", "training.epochs=2"]
+    command = [*WITHOUT_CHECKOUT, python.with_name("sparknlp-embed"), "run", "--json"]
+    command += ["--input", clustered_corpus, "--output", "store", "--set", "training.epochs=2"]
 
     done = run(*command, cwd=tmp_path)
     assert json.loads(done.stdout)["version"] == 1
