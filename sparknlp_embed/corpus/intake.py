@@ -1,6 +1,7 @@
 """The Spark jobs that read and tokenize input into staged parts."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,7 @@ from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, check_rejected, read
 from sparknlp_embed.corpus.readers.rows import TextBlock
 from sparknlp_embed.corpus.splits import Split, plan_splits
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
+from sparknlp_embed.runtime.batching import batched_by_size
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import PartRecord
 from sparknlp_embed.store.parts import part_name, read_documents, read_rejected
@@ -78,15 +80,7 @@ def rewrite_without(
 
 def _part_blocks(split: Split) -> Iterator[list[TextBlock]]:
     """A part is one block of a file that has a pack to itself, or several small files."""
-    blocks: list[TextBlock] = []
-    size = 0
-    for file in split.files:
-        for block in read_blocks(file, BLOCK_SIZE, split.share, split.shares):
-            blocks.append(block)
-            size += block.documents["text"].nbytes
-            # A pack holds up to a block, unless its files unpack to more than they seemed to.
-            if size >= 1.5 * BLOCK_SIZE or len(split.files) == 1:
-                yield blocks
-                blocks, size = [], 0
-    if blocks:
-        yield blocks
+    blocks = (read_blocks(file, BLOCK_SIZE, split.share, split.shares) for file in split.files)
+    # A pack holds up to a block, unless its files unpack to more than they seemed to.
+    limit = 1.5 * BLOCK_SIZE if len(split.files) > 1 else 0
+    return batched_by_size(chain.from_iterable(blocks), lambda b: b.documents["text"].nbytes, limit)

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sparknlp_embed.runtime.batching import batched_by_size
 from sparknlp_embed.text.tokenized import runs
 from sparknlp_embed.text.word_index import string_hashes
 
@@ -50,16 +51,8 @@ def exchange(
 
 def _bundles(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Small tables joined, because each costs a block for every bucket."""
-    held: list[pa.Table] = []
-    size = 0
-    for table in filter(len, tables):
-        held.append(table)
-        size += table.nbytes
-        if size >= _BUNDLE_BYTES:
-            bundle, held, size = pa.concat_tables(held).combine_chunks(), [], 0
-            yield bundle
-    if held:
-        yield pa.concat_tables(held).combine_chunks()
+    for bundle in batched_by_size(filter(len, tables), lambda table: table.nbytes, _BUNDLE_BYTES):
+        yield pa.concat_tables(bundle).combine_chunks()
 
 
 def send(blocks: "RDD[tuple[int, pa.Table]]", buckets: int) -> "RDD[pa.Table]":

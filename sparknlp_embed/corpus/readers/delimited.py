@@ -18,12 +18,14 @@ from sparknlp_embed.corpus.readers.rows import (
     read_lines,
 )
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.batching import batched_by_size
 
 _HEAD_CHARACTERS = 1 << 18
 _SUSPECT_LINES = 5
 
-# A row's first line, and its cells; None where its quotes make no sense.
-Record = tuple[int, tuple[str, ...] | None]
+# A row's first line, its cells (None where its quotes make no sense), and its length. Cells are a
+# tuple because the garbage collector stops watching tuples of strings, but never lists.
+Record = tuple[int, tuple[str, ...] | None, int]
 
 
 def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
@@ -34,22 +36,12 @@ def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
             return
         header, positions = find_header(file, head)
         rest = chain.from_iterable(iter(lambda: read_lines(stream, file, block_size), []))
-        records: list[Record] = []
-        size = 0
-        for number, cells, length in _records(file, chain(head[header.lines :], rest), header):
-            # The garbage collector stops watching tuples of strings, but never lists.
-            records.append((number, None if cells is None else tuple(cells)))
-            size += length
-            if size >= block_size:
-                yield partial(_rows, file, header, positions, records)
-                records, size = [], 0
-        if records:
-            yield partial(_rows, file, header, positions, records)
+        records = _records(file, chain(head[header.lines :], rest), header)
+        for block in batched_by_size(records, itemgetter(2), block_size):
+            yield partial(_rows, file, header, positions, block)
 
 
-def _records(
-    file: InputFile, lines: Iterator[str], header: Header
-) -> Iterator[tuple[int, list[str] | None, int]]:
+def _records(file: InputFile, lines: Iterator[str], header: Header) -> Iterator[Record]:
     """Each row with its length. A stray quote costs its own line, never the lines it swallowed."""
     quoting = file.settings.quoting
     again: deque[str] = deque()
@@ -73,7 +65,7 @@ def _records(
             ):
                 if len(taken) > 1 and not quoting and _swallowed_rows(file, number, taken, header):
                     break
-                yield number, cells, sum(map(len, taken))
+                yield number, tuple(cells), sum(map(len, taken))
                 number += len(taken)
                 taken.clear()
             else:
@@ -98,14 +90,14 @@ def _swallowed_rows(file: InputFile, number: int, lines: list[str], header: Head
     return header.separator == "\t"  # text seldom holds tabs, but often commas
 
 
-def _loose_cells(line: str, header: Header) -> list[str] | None:
+def _loose_cells(line: str, header: Header) -> tuple[str, ...] | None:
     """The cells of a line such as `7,"Jaws" is great`, whose writer gave quotes no meaning."""
     if header.separator != "\t" and line.count('"') % 2:
         return None  # more likely a quoted cell that was cut short; TSV often has no quoting
     line = line.rstrip("\r\n")
     lenient = next(csv.reader([line], delimiter=header.separator, skipinitialspace=True))
     readings = (line.split(header.separator), lenient)
-    return next((cells for cells in readings if len(cells) == len(header.names)), None)
+    return next((tuple(cells) for cells in readings if len(cells) == len(header.names)), None)
 
 
 def _rows(
@@ -115,7 +107,7 @@ def _rows(
     width, needed = len(header.names), max(positions) + 1
     text_positions = positions[: len(file.settings.text_column)]
     text_of = itemgetter(*text_positions)
-    for number, cells in records:
+    for number, cells, _ in records:
         cells = ("",) if cells == () else cells  # which is how a lone empty cell is saved
         if cells is None:
             rows.rejected.append((number, "quotes that do not pair up (see input.quoting)"))

@@ -14,6 +14,7 @@ from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.corpus.readers.columns import column_positions
 from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows, cell_label, cell_text
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.batching import batched_by_size
 
 _BATCH_ROWS = 256
 
@@ -31,17 +32,10 @@ def arrow_rows(
     file: InputFile, columns: list[str], batches: Iterable[pa.RecordBatch], block_size: int
 ) -> Iterator[LazyRows]:
     """Blocks of Arrow data. `columns` are in the order of `wanted_columns`."""
-    held: list[pa.RecordBatch] = []
-    first, size = 1, 0
-    for batch in batches:
-        held.append(batch)
-        size += batch.nbytes
-        if size >= block_size:
-            yield partial(_rows, file, columns, first, held)
-            first += sum(map(len, held))
-            held, size = [], 0
-    if held:
-        yield partial(_rows, file, columns, first, held)
+    first = 1
+    for block in batched_by_size(batches, lambda batch: batch.nbytes, block_size):
+        yield partial(_rows, file, columns, first, block)
+        first += sum(map(len, block))
 
 
 def _rows(
