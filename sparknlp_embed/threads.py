@@ -1,9 +1,8 @@
 """Work that threads do beside the main work."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -33,14 +32,5 @@ def made_ahead(
     make: Callable[[Job], Result], jobs: Iterable[Job], threads: int
 ) -> Iterator[Result]:
     """Each job's result, in order. While one is in use, the next `threads` are being made."""
-    pool = ThreadPoolExecutor(threads)
-    try:
-        ahead: deque[Future[Result]] = deque()
-        for job in jobs:
-            ahead.append(pool.submit(make, job))
-            if len(ahead) > threads:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(make, jobs, buffersize=threads)
