@@ -78,9 +78,8 @@ class Batch:
         files = pa.concat_arrays([pa.repeat(b.file, len(b.documents)) for b in blocks])
         hashes = _text_hashes(texts) if self.deduplicate else pa.nulls(len(texts), pa.string())
         places = table.drop_columns("text").add_column(0, "file", files)
-        documents = Documents(
-            places.append_column("text_hash", hashes), self.tokenizer.encode(texts)
-        )
+        places = places.append_column("text_hash", hashes)
+        documents = Documents(places, self.tokenizer.encode(texts))
         left_out = _summed_by_file((block.file, _left_out(block)) for block in blocks)
         rows = [(block.file, *row) for block in blocks for row in block.rejected]
         rejected = pa.table(list(zip(*rows, strict=True)) or [(), (), ()], schema=schemas.REJECTED)
@@ -90,9 +89,8 @@ class Batch:
 
 
 def rows_by_file(parts: Sequence[StagedPart]) -> dict[str, RowCounts]:
-    return _summed_by_file(
-        pair for part in parts for pair in (*part.stored.items(), *part.left_out.items())
-    )
+    pairs = (pair for part in parts for pair in (*part.stored.items(), *part.left_out.items()))
+    return _summed_by_file(pairs)
 
 
 def _summed_by_file(pairs: Iterable[tuple[str, RowCounts]]) -> dict[str, RowCounts]:

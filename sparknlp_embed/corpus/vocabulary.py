@@ -70,8 +70,8 @@ def count_vocabulary(
             totals = totals.filter(pc.greater(totals["count"], 0))
             frequent = totals.filter(pc.greater_equal(totals["count"], settings.min_count))
             files = (staging / uuid4().hex / f"part-{bucket:06}.parquet",) if staging else ()
-            for file in files:
-                file.write_table(totals)
+            if files:
+                files[0].write_table(totals)
             highest = pc.max(totals["count"]).as_py() or 0
             yield WordCounts(top(frequent), len(totals), len(frequent), highest, files)
 

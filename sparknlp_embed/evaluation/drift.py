@@ -1,9 +1,6 @@
 """How two versions of the vectors differ, among the commonest words that both have."""
 
-from functools import cached_property
-
 import numpy as np
-from numpy.typing import NDArray
 
 from sparknlp_embed.store.version_records import Drift
 from sparknlp_embed.vectors.neighbours import nearest
@@ -21,13 +18,9 @@ class Comparison:
         rows = rows[old.matrix[old_rows[rows]].any(axis=1)]
         self.words = [new.words[row] for row in rows]
         self._old, self._new = old.unit(old_rows[rows]), new.unit(rows)
-
-    @cached_property
-    def cosines(self) -> NDArray[np.float32]:
-        """Of each word's two vectors; none if their lengths differ."""
-        if self._old.shape != self._new.shape:
-            return np.zeros(0, np.float32)
-        return np.einsum("wd,wd->w", self._old, self._new)
+        self.cosines = np.zeros(0, np.float32)  # of each word's two vectors, if dimensions agree
+        if self._old.shape == self._new.shape:
+            self.cosines = np.einsum("wd,wd->w", self._old, self._new)
 
     def moved_most(self, top: int) -> dict[str, float]:
         order = np.argsort(self.cosines, kind="stable")[:top]

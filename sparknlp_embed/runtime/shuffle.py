@@ -69,7 +69,8 @@ def send(blocks: "RDD[tuple[int, pa.Table]]", buckets: int) -> "RDD[pa.Table]":
     spark = frames.ctx._jvm.org.apache.spark
     pairs = spark.api.python.PairwiseRDD(frames._jrdd.rdd()).asJavaPairRDD()
     received = pairs.partitionBy(spark.HashPartitioner(buckets)).values()
-    return RDD(received, blocks.ctx, NoOpSerializer()).map(_from_bytes)
+    payloads = RDD(received, blocks.ctx, NoOpSerializer())
+    return payloads.map(lambda payload: pa.ipc.open_stream(payload).read_all())
 
 
 def exchange_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table]":
@@ -134,7 +135,3 @@ def _to_bytes(table: pa.Table) -> bytes:
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
     return sink.getvalue().to_pybytes()
-
-
-def _from_bytes(block: bytes) -> pa.Table:
-    return pa.ipc.open_stream(block).read_all()

@@ -11,7 +11,7 @@ def base_forms(words: list[str], settings: TextSettings) -> list[str]:
     """Each word's stem or lemma, whichever the settings ask for."""
     try:
         return _stems(words, settings) if settings.stemming else _lemmas(words, settings)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         name = "stemming" if settings.stemming else "lemmatization"
         raise InputError(
             f"text.{name} is not available for {LANGUAGES[settings.language]} (text.language)."

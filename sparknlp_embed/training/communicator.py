@@ -1,14 +1,10 @@
 """What the loop needs of the other workers."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
 from sparknlp_embed.training.batches import StepBlock
-
-if TYPE_CHECKING:
-    from sparknlp_embed.training.model import Model
+from sparknlp_embed.training.model import Model
 
 
 class Communicator:

@@ -108,8 +108,9 @@ def _is_slow(settings: ClassifierSettings, examples: Examples) -> bool:
 
 
 def _model(trial: Trial, head: Linear | Tree, sharpness: float) -> ClassicalModel:
-    scaled = head.scaled(sharpness) if isinstance(head, Linear) else head
-    return ClassicalModel(trial.recipe, trial.scaling, scaled)
+    if isinstance(head, Linear):
+        head = Linear(head.weights * np.float32(sharpness), head.intercepts * np.float32(sharpness))
+    return ClassicalModel(trial.recipe, trial.scaling, head)
 
 
 def _sharpness(logits: Matrix, classes: np.typing.NDArray[np.int32]) -> float:

@@ -29,9 +29,6 @@ class Linear:
             return logits + features.power(2) @ self.weights[size:]
         return logits
 
-    def scaled(self, factor: float) -> "Linear":
-        return Linear(self.weights * np.float32(factor), self.intercepts * np.float32(factor))
-
 
 @dataclass(frozen=True)
 class Tree:

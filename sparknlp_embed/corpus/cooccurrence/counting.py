@@ -92,11 +92,9 @@ def _merged(held: list[SparseRows], size: int) -> Iterator[SparseRows]:
     held.clear()
     firsts = np.cumsum([0, *map(len, columns[:-1])])
     ends = tuple(row_ends + first for row_ends, first in zip(ends, firsts, strict=True))
-    pieces: Any = (
-        *map(np.concatenate, (rows, ends, columns)),
-        np.concatenate(values, dtype=np.float64),
-    )
-    del columns, values
+    indices = map(np.concatenate, (rows, ends, columns))
+    pieces: Any = *indices, np.concatenate(values, dtype=np.float64)
+    del indices, columns, values
     order, sums, index = np.argsort(pieces[0]), np.zeros(size), 0
     while index < len(order):
         index, merged = kernels.merge_rows(pieces, order, sums, index, SUMMED_CELLS)

@@ -55,16 +55,13 @@ def check_rejected(
         return
     reason = Counter(rejected).most_common(1)[0][0]
     remedy = ENCODING_REMEDY if reason in (UNDECODABLE, NUL_BYTES) else "Mend the file"
-    if file.format == "text" and _starts_with(file, b"PAR1"):
-        remedy = "It is Parquet, so use --set input.format=parquet"
+    if file.format == "text":
+        with file.location.open() as stream:
+            if stream.read(4) == b"PAR1":
+                remedy = "It is Parquet, so use --set input.format=parquet"
     examples = "".join(f"\n  row {number}: {why}" for number, why in first[:3])
     raise InputError(
         f"{file.location}: {count:,} of {count + documents:,} rows read so far are bad:{examples}\n"
         f"{remedy}; or move the file out of the input; or raise input.max_rejected_share "
         f"(now {allowed}){'' if documents else ' to 1'} to go on without them."
     )
-
-
-def _starts_with(file: InputFile, magic: bytes) -> bool:
-    with file.location.open() as stream:
-        return stream.read(len(magic)) == magic

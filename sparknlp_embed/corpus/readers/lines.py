@@ -103,7 +103,7 @@ def _json_object(line: str) -> dict[str, Any] | None:
         if "\\ud" in line or "\\uD" in line:
             line = _ESCAPES.sub(lambda escape: escape[1] or " ", line)
         value = from_json(line, cache_strings="keys")
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
     return value if isinstance(value, dict) else None
 

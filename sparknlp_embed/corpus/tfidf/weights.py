@@ -20,12 +20,8 @@ def find_terms(tokens: Tokenized, settings: TfidfSettings) -> Ngrams:
     if not settings.hash_buckets:
         return ngrams
     buckets = pa.array(hash_ids(ngrams.spell(), settings.hash_buckets)).dictionary_encode()
-    return Ngrams(
-        buckets.indices.to_numpy()[ngrams.ids],
-        ngrams.owners,
-        len(buckets.dictionary),
-        lambda: buckets.dictionary.cast(pa.large_string()),
-    )
+    ids, distinct = buckets.indices.to_numpy()[ngrams.ids], buckets.dictionary
+    return Ngrams(ids, ngrams.owners, len(distinct), lambda: distinct.cast(pa.large_string()))
 
 
 def inverse_frequencies(

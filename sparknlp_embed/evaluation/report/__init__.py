@@ -64,18 +64,14 @@ def _map(vectors: Vectors, words: int) -> dict[str, Any]:
     rows = np.flatnonzero(shown.any(axis=1) & np.isfinite(shown).all(axis=1))[:words]
     tokens = [among.words[row] for row in rows]
     points = project(among.unit(rows), "tsne", quick=True) if tokens else np.zeros((0, 2))
-    nearest = [
-        [[word, round(score, 3)] for word, score in own] for own in among.most_similar(tokens)
-    ]
     mapped = Vectors(tokens, among.matrix[rows], vectors.tokenizer)
-    near = (
-        [[word for word, _ in own] for own in mapped.most_similar(tokens, _NEAR)] if tokens else []
-    )
+    overall = among.most_similar(tokens)
+    on_map = mapped.most_similar(tokens, _NEAR) if tokens else []
     return {
         "words": tokens,
         "points": points.round(4).tolist(),
-        "neighbours": nearest,
-        "near": near,
+        "neighbours": [[[word, round(score, 3)] for word, score in pairs] for pairs in overall],
+        "near": [[word for word, _ in pairs] for pairs in on_map],
         "among": len(among),
     }
 

@@ -18,6 +18,7 @@ from sparknlp_embed.threads import made_ahead
 log = logging.getLogger(__name__)
 
 VectorBlock = tuple[pa.Array, NDArray[np.float32]]  # words, and their vectors
+_Locate = Callable[[int], str]  # names the file and line of a block's row, for an error
 
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 # A word may hold spaces, but one with these has swallowed numbers, or a whole line.
@@ -39,16 +40,14 @@ def text_dimensions(start: bytes) -> int:
 def text_blocks(
     file: Location, chunks: Iterable[bytes], dimensions: int, first_line: int, limit: int | None
 ) -> Iterator[VectorBlock]:
-    def parse(job: tuple[list[bytes], list[int]]) -> VectorBlock:
-        return _parse_lines(job[0], dimensions, _places(file, "line", job[1]))
-
-    return made_ahead(parse, _lines(file, chunks, first_line, limit), min(pa.cpu_count(), _THREADS))
+    jobs, threads = _lines(file, chunks, first_line, limit), min(pa.cpu_count(), _THREADS)
+    return made_ahead(lambda job: _parse_lines(*job, dimensions), jobs, threads)
 
 
 def _lines(
     file: Location, chunks: Iterable[bytes], first_line: int, limit: int | None
-) -> Iterator[tuple[list[bytes], list[int]]]:
-    """Each chunk's lines that are not blank, and their numbers."""
+) -> Iterator[tuple[list[bytes], _Locate]]:
+    """Each chunk's lines that are not blank, and a function that says where each is."""
     left = b""
     for chunk in chain(chunks, [_END]):
         if chunk is _END and left.strip():
@@ -59,7 +58,7 @@ def _lines(
         stripped = [line.strip() for line in lines]
         numbers = [number for number, line in enumerate(stripped, first_line) if line][:limit]
         if numbers:
-            yield [stripped[number - first_line] for number in numbers], numbers
+            yield [stripped[n - first_line] for n in numbers], _locator(file, "line", numbers)
         first_line += len(lines)
         if limit is not None and not (limit := limit - len(numbers)):
             return
@@ -75,7 +74,7 @@ def binary_blocks(
             words.append(content[start:space].lstrip(b"\n"))
             vectors.append(content[space + 1 : (start := space + 1 + size)])
         left, words = content[start:], words[:limit]
-        place = _places(file, "word", range(first, first := first + len(words)))
+        place = _locator(file, "word", range(first, first := first + len(words)))
         if words:
             matrix = np.frombuffer(b"".join(vectors[:limit]), "<f4").reshape(-1, dimensions)
             yield _checked(_decoded(words, place), matrix, place)
@@ -87,11 +86,11 @@ def binary_blocks(
         raise InputError(f"{file}, word {first:,}: the file is cut short, or is not word2vec's.")
 
 
-def _places(file: Location, unit: str, numbers: "list[int] | range") -> Callable[[int], str]:
+def _locator(file: Location, unit: str, numbers: "list[int] | range") -> _Locate:
     return lambda row: f"{file}, {unit} {numbers[row]:,}"
 
 
-def _parse_lines(lines: list[bytes], dimensions: int, place: Callable[[int], str]) -> VectorBlock:
+def _parse_lines(lines: list[bytes], place: _Locate, dimensions: int) -> VectorBlock:
     fields = pc.ascii_split_whitespace(_decoded(lines, place), max_splits=dimensions, reverse=True)
     lengths = np.diff(fields.offsets)
     if len(short := np.flatnonzero(lengths <= dimensions)):
@@ -119,7 +118,7 @@ def _parse_lines(lines: list[bytes], dimensions: int, place: Callable[[int], str
     return _checked(words, numbers.reshape(-1, dimensions), place)
 
 
-def _decoded(rows: list[bytes], place: Callable[[int], str]) -> pa.Array:
+def _decoded(rows: list[bytes], place: _Locate) -> pa.Array:
     try:
         return pa.array(rows, pa.binary()).cast(pa.string())
     except pa.ArrowInvalid:
@@ -130,9 +129,7 @@ def _decoded(rows: list[bytes], place: Callable[[int], str]) -> pa.Array:
         ) from None
 
 
-def _checked(
-    words: pa.Array, vectors: NDArray[np.float32], place: Callable[[int], str]
-) -> VectorBlock:
+def _checked(words: pa.Array, vectors: NDArray[np.float32], place: _Locate) -> VectorBlock:
     if len(bad := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
         raise InputError(f'{place(bad[0])}: the vector of "{words[bad[0]]}" is not finite.')
     if len(bad := np.flatnonzero(pc.binary_length(words).to_numpy() == 0)):

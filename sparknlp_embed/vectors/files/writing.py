@@ -31,9 +31,8 @@ _PROJECTOR_CONFIG = """embeddings {
 def format_of(file: Location) -> str:
     """The format that a name suggests."""
     endings = {"bin": "word2vec-binary", "keras": "keras", "npy": "matrix"}
-    return next(
-        (endings[end] for end in file.name.split(".")[1:][-2:] if end in endings), "word2vec"
-    )
+    suggested = [endings[end] for end in file.name.split(".")[1:][-2:] if end in endings]
+    return suggested[0] if suggested else "word2vec"
 
 
 def write_file(
@@ -101,10 +100,9 @@ def _projector(
 ) -> dict[Location, Iterator[bytes]]:
     # The projector skips a line of white space, and takes a first line with a tab for a header.
     labels = (" ".join(word.split()) or repr(word) for word in words)
+    vectors = (("\n".join(lines) + "\n").encode() for _, lines in _numbers(matrix, "\t"))
     return {
-        folder / "vectors.tsv": (
-            ("\n".join(lines) + "\n").encode() for _, lines in _numbers(matrix, "\t")
-        ),
+        folder / "vectors.tsv": vectors,
         folder / "metadata.tsv": iter(["".join(f"{label}\n" for label in labels).encode()]),
         folder / "projector_config.pbtxt": iter([_PROJECTOR_CONFIG.encode()]),
     }
@@ -120,15 +118,13 @@ def _numbers(matrix: Matrix, separator: str) -> Iterator[tuple[int, list[str]]]:
         # Arrow prints the shortest text that reads back as the same 32-bit number.
         numbers = pa.array(matrix[start : start + _BLOCK_ROWS].ravel()).cast(pa.string())
         starts = np.arange(0, len(numbers) + 1, matrix.shape[1])
-        yield (
-            start,
-            pc.binary_join(pa.ListArray.from_arrays(starts, numbers), separator).to_pylist(),
-        )
+        lines = pc.binary_join(pa.ListArray.from_arrays(starts, numbers), separator)
+        yield start, lines.to_pylist()
 
 
 def _check_words(words: Sequence[str], file_format: str) -> None:
     separator = " " if file_format == "word2vec-binary" else "\n"
-    for word in (word for word in words if separator in word):
+    if word := next((word for word in words if separator in word), None):
         raise InputError(f"{file_format} cannot hold the word {word!r}. Use another format.")
     if spaced := [word for word in words if " " in word]:
         log.warning(
