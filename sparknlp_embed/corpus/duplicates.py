@@ -40,7 +40,7 @@ def remove_duplicates(
 
     # A frame's rows have no order, so among them the lowest id wins, whatever part it is in.
     frame_starts: dict[str, int] = {}
-    turns = {
+    priorities = {
         index: frame_starts.setdefault(part.record.files[0], index)
         for index, part in enumerate(staged, len(stored))
         if part.record.files[0].startswith((TABLE, DATAFRAME))
@@ -51,8 +51,8 @@ def remove_duplicates(
         no_ids = pa.repeat(pa.scalar("", hashes.type), len(hashes))
         columns = {
             "hash": hashes,
-            "turn": np.full(len(hashes), turns.get(index, index)),
-            "id": _document_column(part, "document_id") if index in turns else no_ids,
+            "priority": np.full(len(hashes), priorities.get(index, index)),
+            "id": _document_column(part, "document_id") if index in priorities else no_ids,
             "place": index << 32 | np.arange(len(hashes)),
         }
         return pa.table(columns)

@@ -84,9 +84,9 @@ def count_vocabulary(
             left.totals + right.totals,
         )
 
-    # Dealt out in turn, so that the large files of totals go to different tasks.
-    hands = [readers[task::tasks] for task in range(tasks)]
-    counts = context.parallelize(hands, tasks).flatMap(lambda hand: (read() for read in hand))
+    # Round-robin, so that the large files of totals go to different tasks.
+    by_task = [readers[task::tasks] for task in range(tasks)]
+    counts = context.parallelize(by_task, tasks).flatMap(lambda share: (read() for read in share))
     buckets = sum_by_key(counts, "token", tasks).mapPartitionsWithIndex(select)
     return buckets.treeAggregate(WordCounts(_NO_WORDS, 0, 0, 0), merge, merge, 3)
 

@@ -1,7 +1,7 @@
 """A loss that any vectors can be given, whatever method made them and however they are turned.
 
-It is the chance that a word is no nearer, by cosine, to its neighbour in a text than to a rival
-word: 0.5 for random vectors, and for any vectors on words in random order.
+It is the chance that a word is no nearer, by cosine, to its neighbour in a text than to a negative
+sample: 0.5 for random vectors, and for any vectors on words in random order.
 """
 
 from collections.abc import Sequence
@@ -63,7 +63,7 @@ class Sample:
     def losses(self, versions: Sequence[Vectors], near: bool = False) -> NDArray[np.float64] | None:
         """(versions, pairs), for the pairs that all know; None if those are too few.
 
-        Rivals are the neighbours of other pairs; or with `near`, the words further on.
+        Negatives are the neighbours of other pairs; or with `near`, the words further on.
         """
         order = np.random.default_rng(0).permutation(self.rows.shape[1])
         columns = (self.rows if near else self.rows[:2])[:, order]
@@ -73,7 +73,7 @@ class Sample:
         rows = rows[:, :, rows.min(axis=(0, 1)) >= 0]
         if rows.shape[2] < _FEWEST_PAIRS:
             return None
-        return np.stack([_losses(*own) for own in zip(versions, rows, strict=True)])
+        return np.stack(list(map(_losses, versions, rows)))
 
 
 def standard_error(values: NDArray[np.float64]) -> float:
@@ -88,18 +88,18 @@ def _neighbours(
         return _NOTHING
     chosen = np.flatnonzero(dictionary.held_out(ids, documents) == held_out)[::stride]
 
-    def following(distance: int) -> NDArray[np.int32]:
+    def rows_after(distance: int) -> NDArray[np.int32]:
         places = np.minimum(chosen + distance, len(ids) - 1)
         within = (documents[places] == documents[chosen]) & (places == chosen + distance)
         return np.where(within, dictionary.rows[ids[places]], -1)
 
-    rows = np.array([following(distance) for distance in (0, 1, *_FAR)], np.int64)
+    rows = np.array([rows_after(distance) for distance in (0, 1, *_FAR)], np.int64)
     rows[2:][rows[2:] == rows[0]] = -1
     return rows[:, (rows[:2].min(axis=0) >= 0) & (rows[0] != rows[1])]
 
 
 def _losses(vectors: Vectors, rows: NDArray[np.int64]) -> NDArray[np.float64]:
     words, neighbours, *far = map(vectors.unit, rows)
-    rivals = far or [np.roll(neighbours, shift + 1, axis=0) for shift in range(len(_FAR))]
-    own, *others = (np.einsum("pd,pd->p", words, second) for second in [neighbours, *rivals])
-    return np.mean((1 + np.sign(np.array(others) - own)) / 2, axis=0, dtype=np.float64)
+    negatives = far or [np.roll(neighbours, shift + 1, axis=0) for shift in range(len(_FAR))]
+    positive, *others = (np.einsum("pd,pd->p", words, other) for other in [neighbours, *negatives])
+    return np.mean((1 + np.sign(np.array(others) - positive)) / 2, axis=0, dtype=np.float64)

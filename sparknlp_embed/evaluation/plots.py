@@ -77,7 +77,9 @@ def draw(vectors: Vectors, rows: Rows, kind: Kind) -> tuple[Figure, int]:
     FigureCanvasAgg(figure)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _AREA[0]), ylim=(0, _AREA[1]))
     axes.set_axis_off()
-    labels = [axes.text(0, 0, _shown(vectors.words[row]), ha="center", va="center") for row in rows]
+    labels = [
+        axes.text(0, 0, _label_text(vectors.words[row]), ha="center", va="center") for row in rows
+    ]
     if kind == "cloud":
         centres = _cloud(labels, _weights(vectors, rows))
     else:
@@ -137,16 +139,16 @@ def _commonest(vectors: Vectors, top: int) -> Rows:
     except InputError:  # the language has no list
         stops = set()
     words = vectors.words[: 4 * MOST_WORDS]
-    rows = [n for n, word in enumerate(words) if word.lower() not in stops and _is_telling(word)]
+    rows = [n for n, word in enumerate(words) if word.lower() not in stops and _is_meaningful(word)]
     return np.array(rows or range(len(words)))[:top]
 
 
-def _is_telling(word: str) -> bool:
+def _is_meaningful(word: str) -> bool:
     """Numbers, punctuation and stray letters are not."""
     return any(map(str.isalpha, word)) and (len(word) > 1 or not word.isascii())
 
 
-def _shown(word: str) -> str:
+def _label_text(word: str) -> str:
     """SVG cannot hold control characters."""
     word = "".join(letter if letter.isprintable() else "\ufffd" for letter in word)
     return word if len(word) <= _LONGEST_LABEL else f"{word[: _LONGEST_LABEL - 1]}…"

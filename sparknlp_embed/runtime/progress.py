@@ -1,4 +1,4 @@
-"""Following training from the driver, and telling the log and TensorBoard about it."""
+"""Following training from the driver, and reporting it to the log and TensorBoard."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -24,17 +24,17 @@ def is_verbose() -> bool:
 def following(
     staging: Location,
     tensorboard: str | None,
-    tell: Callable[[Status, int, Any], int],
-    told: int = 0,
+    report: Callable[[Status, int, Any], int],
+    epochs_reported: int = 0,
 ) -> Iterator[None]:
-    """Keep handing worker 0's status to `tell`, which returns the epochs that it has told of."""
+    """Poll worker 0's status, and pass it to `report`, which returns the epochs reported so far."""
     board = None
 
     def follow() -> None:
-        nonlocal told
+        nonlocal epochs_reported
         with suppress(OSError, ValueError):
             if status := Status.read(staging, 0):
-                told = max(told, tell(status, told, board))
+                epochs_reported = max(epochs_reported, report(status, epochs_reported, board))
 
     with ExitStack() as stack:
         if tensorboard:

@@ -32,17 +32,17 @@ class HorovodTransport:
 
     def allreduce(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
         """The sum of all workers' `values`, the same bits for each."""
-        with self._talking():
+        with self._collective():
             return np.asarray(hvd.allreduce(tf.constant(values), op=hvd.Sum, name="weights"))
 
     def _exchange(self, rows: NDArray[Any], send: Callable[[tf.Tensor], tf.Tensor]) -> NDArray[Any]:
         row_bytes = rows.itemsize * int(np.prod(rows.shape[1:]))
-        with self._talking():
+        with self._collective():
             received = send(tf.constant(rows.view(np.uint8).reshape(len(rows), row_bytes)))
         return np.asarray(received).view(rows.dtype).reshape(-1, *rows.shape[1:])
 
     @contextmanager
-    def _talking(self) -> Iterator[None]:
+    def _collective(self) -> Iterator[None]:
         try:
             with tf.device("CPU"), self._reporter.waiting():
                 yield

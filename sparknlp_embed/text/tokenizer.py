@@ -86,9 +86,9 @@ class Tokenizer:
 
     def _stop_list(self) -> list[str]:
         """Each entry as this tokenizer spells it. `new york` must not make `new` a stop word."""
-        entries, are_own = listed_stop_words(self.settings)
+        entries, is_user_list = listed_stop_words(self.settings)
         spelled = self._split(pa.array(entries, pa.large_string())).to_lists()
-        if are_own and (several := [" ".join(words) for words in spelled if len(words) > 1]):
+        if is_user_list and (several := [" ".join(words) for words in spelled if len(words) > 1]):
             log.warning(
                 f'{len(several)} of text.stop_words are several words, such as "{several[0]}", and '
                 "are not used. Put one on each line."

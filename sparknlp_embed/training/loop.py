@@ -74,17 +74,17 @@ def _advance(progress: Progress, round_sums: NDArray[np.float64]) -> Progress:
     schedule, plan = progress.schedule, progress.schedule.plan
     loss, examples, untrained_loss = (progress.sums + round_sums).tolist()
     _check_loss(loss, math.inf, plan, schedule.epoch)
-    following = schedule.after_round()
-    if following.epoch == schedule.epoch:
-        return replace(progress, schedule=following, sums=(loss, examples, untrained_loss))
+    upcoming = schedule.after_round()
+    if upcoming.epoch == schedule.epoch:
+        return replace(progress, schedule=upcoming, sums=(loss, examples, untrained_loss))
     if not examples:
         raise InputError(
             "nothing to learn from: no document kept two vocabulary words after subsampling.\n"
             "A document is a line or a row, and needs several words."
         )
-    limit = _DIVERGED_AT_THE_END if following.epoch == plan.epochs else _DIVERGED
+    limit = _DIVERGED_AT_THE_END if upcoming.epoch == plan.epochs else _DIVERGED
     _check_loss(loss / examples, limit * untrained_loss / examples, plan, schedule.epoch)
-    return Progress(following, losses=(*progress.losses, loss / examples))
+    return Progress(upcoming, losses=(*progress.losses, loss / examples))
 
 
 def _check_loss(loss: float, limit: float, plan: Plan, epoch: int) -> None:
@@ -102,8 +102,8 @@ def _check_same_weights(model: Model, communicator: Communicator) -> None:
     for variable in model.state().values():
         checksum = zlib.crc32(variable.value.read_value_no_copy(), checksum)
     checksums = communicator.gather(np.array([checksum], np.float64))[:, 0]
-    if apart := np.flatnonzero(checksums != checksums[0]).tolist():
+    if differing := np.flatnonzero(checksums != checksums[0]).tolist():
         raise EmbedError(
-            f"the weights of workers {apart} differ from those of worker 0 after a merge, so "
+            f"the weights of workers {differing} differ from those of worker 0 after a merge, so "
             "nothing was published."
         )

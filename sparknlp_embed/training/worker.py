@@ -31,10 +31,10 @@ def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
     checkpoints = Checkpoints(plan, spec.checkpoints, spec.start, spec.checkpoint_seconds)
     try:
         model = make_model(plan)
-        release = spec.warm_start and start_from(spec.warm_start, model, vocabulary["token"])
+        remove_inertia = spec.warm_start and start_from(spec.warm_start, model, vocabulary["token"])
         fit(model, Feed(plan, vocabulary, rank), communicator, checkpoints, reporter)
-        if release:
-            release()
+        if remove_inertia:
+            remove_inertia()
     except tf.errors.ResourceExhaustedError:
         raise InputError(
             f"worker {rank} ran out of {'GPU ' * plan.gpu}memory.\n"

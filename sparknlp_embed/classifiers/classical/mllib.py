@@ -36,7 +36,7 @@ def fit_mllib(
     from pyspark.ml import classification as ml
 
     frame = labelled_frame(spark, blocks, trial).cache()
-    solving: dict[str, Any] = {
+    solver_options: dict[str, Any] = {
         "regParam": 1 / (trial.recipe.cost or 1) / trial.rows,
         "standardization": False,
         "maxIter": _ITERATIONS,
@@ -53,11 +53,11 @@ def fit_mllib(
             bayes = ml.NaiveBayes(smoothing=settings.smoothing, modelType=kind)
             return _bayes(bayes.fit(frame))
         if settings.model == "logistic":
-            model = ml.LogisticRegression(**solving).fit(frame)
+            model = ml.LogisticRegression(**solver_options).fit(frame)
             return _linear(model.coefficientMatrix.toArray(), model.interceptVector.toArray())
-        svm = ml.LinearSVC(**solving)
-        rivals = ml.OneVsRest(classifier=svm, parallelism=spark.sparkContext.defaultParallelism)
-        models: Any = [svm.fit(frame)] if classes == 2 else rivals.fit(frame).models
+        svm = ml.LinearSVC(**solver_options)
+        per_class = ml.OneVsRest(classifier=svm, parallelism=spark.sparkContext.defaultParallelism)
+        models: Any = [svm.fit(frame)] if classes == 2 else per_class.fit(frame).models
         return _linear([m.coefficients.toArray() for m in models], [m.intercept for m in models])
     finally:
         frame.unpersist()
@@ -104,9 +104,9 @@ def _bayes(model: Any) -> Linear:
 def _tree(model: Any, jvm: Any) -> Tree:
     """PySpark shows no nodes, so they are read from the JVM."""
     nodes, rows = [model._java_obj.rootNode()], []
-    spell = jvm.java.util.Arrays.toString  # or each number would be a call of its own
+    to_string = jvm.java.util.Arrays.toString  # or each number would be a call of its own
     for node in nodes:
-        counts = np.array(json.loads(spell(node.impurityStats().stats())))
+        counts = np.array(json.loads(to_string(node.impurityStats().stats())))
         if node.numDescendants():
             split, children = node.split(), [len(nodes), len(nodes) + 1]
             rows.append((split.featureIndex(), split.threshold(), children, counts / counts.sum()))

@@ -15,7 +15,7 @@ from sparknlp_embed.corpus.readers.rows import (
     LazyRows,
     ParsedRows,
     open_text,
-    read_lines,
+    next_lines,
 )
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.batching import batched_by_size
@@ -31,11 +31,11 @@ Record = tuple[int, tuple[str, ...] | None, int]
 def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
     csv.field_size_limit(MAX_ROW_CHARACTERS)
     with open_text(file) as stream:
-        head = read_lines(stream, file, _HEAD_CHARACTERS)
+        head = next_lines(stream, file, _HEAD_CHARACTERS)
         if not "".join(head).strip():
             return
         header, positions = find_header(file, head)
-        rest = chain.from_iterable(iter(lambda: read_lines(stream, file, block_size), []))
+        rest = chain.from_iterable(iter(lambda: next_lines(stream, file, block_size), []))
         records = _records(file, chain(head[header.lines :], rest), header)
         for block in batched_by_size(records, itemgetter(2), block_size):
             yield partial(_rows, file, header, positions, block)
@@ -44,11 +44,11 @@ def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
 def _records(file: InputFile, lines: Iterator[str], header: Header) -> Iterator[Record]:
     """Each row with its length. A stray quote costs its own line, never the lines it swallowed."""
     quoting = file.settings.quoting
-    again: deque[str] = deque()
+    pushed_back: deque[str] = deque()
     taken: list[str] = []
 
     def feed() -> Iterator[str]:
-        while line := again.popleft() if again else next(lines, ""):
+        while line := pushed_back.popleft() if pushed_back else next(lines, ""):
             taken.append(line)
             yield line
 
@@ -72,7 +72,7 @@ def _records(file: InputFile, lines: Iterator[str], header: Header) -> Iterator[
                 return
         yield number, None if quoting else _loose_cells(taken[0], header), len(taken[0])
         number += 1
-        again.extendleft(reversed(taken[1:]))
+        pushed_back.extendleft(reversed(taken[1:]))
         taken.clear()
 
 

@@ -69,7 +69,7 @@ def find_header(file: InputFile, lines: list[str]) -> tuple[Header, list[int]]:
             raise InputError(f"{error}\n{remedy}{doubtful.lines}") from None
     positions = column_positions(file, header.names)
     if header.above:
-        _tell_skipped(file.location.uri, header.lines)
+        _log_skipped(file.location.uri, header.lines)
     return replace(header, separator=_NO_SEPARATOR) if len(header.names) == 1 else header, positions
 
 
@@ -96,5 +96,5 @@ def _numbers(row: list[str]) -> set[int]:
 
 
 @cache  # once, although the start of a file is read several times
-def _tell_skipped(path: str, line: int) -> None:
+def _log_skipped(path: str, line: int) -> None:
     log.info(f"The header of {path} is on line {line}; the rows above it are skipped.")

@@ -16,7 +16,7 @@ from sparknlp_embed.corpus.readers.rows import (
     cell_text,
     encoding_fault,
     open_text,
-    read_lines,
+    next_lines,
     read_whole,
 )
 from sparknlp_embed.errors import InputError
@@ -48,7 +48,7 @@ def _blocks(
 ) -> Iterator[LazyRows]:
     with open_text(file) as stream:
         first = 1
-        while lines := read_lines(stream, file, block_size):
+        while lines := next_lines(stream, file, block_size):
             yield partial(parse, first, lines)
             first += len(lines)
 
@@ -108,12 +108,14 @@ def _json_object(line: str) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _field(record: dict[str, Any], key: str, spell: Callable[[Any], str] = cell_text) -> str | None:
+def _field(
+    record: dict[str, Any], key: str, convert: Callable[[Any], str] = cell_text
+) -> str | None:
     """The text under `key`, or None if the record has no such key."""
     if key in record:
-        return spell(record[key])
+        return convert(record[key])
     found = find_column(key, record)
-    return spell(list(record.values())[found[0]]) if found else None
+    return convert(list(record.values())[found[0]]) if found else None
 
 
 def _check_fields(file: InputFile, lines: list[str], records: list[dict[str, Any] | None]) -> None:
@@ -125,7 +127,7 @@ def _check_fields(file: InputFile, lines: list[str], records: list[dict[str, Any
                 f"{file.location} is one JSON document, not JSON Lines (an object on each line).\n"
                 "Convert an array with: jq -c '.[]'"
             )
-    # Rows may spell one key in several ways, which `_field` accepts.
+    # Rows may convert one key in several ways, which `_field` accepts.
     keys = {key.strip().casefold(): key for record in records if record for key in record}
     if keys:
         column_positions(file, list(keys.values()))

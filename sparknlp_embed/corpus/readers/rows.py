@@ -56,7 +56,7 @@ def open_text(file: InputFile) -> TextIO:
     return io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
 
 
-def read_lines(stream: TextIO, file: InputFile, characters: int) -> list[str]:
+def next_lines(stream: TextIO, file: InputFile, characters: int) -> list[str]:
     """The next whole lines, about `characters` of them. Empty at the end of the file."""
     lines: list[str] = []
     while characters > 0 and (line := stream.readline(MAX_ROW_CHARACTERS)):

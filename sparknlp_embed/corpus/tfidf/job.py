@@ -16,11 +16,11 @@ from sparknlp_embed.config.features import TfidfSettings
 from sparknlp_embed.corpus.tfidf.ranking import first_ranks
 from sparknlp_embed.corpus.tfidf.terms import (
     Bucket,
-    Census,
+    BucketStats,
     Numbering,
     gather_bucket,
-    part_sightings,
-    registry_sightings,
+    part_counts,
+    registry_counts,
 )
 from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, tfidf_table, weigh
 from sparknlp_embed.errors import InputError
@@ -68,13 +68,13 @@ class TfidfJob:
         tasks, hashed = task_count(context, len(self.parts), load), bool(settings.hash_buckets)
         limits = self._document_limits()
         sources: list[int | Location] = [*range(len(self.parts)), *([] if hashed else registry)]
-        sightings = context.parallelize(sources, tasks).map(self._sightings)
-        buckets = exchange_by_key(sightings, "token", tasks).mapPartitionsWithIndex(
+        partials = context.parallelize(sources, tasks).map(self._partial_counts)
+        buckets = exchange_by_key(partials, "token", tasks).mapPartitionsWithIndex(
             lambda index, received: [(index, gather_bucket(received, limits, hashed))]
         )
         buckets.persist(StorageLevel.DISK_ONLY)
         try:
-            numberings = self._number(buckets.map(lambda pair: pair[1].census).collect())
+            numberings = self._number(buckets.map(lambda pair: pair[1].stats).collect())
             numbered = buckets.map(lambda pair: (*pair, numberings[pair[0]]))
             terms = numbered.map(lambda task: self._write_terms(*task)).collect()
             answers = numbered.map(lambda task: self._answers(*task[1:]))
@@ -93,26 +93,26 @@ class TfidfJob:
         )
         return low, high
 
-    def _sightings(self, source: int | Location) -> pa.Table:
+    def _partial_counts(self, source: int | Location) -> pa.Table:
         if isinstance(source, Location):
-            return registry_sightings(source)
-        return part_sightings(self.root, self.parts[source], source, self.settings)
+            return registry_counts(source)
+        return part_counts(self.root, self.parts[source], source, self.settings)
 
-    def _number(self, censuses: list[Census]) -> list[Numbering]:
+    def _number(self, buckets: list[BucketStats]) -> list[Numbering]:
         settings = self.settings
-        if not any(census.every.size for census in censuses):
+        if not any(stats.every.size for stats in buckets):
             raise InputError(
                 f"no term is left: {self.documents:,} documents have "
-                f"{sum(census.distinct for census in censuses):,} distinct terms, and none is "
+                f"{sum(stats.distinct for stats in buckets):,} distinct terms, and none is "
                 f"between tfidf.min_documents={settings.min_documents} and "
                 f"tfidf.max_documents={settings.max_documents}."
             )
-        first_new_id = max(FIRST_ID, *(census.highest_id + 1 for census in censuses))
-        new = sum(int(census.new[1].sum()) for census in censuses)
+        first_new_id = max(FIRST_ID, *(stats.highest_id + 1 for stats in buckets))
+        new = sum(int(stats.new[1].sum()) for stats in buckets)
         if first_new_id + new >= 2**31:
             raise InputError(f"{new:,} new terms do not fit 32-bit ids. Raise tfidf.min_documents.")
-        of_all = first_ranks([census.every for census in censuses])
-        of_new = first_ranks([census.new for census in censuses])
+        of_all = first_ranks([stats.every for stats in buckets])
+        of_new = first_ranks([stats.new for stats in buckets])
         return [Numbering(*pair, first_new_id) for pair in zip(of_all, of_new, strict=True)]
 
     def _write_terms(self, index: int, bucket: Bucket, numbering: Numbering) -> StagedTerms:

@@ -18,7 +18,7 @@ from sparknlp_embed.text.tokenized import count_ids
 from sparknlp_embed.text.word_index import string_hashes
 
 # A term as one part has it. A row from the registry has part -1, and its id as `local_id`.
-_SIGHTINGS = pa.schema(
+_PARTIAL_COUNTS = pa.schema(
     {
         "token": pa.large_string(),
         "count": pa.int32(),
@@ -29,22 +29,24 @@ _SIGHTINGS = pa.schema(
 )
 
 
-def part_sightings(root: Location, name: str, index: int, settings: TfidfSettings) -> pa.Table:
+def part_counts(root: Location, name: str, index: int, settings: TfidfSettings) -> pa.Table:
     """One row for each distinct term of a part, however frequent the term is."""
     terms = find_terms(read_documents(root, name).tokens, settings)
     ids, counts, document_counts = count_ids(terms.ids, terms.owners)
     columns = [document_counts if settings.binary else counts, document_counts]
-    return pa.table([terms.spell(), *columns, np.full(len(ids), index), ids], schema=_SIGHTINGS)
+    return pa.table(
+        [terms.spell(), *columns, np.full(len(ids), index), ids], schema=_PARTIAL_COUNTS
+    )
 
 
-def registry_sightings(file: Location) -> pa.Table:
+def registry_counts(file: Location) -> pa.Table:
     known = file.read_table()
     zeros = np.zeros(len(known), np.int32)
-    return pa.table([known["token"], zeros, zeros, zeros - 1, known["id"]], schema=_SIGHTINGS)
+    return pa.table([known["token"], zeros, zeros, zeros - 1, known["id"]], schema=_PARTIAL_COUNTS)
 
 
 @dataclass(frozen=True)
-class Census:
+class BucketStats:
     """What the driver learns about a bucket."""
 
     every: Integers  # a histogram of the terms within the document limits
@@ -68,7 +70,7 @@ class Bucket:
 
     terms: pa.Table  # token, count, document_count, id (0 if it has none yet)
     uses: pa.Table  # part, local_id, and the term's row in `terms`
-    census: Census
+    stats: BucketStats
 
     def ids(self, numbering: Numbering, max_terms: int | None) -> NDArray[np.int32]:
         """Each term's id, or 0 for one beyond `max_terms`."""
@@ -83,10 +85,10 @@ class Bucket:
 def gather_bucket(
     received: Iterable[pa.Table], limits: tuple[float, float], hashed: bool
 ) -> Bucket:
-    sightings = pa.concat_tables([_SIGHTINGS.empty_table(), *received])
-    totals, rows = summed(sightings.select(["token", "count", "document_count"]), "token")
-    parts, local_ids = sightings["part"].to_numpy(), sightings["local_id"].to_numpy()
-    del sightings
+    partials = pa.concat_tables([_PARTIAL_COUNTS.empty_table(), *received])
+    totals, rows = summed(partials.select(["token", "count", "document_count"]), "token")
+    parts, local_ids = partials["part"].to_numpy(), partials["local_id"].to_numpy()
+    del partials
     ids = np.zeros(len(totals), np.int32)
     ids[rows[parts < 0]] = local_ids[parts < 0]
     if hashed:
@@ -99,11 +101,11 @@ def gather_bucket(
     positions = np.full(len(totals), -1, np.int32)
     positions[order] = np.arange(len(order))
     uses = pa.table({"part": parts, "local_id": local_ids, "row": positions.take(rows)})
-    census = Census(
+    stats = BucketStats(
         every=histogram(counts[order]),
         new=histogram(counts[order[ids[order] == 0]]),
         distinct=int(np.count_nonzero(counts)),
         highest_id=int(ids.max(initial=0)),
     )
     terms = totals.append_column("id", pa.array(ids)).take(order)
-    return Bucket(terms, uses.filter((parts >= 0) & (uses["row"].to_numpy() >= 0)), census)
+    return Bucket(terms, uses.filter((parts >= 0) & (uses["row"].to_numpy() >= 0)), stats)

@@ -31,12 +31,12 @@ def start_from(warm_start: WarmStart, model: Model, words: pa.ChunkedArray) -> C
             sums[name] = kept, values
         variable.assign(values)
 
-    def release() -> None:
+    def remove_inertia() -> None:
         for name, (kept, started) in sums.items():
             variable = model.state()[name]
             variable.assign(kept + (variable.numpy() - started))
 
-    return release
+    return remove_inertia
 
 
 def _scaled(squares: NDArray[np.float32], factor: float) -> NDArray[np.float32]:
