@@ -9,7 +9,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def compiled(function: Function) -> Function:
-    """Sums may be reordered, so that they vectorize; NaN and infinity keep their meaning."""
+    """Compile `function`. Sums may be reordered to vectorize; NaN and infinity still count."""
     try:
         return cast(Function, numba.njit(nogil=True, fastmath={"reassoc"}, cache=True)(function))
     except RuntimeError:  # a read-only container has nowhere to keep compiled code

@@ -15,13 +15,13 @@ _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 
 
 def plain_label(label: str) -> str:
-    """The same for labels that differ only as typing and spreadsheets make them."""
+    """`label` without differences of case, spacing or a spreadsheet's `1.0` for `1`."""
     whole = _WHOLE.fullmatch(label)
     return whole[1] if whole else " ".join(unicodedata.normalize("NFC", label).casefold().split())
 
 
 def name_classes(counts: Mapping[str, int], column: str, similar: str) -> dict[str, str]:
-    """The class of each label. `counts` has the rows of each, and `similar` is the setting."""
+    """Map each label to its class. `counts` has each label's rows; `similar` is the setting."""
     if not counts:
         raise InputError(f'no row has a label in the column "{column}".')
     spellings = defaultdict(list)
@@ -48,7 +48,7 @@ def name_classes(counts: Mapping[str, int], column: str, similar: str) -> dict[s
 
 
 def matched_labels(found: Sequence[str], classes: Sequence[str]) -> dict[str, str]:
-    """Each label as the class that it can only mean, or else as it is."""
+    """Map each label to the one class that has its plain form, or else to itself."""
     spellings = defaultdict(list)
     for name in classes:
         spellings[plain_label(name)].append(name)
@@ -57,5 +57,6 @@ def matched_labels(found: Sequence[str], classes: Sequence[str]) -> dict[str, st
 
 
 def quoted(labels: Sequence[str]) -> str:
+    """The first few `labels`, shortened and in quotes, for a message."""
     shown = ", ".join(f'"{label[:60]}"' for label in labels[:_QUOTED])
     return shown + ", ..." * (len(labels) > _QUOTED)

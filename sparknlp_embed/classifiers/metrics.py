@@ -13,7 +13,7 @@ def averages(scores: dict[str, Any]) -> dict[str, float]:
 
 
 def metrics(pairs: Sequence[tuple[str, str, int]], majority_label: str) -> dict[str, Any]:
-    """From each label and prediction, with their rows. Where a ratio would be 0 / 0, it is 0."""
+    """All scores, from (label, prediction, rows) triples. Where a ratio would be 0 / 0, it is 0."""
     labels = sorted({label for pair in pairs for label in pair[:2]})
     numbers = {label: number for number, label in enumerate(labels)}
     confusion = np.zeros((len(labels), len(labels)), np.int64)

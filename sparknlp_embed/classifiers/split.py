@@ -13,7 +13,7 @@ QUARTER, HALF, TRAINING, VALIDATION, UNLABELLED = range(5)
 
 
 def assign_levels(texts: Keys, classes: NDArray[np.int32], share: float, seed: int) -> Levels:
-    """Rows with the same text get one level, and each class has a row at the lowest.
+    """Each row's level. Equal texts share one, and each class has a row at the lowest.
 
     Of each class that has two texts or more, about `share` is for validation. Class -1 is none.
     """

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def count_repeated_ids(context: "SparkContext", parts: Sequence[Place]) -> int:
-    """The documents whose id an earlier document has too."""
+    """How many documents have the id of an earlier document."""
 
     def ones(part: Place) -> pa.Table:
         ids = _document_column(part, "document_id")

@@ -52,6 +52,7 @@ def take_in(
 
 
 def stage_split(split: Split, batch: Batch) -> Iterator[StagedPart]:
+    """One task's work: read, tokenize and stage the parts of `split`."""
     for index, blocks in enumerate(_part_blocks(split)):
         name = part_name(batch.number, split.pack + 1, index * split.shares + split.share)
         yield batch.stage_text(name, blocks)
@@ -79,7 +80,7 @@ def rewrite_without(
 
 
 def _part_blocks(split: Split) -> Iterator[list[TextBlock]]:
-    """A part is one block of a file that has a pack to itself, or several small files."""
+    """Each part's blocks: one block of a large file, or those of several small files."""
     blocks = (read_blocks(file, BLOCK_SIZE, split.share, split.shares) for file in split.files)
     # A pack holds up to a block, unless its files unpack to more than they seemed to.
     limit = 1.5 * BLOCK_SIZE if len(split.files) > 1 else 0

@@ -16,7 +16,7 @@ _HOPELESS_SHARE = 0.5
 
 
 def check_readable(files: Sequence[InputFile]) -> None:
-    """Read the start of files: a missing column or a wrong encoding shows there."""
+    """Refuse files whose start shows a missing column, a wrong encoding or many bad rows."""
     for file in files[:: len(files) // _FILES + 1]:
         blocks = list(islice(read_blocks(file, _BLOCK_SIZE), 2))
         documents = sum(len(block.documents) for block in blocks)
@@ -27,7 +27,7 @@ def check_readable(files: Sequence[InputFile]) -> None:
 
 
 def check_has_words(files: Sequence[InputFile], tokenizer: Tokenizer) -> None:
-    """Read up to the first word."""
+    """Refuse input that has no word at all. Reading stops at the first word."""
     documents = 0
     for file in files:
         for block in read_blocks(file, _BLOCK_SIZE):

@@ -38,7 +38,7 @@ class StagedPart:
 
 @dataclass(frozen=True)
 class Batch:
-    """How one run stages its parts."""
+    """The parts that one run adds: their batch number, and how they are tokenized and staged."""
 
     number: int
     staging: Location
@@ -89,13 +89,14 @@ class Batch:
 
 
 def rows_by_file(parts: Sequence[StagedPart]) -> dict[str, RowCounts]:
+    """Each input file's row counts, summed over `parts`: those stored and those left out."""
     pairs = (pair for part in parts for pair in (*part.stored.items(), *part.left_out.items()))
     return _summed_by_file(pairs)
 
 
 def _summed_by_file(pairs: Iterable[tuple[str, RowCounts]]) -> dict[str, RowCounts]:
     rows: dict[str, RowCounts] = {}
-    nothing = RowCounts()  # what most files leave out, and adding is slow
+    nothing = RowCounts()  # most files leave nothing out, and adding that is slow
     for file, counts in pairs:
         if file not in rows:
             rows[file] = counts

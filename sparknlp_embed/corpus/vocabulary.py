@@ -53,7 +53,7 @@ def count_vocabulary(
     settings: VocabularySettings,
     staging: Location | None = None,
 ) -> WordCounts:
-    """Count words, and stage their totals. A few times `max_size` rows reach the driver at most."""
+    """Count words, and stage their totals. The driver gets only a few times `max_size` rows."""
     readers: list[Callable[[], pa.Table]] = [
         *(file.read_table for file in tally.totals),
         *(partial(read_counts, *part) for part in tally.added),

@@ -19,6 +19,8 @@ _PERMUTATIONS = 50_000  # all are tried if there are no more than this
 
 
 class Weat(Section):
+    """A Word Embedding Association Test: is `x` nearer to `a`, and `y` to `b`, than by chance?"""
+
     x: list[str] = Field(min_length=2)
     y: list[str] = Field(min_length=2)
     a: list[str] = Field(min_length=1)
@@ -38,7 +40,7 @@ def bias(
     pairs: Sequence[tuple[str, str]] = (),
     words: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """`pairs` and `words` replace those of the `lists` file, which replaces the built-in lists."""
+    """Run every probe. `pairs` and `words` override the `lists` file, and it the built-in lists."""
     chosen = _read_lists(lists, {"pairs": list(pairs), "words": list(words)})
     vectors = source if isinstance(source, Vectors) else Vectors.load(source)
     missing: dict[str, None] = {}
@@ -96,7 +98,7 @@ def _ranking(vectors: Vectors, ends: Rows, rows: Rows) -> list[dict[str, Any]]:
 
 
 def _analogies(vectors: Vectors, pair: Rows, rows: Rows) -> list[dict[str, Any]]:
-    """The usual rule bars the question's own words, and so can make a stereotype out of nothing."""
+    """Each answer twice: barring the question's word, as is usual, can invent a stereotype."""
     questions = [(a, row, c) for row in rows for a, c in (pair, pair[::-1])]
     asked = np.array(questions, np.int64).reshape(-1, 3)
     a, b, c = map(vectors.unit, asked.T)

@@ -23,6 +23,7 @@ class Comparison:
             self.cosines = np.einsum("wd,wd->w", self._old, self._new)
 
     def moved_most(self, top: int) -> dict[str, float]:
+        """The `top` words whose vectors turned furthest, each with its cosine."""
         order = np.argsort(self.cosines, kind="stable")[:top]
         return {self.words[row]: float(self.cosines[row]) for row in order}
 
@@ -31,7 +32,7 @@ class Comparison:
         return Drift(version=version, cosine=cosine, neighbour_overlap=self._overlap())
 
     def _overlap(self) -> float | None:
-        """The share of a word's ten nearest that stayed so, for words spread over the list."""
+        """The share of the ten nearest neighbours that both versions have, for some words."""
         words = len(self.words)
         if words < 2:
             return None

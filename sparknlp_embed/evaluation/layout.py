@@ -14,7 +14,7 @@ _SEARCH_STEPS = 1500
 
 
 def project(unit: Matrix, method: Literal["pca", "tsne"], quick: bool = False) -> Points:
-    """(words, 2), within 0 and 1. t-SNE starts from PCA, so similar vectors give a similar map."""
+    """(words, 2), within 0 and 1. t-SNE starts from PCA, so that similar vectors map alike."""
     centred = unit - unit.mean(axis=0)
     axes = np.linalg.svd(centred, full_matrices=False)[2][:2]
     axes *= np.sign(axes.sum(axis=1, keepdims=True) + 1e-12)

@@ -21,7 +21,7 @@ from sparknlp_embed.vectors.vectors import Vectors
 CHANCE = 0.5
 
 _PAIRS = 25_000
-_TOKENS, _MOST_PARTS = 5_000_000, 64  # that are read, however large the corpus
+_TOKENS, _MOST_PARTS = 5_000_000, 64  # the most that is read, however large the corpus
 _FEWEST_PAIRS = 100
 _FAR = (7, 8, 9)  # words further on, and so beyond the usual window
 _NOTHING = np.zeros((2 + len(_FAR), 0), np.int64)
@@ -38,7 +38,7 @@ class Sample:
     def draw(
         cls, vectors: Vectors, root: Location, parts: Sequence[PartRecord], held_out: bool
     ) -> "Sample":
-        """From the held-out passages of some of `parts`, or else from their other passages."""
+        """Sample the held-out passages of some of `parts`, or else their training passages."""
         generator = np.random.default_rng(0)
         picked = [parts[n] for n in generator.permutation(len(parts))[:_MOST_PARTS]]
         tokens = np.cumsum([0, *(sum(part.row_group_tokens) for part in picked)])
@@ -52,12 +52,13 @@ class Sample:
         return cls(vectors, rows[:, np.sort(np.unique(rows, axis=1, return_index=True)[1])])
 
     def stretches(self, most: int, fewest_pairs: int) -> list["Sample"]:
+        """Cut the sample into at most `most` consecutive pieces of `fewest_pairs` or more."""
         count = min(max(self.rows.shape[1] // fewest_pairs, 1), most)
         return [Sample(self.vectors, rows) for rows in np.array_split(self.rows, count, axis=1)]
 
     @property
     def has_far_words(self) -> bool:
-        """Not in short documents, nor among mostly unknown words."""
+        """Whether over a fifth of the pairs have known words further on. Short texts do not."""
         return bool(5 * np.count_nonzero(self.rows.min(axis=0) >= 0) > self.rows.shape[1])
 
     def losses(self, versions: Sequence[Vectors], near: bool = False) -> NDArray[np.float64] | None:

@@ -109,7 +109,7 @@ def _map(axes: Axes, labels: list[Text], points: Points) -> Points:
 
 
 def _cloud(labels: list[Text], weights: Points) -> Points:
-    """A word's height follows the root of its count."""
+    """Size the labels by the root of their weights, and return their centres."""
     heights = np.sqrt(weights / weights.max()).clip(0.12) * 60
     for number, (label, height) in enumerate(zip(labels, heights, strict=True)):
         label.set(fontsize=height, color=_COLOURS[number % len(_COLOURS)])
@@ -144,11 +144,11 @@ def _commonest(vectors: Vectors, top: int) -> Rows:
 
 
 def _is_meaningful(word: str) -> bool:
-    """Numbers, punctuation and stray letters are not."""
+    """False for numbers, punctuation and stray letters."""
     return any(map(str.isalpha, word)) and (len(word) > 1 or not word.isascii())
 
 
 def _label_text(word: str) -> str:
-    """SVG cannot hold control characters."""
+    """`word` shortened, and without control characters, which SVG cannot hold."""
     word = "".join(letter if letter.isprintable() else "\ufffd" for letter in word)
     return word if len(word) <= _LONGEST_LABEL else f"{word[: _LONGEST_LABEL - 1]}…"

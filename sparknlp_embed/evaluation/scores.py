@@ -18,7 +18,7 @@ _RUNNERS_UP = 5
 
 @dataclass(frozen=True)
 class Answers:
-    """What a set of vectors made of each question."""
+    """The result of each question of a set, and whether all its words have a vector."""
 
     questions: EvaluationSet
     known: NDArray[np.bool_]
@@ -26,6 +26,7 @@ class Answers:
 
     @classmethod
     def of(cls, vectors: Vectors, questions: EvaluationSet) -> "Answers":
+        """Answer `questions` with `vectors`, ignoring letter case."""
         words = [word for question in questions.questions for word in question.words]
         rows, first_spellings = _rows_ignoring_case(vectors, words)
         rows = rows.reshape(len(questions.questions), -1)
@@ -44,6 +45,7 @@ class Answers:
         return cls(questions, known, values)
 
     def score(self, among: NDArray[np.bool_] | None = None) -> Score:
+        """Accuracy or Spearman's correlation, on all questions or those that `among` marks."""
         among = np.ones(len(self.known), bool) if among is None else among
         asked, known = int(among.sum()), int((among & self.known).sum())
         return Score(
@@ -88,6 +90,7 @@ def evaluate(
 
 
 def scores_of(vectors: Vectors, sets: Sequence[EvaluationSet]) -> dict[str, Score]:
+    """Each set's score by its name, among the commonest words."""
     return {each.name: Answers.of(vectors.first(EVALUATED_WORDS), each).score() for each in sets}
 
 

@@ -40,7 +40,7 @@ class EvaluationSet:
 
 
 def read_sets(paths: PathLike | Sequence[PathLike]) -> list[EvaluationSet]:
-    """Each is named for its file, or by its whole path if two files have one name."""
+    """A set for each file, named for the file, or by its whole path if two files share a name."""
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     files = dict.fromkeys(map(Location.parse, listed))
     uses = Counter(file.name for file in files)
@@ -82,7 +82,7 @@ class _Columns:
 
 
 def _read_questions(file: Location) -> list[Question]:
-    """Most of the lines decide the separator and the columns. Titles may stand above them."""
+    """The file's questions, in the layout that most lines have. Titles above them are skipped."""
     lines = read_lines(file)
     separator, rows = _separator(lines), []
     section = ""
@@ -119,7 +119,7 @@ def _read_questions(file: Location) -> list[Question]:
 
 
 def _separator(lines: list[str]) -> str:
-    """Empty for white space. A line of three fields has two separators; `7,5` alone is not one."""
+    """The separator that most lines have twice (`7,5` may be a number), or "" for white space."""
     filled = [line for line in lines if line.strip(' \t,;|"') and line.lstrip(' "')[0] not in "#:"]
     for separator in "\t;|,":
         if 2 * sum(line.count(separator) > 1 for line in filled) > len(filled):

@@ -26,7 +26,7 @@ def train_until_done(
     retries: int,
     follow: Callable[[AnySpec], AbstractContextManager[None]],
 ) -> tuple[AnySpec, Status]:
-    """The attempt that finished, and worker 0's status. Each checkpoint resets the failures."""
+    """The attempt that finished, and worker 0's status. A new checkpoint renews the `retries`."""
     spec, folder, failures, numbers = spec.resumed() or spec, spec.staging, 0, count()
     while True:
         spec = replace(spec, staging=folder / f"attempt-{next(numbers)}")

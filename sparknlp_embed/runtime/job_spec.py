@@ -39,12 +39,12 @@ class JobSpec:
 
     @property
     def module(self) -> str:
-        """The one whose `work(spec, rank, reporter)` each worker runs."""
+        """The name of the module whose `work(spec, rank, reporter)` each worker runs."""
         raise NotImplementedError
 
     def check_memory(self, workers_here: int) -> None:
         """Refuse a machine that has no room for its workers."""
 
     def resumed(self) -> Self | None:
-        """The same from the latest checkpoint, if that is not where it starts already."""
+        """This spec, starting from the latest checkpoint; None if there is no newer one."""
         return None

@@ -35,7 +35,7 @@ def check_horovod(workers: int) -> None:
 
 
 def check_slots(context: "SparkContext", workers: int, timeout: int) -> None:
-    """Barrier tasks all run at once. Spark itself would wait ten minutes for room, in silence."""
+    """Refuse unless all workers fit at once. Spark itself would wait ten minutes in silence."""
     if context.getConf().get("spark.dynamicAllocation.enabled", "false").lower() == "true":
         raise InputError(
             "Spark cannot run training's barrier tasks with dynamic allocation.\n"
@@ -57,6 +57,8 @@ def check_slots(context: "SparkContext", workers: int, timeout: int) -> None:
 
 
 def in_barrier_tasks(context: "SparkContext", tasks: int, work: Callable[[], None]) -> None:
+    """Run `work` in `tasks` Spark tasks that start together, and wait for them all."""
+
     def task(_: Iterable[int]) -> Iterable[int]:
         work()
         return []

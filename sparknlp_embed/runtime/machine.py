@@ -14,5 +14,6 @@ def usable_cores() -> int:
 
 
 def machine_bytes() -> float:
+    """The machine's memory, or the container's limit if that is lower."""
     texts = (Path(file).read_text().strip() for file in _CONTAINER_LIMITS if Path(file).exists())
     return min([psutil.virtual_memory().total, *(int(text) for text in texts if text.isdigit())])

@@ -45,7 +45,7 @@ class Child:
     def run(
         self, work: Callable[[], None], started: Callable[[Cancel], None] | None = None
     ) -> None:
-        """`started` gets a way to end the child."""
+        """Run `work` in the child, and raise its error here. `started` gets a way to kill it."""
         child = self._process
         assert child.stdin and child.stdout
         with closing(self):
@@ -70,7 +70,7 @@ class Child:
 
 
 def die_with_parent() -> None:
-    """The kernel then ends this process even if it is stopped or stuck."""
+    """Have Linux kill this process when its parent ends, even if it is stopped or stuck."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 

@@ -50,7 +50,7 @@ def exchange(
 
 
 def _bundles(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Small tables joined, because each costs a block for every bucket."""
+    """Join small tables, because each table costs a block for every bucket."""
     for bundle in batched_by_size(filter(len, tables), lambda table: table.nbytes, _BUNDLE_BYTES):
         yield pa.concat_tables(bundle).combine_chunks()
 

@@ -15,13 +15,13 @@ _PYTHON_ERROR = re.compile(rf"^([\w.]+(?:Error|Exception)\b.*){_END}", re.MULTIL
 
 @contextmanager
 def plain_errors(otherwise: type[EmbedError] = EmbedError) -> Iterator[None]:
-    """A task's error comes out as it was raised, without Java's trace; Spark's own, `otherwise`."""
+    """Raise a task's error without Java's trace, and Spark's own errors as `otherwise`."""
     try:
         yield
     except Exception as error:
         if _follows_interrupt(error):  # Py4J may trip while it cleans up after one
             raise KeyboardInterrupt from None
-        # Told by module, because importing their classes would load Spark for runs that need none.
+        # Match by module name: importing the classes would load Spark for runs that need none.
         if not type(error).__module__.startswith(("py4j.", "pyspark.")):
             raise
         raise _plain_error(str(error), otherwise) from error

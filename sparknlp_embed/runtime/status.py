@@ -45,11 +45,12 @@ class Reporter:
         self._waiting_since: float | None = None
 
     def start(self) -> None:
+        """Restart the clock, so that imports and joining the other workers do not count."""
         self._started = time.monotonic()
         self._first: tuple[float, float] | None = None
 
     def report(self, epochs_done: float) -> None:
-        """Speed counts from the first report on, which leaves compiling out."""
+        """Record progress. Speed counts from the first report on, which leaves compiling out."""
         now, self.status.epochs_done = time.monotonic(), epochs_done
         if self._first:
             self.status.epochs_a_second = (epochs_done - self._first[1]) / (now - self._first[0])
@@ -58,6 +59,7 @@ class Reporter:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
+        """Mark the body as waiting for other workers, so that a hang is not blamed on this one."""
         self._waiting_since = time.monotonic()
         try:
             yield

@@ -23,6 +23,8 @@ _REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_
 
 @dataclass(frozen=True)
 class WorkerSlot:
+    """Where a worker runs: its rank, how many share its machine, its GPU and its variables."""
+
     rank: int = 0
     workers_here: int = 1
     gpu: str = "0"
@@ -30,6 +32,7 @@ class WorkerSlot:
 
 
 def start_worker(slot: WorkerSlot, gpu: bool, verbose: bool, preload: str = "os") -> Child:
+    """Start the slot's process, which imports `preload` while it waits for its work."""
     environment = slot.environment | gpu_environment(slot.gpu if gpu else None) | _REUSE_MEMORY
     name = f"training worker {slot.rank} on {socket.gethostname()}"
     return Child(name, environment, verbose, preload)
@@ -41,17 +44,18 @@ def run_worker(
     started: Callable[[Cancel], None] | None = None,
     child: Child | None = None,
 ) -> None:
-    """`child` is one that was started ahead for this slot."""
+    """Train in a child process: in `child` if one was started ahead, or else in a new one."""
     spec.check_memory(slot.workers_here)
     child = child or start_worker(slot, spec.plan.gpu, spec.verbose)
     try:
         child.run(partial(_work, spec, slot.rank), started)
     except PeerLostError:
-        time.sleep(_GRACE_SECONDS)  # Spark reports the first error, and that should be the cause's
+        time.sleep(_GRACE_SECONDS)  # Spark reports the first error, so let the lost worker's win
         raise
 
 
 def run_task(spec: JobSpec, local: bool) -> None:
+    """The body of a barrier task: join the other workers, if there are any, and train."""
     from pyspark import BarrierTaskContext
 
     task, workers = BarrierTaskContext.get(), spec.plan.workers
@@ -85,7 +89,7 @@ def _find_gpu() -> None:
 
 
 def _work(spec: JobSpec, rank: int) -> None:
-    """In the child. It reports from before the slow imports, so that it is not taken for lost."""
+    """The child's work. It reports before the slow imports, so that it is not taken for lost."""
     reporter, seconds = Reporter(), spec.timeout / 10
     if rank == 0:
         local = spec.staging.is_local

@@ -1,4 +1,4 @@
-"""Watching the workers from the driver, so that a hang ends, and is laid at the right door."""
+"""Watching the workers from the driver, so that a hang ends in an error that names the worker."""
 
 import time
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ class Watch:
         self._cancel: Cancel = lambda: None
 
     def cancel_with(self, cancel: Cancel) -> None:
+        """Set the function that ends the attempt when a worker goes missing."""
         self._cancel = cancel
 
     @contextmanager
@@ -42,7 +43,7 @@ class Watch:
             raise
 
     def missing(self) -> str | None:
-        """Only the driver's clock counts, so the machines' clocks need not agree."""
+        """Say which workers are silent or stuck, by the driver's clock, since clocks may differ."""
         now = time.monotonic()
         for rank, before in enumerate(self._statuses):
             self._statuses[rank] = status = Status.read(self._staging, rank)
@@ -77,6 +78,6 @@ class Watch:
 
 
 def _has_moved(before: Status, status: Status) -> bool:
-    """Waiting for the others is no fault of this worker's."""
+    """Whether a worker made progress, or is waiting for the others, which is not its fault."""
     done, earlier = (status.epochs_done, status.batches), (before.epochs_done, before.batches)
     return status.waiting_seconds > 0 or done != earlier

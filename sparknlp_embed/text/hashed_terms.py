@@ -24,7 +24,7 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 def mixed(values: Keys) -> Keys:
-    """SplitMix64's finalizer."""
+    """Scramble the bits of each value, by SplitMix64's finalizer."""
     values = (values ^ values >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ values >> 27) * np.uint64(0x94D049BB133111EB)
     return values ^ values >> np.uint64(31)
@@ -36,7 +36,7 @@ def words_in(keys: Keys) -> NDArray[np.uint8]:
 
 
 def text_keys(tokens: Tokenized) -> Keys:
-    """The same for texts that have the same words in the same order."""
+    """A hash of each text, equal for texts that have the same words in the same order."""
     positions = np.arange(len(tokens.ids)) - np.repeat(tokens.offsets[:-1], tokens.lengths)
     values = mixed(_word_keys(tokens.words).take(tokens.ids) + positions.astype(np.uint64) * _STEP)
     return np.diff(np.append(np.uint64(0), values.cumsum())[tokens.offsets])
@@ -62,7 +62,7 @@ def count_terms(tokens: Tokenized, ngrams: int, characters: bool) -> tuple[Keys,
 
 
 def _count_characters(words: pa.Array) -> tuple[Keys, "csr_matrix"]:
-    """As scikit-learn's `char_wb` has it, a space stands on each side of a word."""
+    """Each word's character n-grams, padded with spaces as in scikit-learn's `char_wb`."""
     padded = [f" {word} " for word in words.to_pylist()]
     points = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32).astype(np.uint64)
     owners = np.repeat(np.arange(len(padded), dtype=np.int32), [len(word) for word in padded])

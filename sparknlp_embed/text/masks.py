@@ -21,7 +21,7 @@ _LETTER = rf"[\w--[{UNSPACED_SCRIPTS}]]"
 _LOCAL = rf"[{_LETTER}.%+'\-]"
 _URL = rf"(?:[a-z][a-z0-9+]{{0,20}}://|(?<![a-z])www\.)[^\s<>\"\u3000-\u303f{UNSPACED_SCRIPTS}]+"
 _EMAIL = rf"(?<!{_LOCAL}){_LOCAL}++@[{_LETTER}\-]+(?:\.[{_LETTER}\-]+)+"
-# Each with what any text that has a match must hold, which Arrow finds much faster.
+# Each rule comes with a hint that every match contains. Arrow finds those texts much faster.
 _BUILT_IN = {
     "urls": ((regex.compile(f"(?iV1){_URL}"), "<url>"), r"://|(?i)www\."),
     "emails": ((regex.compile(f"(?V1){_EMAIL}"), "<email>"), "@"),
@@ -30,7 +30,7 @@ _NUMBER = r"\p{Nd}+(?:[.,]\p{Nd}+)*"
 
 
 def user_rules(settings: TextSettings) -> list[Rule]:
-    """The patterns, spelled as the normalized text is. Refuses those that cannot work."""
+    """Compile `mask_patterns`, normalized as the text is. Refuses those that cannot work."""
 
     def spelled(character: regex.Match[str]) -> str:
         return regex.escape(normalize(character[0], settings))
@@ -49,9 +49,10 @@ def user_rules(settings: TextSettings) -> list[Rule]:
 
 
 def mask(texts: pa.Array, settings: TextSettings) -> pa.Array:
+    """`texts`, with a placeholder for each match of the masks that the settings ask for."""
     if not settings.mask and not settings.mask_patterns:
         return texts
-    # Or wide digits and soft hyphens would slip past a pattern, to be stored in their plain form.
+    # Normalize first, or wide digits and soft hyphens would slip past a pattern and be stored.
     unusual = pc.invert(pc.string_is_ascii(texts))
     plain = [normalize(text, settings) for text in texts.filter(unusual).to_pylist()]
     texts = pc.replace_with_mask(texts, unusual, pa.array(plain, texts.type))
@@ -68,7 +69,7 @@ def mask(texts: pa.Array, settings: TextSettings) -> pa.Array:
 
 
 def _mask_all(text: str, rules: list[Rule]) -> str:
-    """Every rule sees the whole text, so none hides a match from another. Overlaps become one."""
+    """Mask all matches, merging overlaps. Each rule sees the original text, so none hides one."""
     matches = [(*match.span(), word) for pattern, word in rules for match in pattern.finditer(text)]
     pieces, done = [], 0
     for start, end, word in sorted(matches, key=lambda match: (match[0], -match[1])):

@@ -30,7 +30,7 @@ def listed_stop_words(settings: TextSettings) -> tuple[list[str], bool]:
 
 
 def _of_language(code: str) -> list[str]:
-    """Snowball's short lists, which Spark ships, are preferred: ISO's English has `computer`."""
+    """Snowball's list, which Spark ships, or else ISO's, which is too eager (it has `computer`)."""
     spark = find_spec("pyspark")
     home = os.environ.get("SPARK_HOME") or Path((spark and spark.origin) or "").parent
     for jar in Path(home).glob("jars/spark-mllib_*.jar"):

@@ -85,7 +85,7 @@ class Tokenizer:
         return join_phrases(tokens, self.phrase_list) if len(self.phrase_list) else tokens
 
     def _stop_list(self) -> list[str]:
-        """Each entry as this tokenizer spells it. `new york` must not make `new` a stop word."""
+        """The stop words, normalized. An entry of several words is dropped, not split."""
         entries, is_user_list = listed_stop_words(self.settings)
         spelled = self._split(pa.array(entries, pa.large_string())).to_lists()
         if is_user_list and (several := [" ".join(words) for words in spelled if len(words) > 1]):

@@ -12,7 +12,7 @@ _BASE = 0x9E3779B97F4A7C15
 
 
 class WordIndex:
-    """Arrow's `index_in` hashes the whole list again on every call; this does it once."""
+    """A list of words that is hashed once. Arrow's `index_in` hashes it again on every call."""
 
     def __init__(self, words: pa.ChunkedArray):
         hashes = string_hashes(words)

@@ -66,7 +66,7 @@ def split_words(fragments: list[str], settings: TextSettings) -> list[list[str]]
 
 
 def _segments(word: str) -> list[str]:
-    """ICU's dictionaries split the scripts that put no spaces between words."""
+    """Split a word by ICU's dictionaries, if its script puts no spaces between words."""
     if not _UNSPACED.search(word) or len(word) == 1:
         return [word]
     return [part for part in WordBreaker(word, "") if part != "'"]

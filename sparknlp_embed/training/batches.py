@@ -40,7 +40,7 @@ class Feed:
         self.threads = min(max(1, plan.cores - 1 if plan.gpu else plan.cores // 8), _MOST_THREADS)
 
     def blocks(self, start: Schedule) -> Iterator[StepBlock]:
-        """From `start` to the end of training."""
+        """The blocks from `start` to the end of training, made ahead on threads."""
         jobs = ((epoch, buffer) for epoch in start.onward() for buffer in epoch.buffers(self.rank))
         for blocks in made_ahead(lambda job: self._blocks(*job), jobs, self.threads):
             yield from blocks

@@ -1,4 +1,4 @@
-"""Saving and restoring a run in progress. After a merge all hold the same, so one writes."""
+"""Saving and restoring training in progress. After a merge all workers agree, so one writes."""
 
 import json
 import math
@@ -18,6 +18,8 @@ _POINTER = "checkpoint.json"
 
 @dataclass(frozen=True)
 class Progress:
+    """How far training has come, and its losses so far."""
+
     schedule: Schedule
     losses: tuple[float, ...] = ()  # of the finished epochs
     sums: tuple[float, float, float] = (0, 0, 0)  # of this epoch so far, as the model gives them
@@ -25,13 +27,14 @@ class Progress:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Its arrays are in `folder`. The driver picks it, so that all workers start from the same."""
+    """A saved state, with its arrays in `folder`. The driver picks one for all workers."""
 
     folder: Location
     progress: Progress
 
     @classmethod
     def find(cls, run_folder: Location, plan: Plan) -> "Checkpoint | None":
+        """The latest, if any. If work is now shared out differently, finished units are skipped."""
         if not (run_folder / _POINTER).exists():
             return None
         try:
@@ -46,6 +49,8 @@ class Checkpoint:
 
 
 class Checkpoints:
+    """Restores a worker from `start`, and saves to `folder` about every `seconds`."""
+
     def __init__(self, plan: Plan, folder: Location, start: Checkpoint | None, seconds: float):
         self._plan, self._folder, self._start, self._seconds = plan, folder, start, seconds
         self._due = math.inf
@@ -71,7 +76,7 @@ class Checkpoints:
         return time.monotonic() >= self._due
 
     def save(self, progress: Progress, variables: Mapping[str, Any]) -> None:
-        """Arrays first, the pointer next, and the last checkpoint goes only then."""
+        """Write the arrays, then the pointer, then delete the old one, so one is always whole."""
         folder, schedule = self._folder / uuid4().hex, progress.schedule
         for name, variable in variables.items():
             (folder / f"{name}.npy").write_array(variable.numpy(), durable=True)
@@ -93,7 +98,7 @@ class Checkpoints:
 
 
 def _sharing(plan: Plan) -> list[int]:
-    """What a round's number depends on."""
+    """The settings that cut an epoch into rounds. A saved round number holds only for these."""
     return [plan.workers, plan.merge_tokens, plan.buffer_units]
 
 

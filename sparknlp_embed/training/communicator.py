@@ -13,7 +13,7 @@ class Communicator:
     rank = 0
 
     def start(self, model: "Model") -> None:
-        """All workers now hold the same `model`."""
+        """Called before the first round, when all workers hold the same `model`."""
 
     def trained(self, block: StepBlock) -> None:
         """Note which rows this worker has changed."""
@@ -23,7 +23,7 @@ class Communicator:
         return values[None]
 
     def usage(self) -> dict[str, float]:
-        """What merging has cost."""
+        """The merges so far, and their bytes and seconds, for the worker's status."""
         return {}
 
     def merge(self) -> None:

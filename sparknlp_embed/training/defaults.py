@@ -22,7 +22,7 @@ _FEWEST_STEPS_AN_EPOCH = 100  # a small corpus gets smaller batches
 # All gradients of a row in one batch are taken at the same point, so too many overshoot.
 _MOST_REPEATS, _MOST_COLUMN_REPEATS = 24, 2
 _STEP_CAP = 0.05
-_TINY_VOCABULARY = 100  # whose words repeat too often even in one chunk and its negatives
+_TINY_VOCABULARY = 100  # below this, words repeat too often even in one chunk and its negatives
 _CELLS_A_CHUNK = 16
 
 _BLOCK_TOKENS, _FEWEST_BLOCK_STEPS, _MOST_BLOCK_STEPS = 1 << 18, 8, 256
@@ -43,7 +43,7 @@ def make_plan(
     resources: Resources,
     share: float = 1,
 ) -> Plan:
-    """`settings` has every `training` setting. `units` are this `share` of the corpus."""
+    """Fill in what `training` settings leave open. `units` are this `share` of the corpus."""
     counts = vocabulary.read_table(["count"])["count"].to_numpy()
     method = method_named(settings["method"])
     workers, tokens = resources.workers, int(units.tokens.sum())

@@ -22,8 +22,6 @@ class WarmStart:
 
 @dataclass(frozen=True, kw_only=True)
 class VectorJobSpec(JobSpec):
-    """Training word vectors."""
-
     plan: Plan
     checkpoints: Location
     checkpoint_seconds: float

@@ -37,7 +37,7 @@ class Model(keras.Model):
 
     @property
     def tables(self) -> Tables:
-        """The variables."""
+        """The variables, as a table of vectors and AdaGrad's sums for each part."""
         return tuple(Table(*(getattr(self, f"{p}_{f}") for f in Table._fields)) for p in self.parts)
 
     def state(self) -> dict[str, Any]:
@@ -56,7 +56,7 @@ class Model(keras.Model):
     def run_steps(
         self, tables: Tables, batches: Sequence[Tensor], rates: Tensor, steps: Tensor
     ) -> tuple[Tables, Tensor]:
-        """The first `steps` of the stacked `batches`. Also gives their three sums."""
+        """Train on the first `steps` of `batches`. Returns the new tables, and three sums."""
 
         # Were this to depend on `steps`, XLA would compile again for each value of it.
         def batch_at(index: Tensor) -> list[Tensor]:
@@ -140,7 +140,7 @@ def make_model(plan: Plan) -> Model:
 
 
 def _random_vectors(plan: Plan, width: int) -> NDArray[np.float32]:
-    """NumPy's generator gives every worker and every back end the same start."""
+    """Initial vectors. NumPy draws them, so every worker and back end starts alike."""
     vectors = np.random.default_rng(plan.seed).random((plan.words, width), np.float32)
     vectors -= 0.5
     vectors *= 2 * _INITIAL_SPREAD / plan.dimensions**0.5

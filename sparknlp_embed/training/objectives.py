@@ -63,7 +63,7 @@ def cbow(
 
 
 def skipgram_softmax(inputs: Tensor, table: Tensor, batch: WordBatch, window: int) -> Gradients:
-    """Skip-gram, with every row of the output `table` as a rival."""
+    """Skip-gram with a full softmax over the output `table`, in place of negatives."""
     pairs = _pair_weights(batch.documents, window)
     return _softmax(inputs, table, batch.words, lambda v: ops.matmul(pairs, v), _row_sums(pairs))
 
@@ -137,7 +137,7 @@ def _pair_weights(documents: Tensor, window: int) -> Tensor:
 
 
 def _noise_weights(batch: WordBatch, examples: Tensor, negatives: int) -> Tensor:
-    """(chunks, length, shared): together as much as `negatives` of each example's own would be."""
+    """(chunks, length, shared): weights that make shared negatives count as `negatives` each."""
     is_itself = batch.words[:, :, None] == batch.negatives[:, None, :]
     return ops.where(is_itself, 0.0, examples * (negatives / batch.negatives.shape[1]))
 

@@ -21,6 +21,7 @@ class Units:
 
     @classmethod
     def of(cls, row_group_tokens: Mapping[str, Sequence[int]]) -> "Units":
+        """The units of files, given the tokens in each row group of each file."""
         files = row_group_tokens.values()
         units = [(n, *group) for n, file in enumerate(files) for group in enumerate(file)]
         return cls(list(row_group_tokens), *np.array(units, np.int64).reshape(-1, 3).T)

@@ -40,6 +40,7 @@ class Schedule:
 
     @cached_property
     def tokens(self) -> int:
+        """The tokens of this epoch, less those of the skipped units."""
         return self.plan.tokens - int(self.plan.units.tokens[list(self.skipped)].sum())
 
     @property
@@ -52,6 +53,7 @@ class Schedule:
             yield self if epoch == self.epoch else Schedule(self.plan, epoch)
 
     def after_round(self) -> "Schedule":
+        """The schedule once the current round is done: the next round, or the next epoch."""
         if self.first_round + 1 == self.rounds:
             return Schedule(self.plan, self.epoch + 1)
         return replace(self, first_round=self.first_round + 1)
@@ -76,7 +78,7 @@ class Schedule:
         return [b for b in self._buffers(self._stretches()[rank]) if not self._is_finished(b)]
 
     def finished_units(self) -> tuple[int, ...]:
-        """What another set of workers could skip. They would repeat the buffers now half done."""
+        """The units that other workers may skip on resuming. Half-done buffers are repeated."""
         buffers = (b for stretch in self._stretches() for b in self._buffers(stretch))
         finished = (unit for b in buffers if self._is_finished(b) for unit in b.units.tolist())
         return (*self.skipped, *finished)
@@ -85,7 +87,7 @@ class Schedule:
         return buffer.end * self.rounds <= self.first_round
 
     def _parts(self) -> Indices:
-        """Documents need their part's dictionary, so its units stay together. Cells need none."""
+        """Each unit's group: its part, whose units share a dictionary; or for cells, itself."""
         units = self.plan.units
         return np.arange(len(units)) if self.plan.reads_cells else units.file_of
 

@@ -26,7 +26,7 @@ class WordChunks:
         self.dictionary = lru_cache(4 * OPEN_PARTS)(
             lambda part: Dictionary.read(plan.source, part, words)
         )
-        # The extra 0 is where -1, a word outside the vocabulary, looks.
+        # An unknown word is -1, which indexes the extra 0, and so is never kept.
         self.keep = np.append(keep_probabilities(counts, plan.sample), np.float32(0))
         self.noise = _noise_table(counts)
 

@@ -48,7 +48,7 @@ def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
 
 
 def check_device(gpu: bool) -> None:
-    """The process sees the one GPU that it was given, or none."""
+    """Refuse if a GPU was asked for and TensorFlow finds none in this process."""
     if gpu and not tf.config.list_physical_devices("GPU"):
         raise InputError(
             f"training was asked to use GPUs, but TensorFlow on {socket.gethostname()} finds none "
@@ -58,6 +58,7 @@ def check_device(gpu: bool) -> None:
 
 
 def word_vectors(model: Model) -> np.typing.NDArray[np.float32]:
+    """The model's vector for each word, or zeros for a word that was never trained."""
     vectors = np.empty((model.plan.words, model.plan.dimensions), np.float32)
     for start in range(0, len(vectors), _CALL_ROWS):
         end = min(start + _CALL_ROWS, len(vectors))

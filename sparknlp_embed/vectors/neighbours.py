@@ -11,11 +11,11 @@ Matrix = NDArray[np.float32]
 Rows = NDArray[np.int64]
 
 _QUERIES = 512
-_SCORES = 1 << 19  # that are looked at at a time, to stay in the processor's cache
+_SCORES = 1 << 19  # scores in a block, to stay in the processor's cache
 
 
 def inverse_lengths(matrix: Matrix) -> Matrix:
-    """A zero vector gets 0, and so has the cosine 0 with everything."""
+    """1 over each row's length. A zero row gets 0, and so has the cosine 0 with everything."""
     lengths = np.sqrt(np.einsum("wd,wd->w", matrix, matrix))
     return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
 
@@ -48,7 +48,7 @@ def nearest(
 def best_rows(
     score: Callable[[slice], Matrix], words: int, excluded: Rows, top: int
 ) -> tuple[Rows, Matrix]:
-    """`score` gives (queries, rows) for a block of rows. Places that stay empty score -inf."""
+    """Each query's `top` rows and scores, padded with -inf. `score` scores a block of rows."""
     if top < 1:
         raise InputError(f"top must be at least 1, but got {top}.")
     top = min(top, words)

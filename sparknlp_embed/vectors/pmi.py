@@ -10,7 +10,7 @@ _BLOCK_CELLS = 1 << 18
 
 
 def normalize_rows(matrix: csr_matrix) -> csr_matrix:
-    """Each row that has cells sums to 1."""
+    """Scale each row that has cells so that it sums to 1."""
     totals = _row_totals(matrix)
     for cells, rows in _blocks(matrix):
         matrix.data[cells] /= totals[rows]
@@ -30,7 +30,7 @@ def positive_pmi(matrix: csr_matrix, smoothing: float, shift: float = 0) -> csr_
 
 
 def _row_totals(matrix: csr_matrix) -> NDArray[np.float64]:
-    """In 64 bits even for a 32-bit matrix, of which SciPy's `sum` would first make a wide copy."""
+    """Each row's sum in 64 bits. SciPy's `sum` would first copy a 32-bit matrix to do that."""
     totals = np.zeros(matrix.shape[0])
     for cells, rows in _blocks(matrix):
         totals[rows[0] : rows[-1] + 1] += np.bincount(rows - rows[0], matrix.data[cells])

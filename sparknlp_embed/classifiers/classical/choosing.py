@@ -34,7 +34,7 @@ _RECIPES: dict[str, list[tuple[str, int, float | None]]] = {
 
 
 def recipes_for(settings: ClassifierSettings, examples: Examples) -> list[Recipe]:
-    """The model's own, with whatever the settings fix."""
+    """The recipes to try: the model's defaults, overridden by whatever the settings fix."""
     recipes, is_short = [], examples.mean_length <= _SHORT_TEXT
     tried = 1 if _is_slow(settings, examples) else None
     for features, ngrams, cost in _RECIPES[settings.model][:tried]:
@@ -69,6 +69,7 @@ class Chooser:
     fit: Fit
 
     def choose(self, recipes: Sequence[Recipe]) -> Chosen:
+        """Fit each recipe to the training rows, and keep the most accurate on validation rows."""
         trials = [self._trial(recipe, TRAINING) for recipe in recipes]
         fitted = list(zip(trials, self.fit(trials), strict=True))
         attempts = [self._attempt(trial, head) for trial, head in fitted]
@@ -103,7 +104,7 @@ class Chooser:
 
 
 def _is_slow(settings: ClassifierSettings, examples: Examples) -> bool:
-    """MLlib takes seconds for each class against the rest."""
+    """Whether this is an SVM of several classes, each of which takes MLlib seconds."""
     return settings.model == "svm" and len(examples.labels) > 2
 
 
@@ -114,7 +115,7 @@ def _model(trial: Trial, head: Linear | Tree, sharpness: float) -> ClassicalMode
 
 
 def _sharpness(logits: Matrix, classes: np.typing.NDArray[np.int32]) -> float:
-    """Temperature scaling. As in Platt's method, a few right answers do not prove certainty."""
+    """The factor that calibrates `logits`. Targets are smoothed, as in Platt's method."""
     doubt, rows = 2 / (len(classes) + 2), np.arange(len(classes))
 
     def loss(logarithm: float) -> float:

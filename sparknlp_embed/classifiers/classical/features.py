@@ -21,16 +21,20 @@ WEIGHTING = {
 
 @dataclass(frozen=True)
 class Terms:
+    """The terms that a model uses as features."""
+
     keys: Keys  # in order
     scales: NDArray[np.float64]  # each term's idf, or its log-count ratio
 
     def raw(self, tokens: Tokenized, recipe: Recipe) -> csr_matrix:
+        """(texts, terms): how often each text has each of these terms."""
         return counts_among(self.keys, *count_terms(tokens, recipe.ngrams, recipe.characters))
 
     def weigh(self, counts: csr_matrix, recipe: Recipe) -> csr_matrix:
+        """Turn raw `counts` into the recipe's weights."""
         settings = WEIGHTING[recipe.features]
         owners = np.repeat(np.arange(0, 2 * counts.shape[0], 2), np.diff(counts.indptr))
-        if recipe.characters:  # which are normalized apart, or they would drown the words
+        if recipe.characters:  # normalize them apart from the words, which they would drown
             owners += (words_in(self.keys) == 0).take(counts.indices)
         values = np.ones(counts.nnz) if settings.binary else counts.data
         weights = cell_weights(values, self.scales.take(counts.indices), owners, settings)
@@ -39,7 +43,7 @@ class Terms:
 
 @dataclass(frozen=True)
 class Standardized:
-    """Of document vectors."""
+    """Centres and scales each dimension of the document vectors."""
 
     centre: NDArray[np.float64]
     scales: NDArray[np.float64]

@@ -33,7 +33,7 @@ def fit_linear(
     classes: int,
     seed: int,
 ) -> list[Linear]:
-    """A large table is dealt into shards, and the mean of their models is taken."""
+    """A model for each trial. A large table is cut into shards, whose models are averaged."""
     shards = math.ceil(max(sum(block.cells for block in blocks), 1) / SHARD_CELLS)
     groups = np.array_split(np.arange(classes), count := math.ceil(classes / _TASK_CLASSES))
     shared = context.broadcast((blocks, trials))

@@ -85,7 +85,7 @@ def labelled_frame(
 
 
 def _linear(rows: Any, intercepts: Any) -> Linear:
-    """From a row for each class; or from one, which favours the second of two."""
+    """A model from a row of weights for each class; or from one row, for the second of two."""
     weights, intercepts = np.array(rows).T, np.array(intercepts)
     if len(intercepts) == 1:
         weights, intercepts = weights * [-0.5, 0.5], intercepts * [-0.5, 0.5]
@@ -102,7 +102,7 @@ def _bayes(model: Any) -> Linear:
 
 
 def _tree(model: Any, jvm: Any) -> Tree:
-    """PySpark shows no nodes, so they are read from the JVM."""
+    """The tree as arrays. PySpark shows no nodes, so they are read from the JVM."""
     nodes, rows = [model._java_obj.rootNode()], []
     to_string = jvm.java.util.Arrays.toString  # or each number would be a call of its own
     for node in nodes:

@@ -67,7 +67,7 @@ class ClassicalModel:
         return self.head.logits(self.scaling.weigh(raw, self.recipe))
 
     def write(self, folder: Location) -> None:
-        """All but the word vectors, which were staged for training."""
+        """Write the arrays. The word vectors are left out: they were staged for training."""
         names = {kind: name for name, kind in _KINDS.items()}
         for component in self.scaling, self.head:
             for field in fields(component):
@@ -86,6 +86,7 @@ class ClassicalModel:
 
 
 def own_vectors(folder: Location, recipe: Recipe) -> Vectors | None:
+    """The word vectors that are saved with the classifier, if its recipe uses any."""
     return load_model(folder, Tokenizer()) if recipe.features == "vectors" else None
 
 

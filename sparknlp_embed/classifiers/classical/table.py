@@ -64,6 +64,8 @@ class CountBlock:
 
 @dataclass(frozen=True)
 class CountTable:
+    """Every row's raw features: staged in blocks, with totals and a sample for the driver."""
+
     blocks: list[CountBlock]
     keys: Keys  # of the columns; none for vectors
     fewest_documents: int  # that a term needs
@@ -85,7 +87,7 @@ def stage_terms(
     max_terms: int,
     staging: Location,
 ) -> CountTable:
-    """The columns are the terms that any fit may use. Each fit picks its own among them."""
+    """Stage each row's counts of all terms that any fit may use. Each fit picks among them."""
     fewest, classes = 1 if examples.rows.tokens < _SMALL_TOKENS else 2, len(examples.labels)
     limit = min(max_terms, _MOST_WEIGHTS // classes)
 
@@ -131,6 +133,8 @@ def stage_terms(
 def stage_vectors(
     context: "SparkContext", examples: Examples, model: Location, staging: Location
 ) -> CountTable:
+    """Stage each row's mean word vector, from the vectors in the folder `model`."""
+
     def embed(part: Part) -> _Features:
         raw = document_vectors(load_model(model, Tokenizer()), part.read().tokens)
         levels = csr_matrix(np.arange(UNLABELLED)[:, None] == part.levels, dtype=np.float64)

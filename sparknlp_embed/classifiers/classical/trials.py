@@ -19,6 +19,8 @@ _SMALLEST_RATIO = 1e-6  # so that no text's weights are all 0
 
 @dataclass(frozen=True)
 class Trial:
+    """One fit: a recipe, the rows up to `level`, and the columns and scaling for those rows."""
+
     recipe: Recipe
     level: int
     rows: int
@@ -26,13 +28,14 @@ class Trial:
     scaling: Terms | Standardized
 
     def features(self, raw: csr_matrix) -> csr_matrix:
+        """This trial's columns of the table's `raw` rows, weighted."""
         return self.scaling.weigh(raw[:, self.columns], self.recipe)
 
 
 def make_trial(
     table: CountTable, examples: Examples, recipe: Recipe, level: int, most_terms: int | None = None
 ) -> Trial:
-    """With `most_terms`, only those that differ most between the classes are kept."""
+    """A trial on the rows up to `level`. `most_terms` keeps only the best terms by chi-squared."""
     rows, classes = examples.count(level), len(examples.labels)
     if recipe.features == "vectors":
         totals = table.totals.toarray().reshape(2, UNLABELLED, -1)

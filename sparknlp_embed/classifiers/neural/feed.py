@@ -25,7 +25,7 @@ class PaddedBatch(NamedTuple):
 
 
 def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> Iterator[PaddedBatch]:
-    """One worker's share of an epoch; or without `epoch`, of the rows as they are."""
+    """One worker's batches for `epoch`. None is for validation, which drops no words."""
     order = np.random.default_rng([plan.seed, epoch or 0]).permutation(len(units))
     generator = np.random.default_rng([plan.seed, epoch or 0, rank])
     # Of a few units, all workers read all, so that each has rows of every kind.

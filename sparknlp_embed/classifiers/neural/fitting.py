@@ -46,7 +46,7 @@ class Trainer:
         self._step, self._score = (tf.function(f, **options) for f in (self._train_on, self._sums))
 
     def fit(self) -> int:
-        """Train until validation stops improving. Leaves the best epoch's weights, and gives it."""
+        """Train until validation stops improving. Restore the best epoch, and return its number."""
         plan, status = self._spec.plan, self._reporter.status
         best, best_epoch, best_weights = (-1.0, 0.0), 0, self._weights()
         lowest, last_gain = np.inf, 0
@@ -75,7 +75,7 @@ class Trainer:
         return best_epoch
 
     def _epoch(self, number: int) -> tuple[list[float], Numbers]:
-        """The mean loss and accuracy, and the last rounds' mean weights, which score higher.
+        """Train an epoch. Returns its loss and accuracy, and averaged weights, which score higher.
 
         Every worker takes part in every round, until none has a batch left.
         """

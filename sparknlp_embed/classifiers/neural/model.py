@@ -21,7 +21,7 @@ from sparknlp_embed.vectors.neighbours import Matrix
 
 _BATCH_TOKENS, _BATCH_ROWS = 1 << 16, 1024
 
-# That layer drops the mask, but the next is given it again.
+# Keras warns that Bidirectional drops the mask, but the network gives it to each layer directly.
 warnings.filterwarnings("ignore", r"Layer '(bidirectional|\w+ward_lstm)\w*' .* mask attached")
 
 
@@ -56,6 +56,7 @@ class NeuralModel:
 
     @cached_property
     def call(self) -> Any:
+        """The network as one traced function, which serves every shape of batch."""
         signature = [tf.TensorSpec(self.network.input_shape, tf.int32)]
         return tf.function(
             lambda ids: self.network(ids), input_signature=signature, autograph=False

@@ -34,7 +34,7 @@ def build_network(plan: NetworkPlan, words: int) -> keras.Model:
 
 
 def start_from_vectors(network: keras.Model, vectors: Matrix) -> None:
-    """A word whose row of `vectors` is zero keeps its random start."""
+    """Copy pretrained `vectors` into the embedding. A zero row keeps its random start."""
     embedding = network.get_layer("embedding").embeddings
     table, known = embedding.numpy(), np.flatnonzero(vectors.any(axis=1))
     table[FIRST_ID + known] = vectors[known]

@@ -53,7 +53,7 @@ def plan_network(
     seed: int,
     width: int | None,
 ) -> NetworkPlan:
-    """`width` is that of the pretrained vectors, if there are any."""
+    """Fill in every default. `width` is that of the pretrained vectors, if there are any."""
     dimensions, length, batch_size, rate = _DEFAULTS[settings.model]
     frozen, length = bool(width) and not settings.fine_tune, settings.length or length
     steady = max(_SMALLEST_BATCH, examples.count(TRAINING) // resources.workers // _FEWEST_STEPS)

@@ -35,7 +35,7 @@ def distance_weights(settings: CooccurrenceSettings) -> Floats:
 def count_cells(
     stream: Iterable[Ints], weights: Floats, bounds: Sequence[int], buffer_tokens: int
 ) -> Iterator[tuple[int, pa.Table]]:
-    """Blocks of cells, each with the number of its range of rows among `bounds`.
+    """Count the pairs in `stream`. Yields blocks of cells, each with its range among `bounds`.
 
     `stream` has word ids below `bounds[-1]`, with a `BORDER` between documents. It may be cut
     anywhere.

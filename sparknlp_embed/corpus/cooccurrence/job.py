@@ -48,7 +48,7 @@ class CooccurrenceJob:
     fold_cells: int = 1 << 22  # received cells that may wait to be added up
 
     def run(self, context: "SparkContext", parts: Sequence[str]) -> list[StagedCells]:
-        """Stage the table's files. They follow from the corpus, not from the number of cores."""
+        """Stage the table's files, which are the same whatever the number of cores."""
         bounds = row_bounds(self.vocabulary.read_table(["id", "count"]), self.settings.window)
         tasks = task_count(context, len(parts), _PARTS_A_TASK)
         blocks = context.parallelize(parts, tasks).mapPartitions(lambda n: self._count(n, bounds))
@@ -69,7 +69,7 @@ class CooccurrenceJob:
 
         vocabulary = self.vocabulary.read_table(["id", "token"])
         words = WordIndex(vocabulary["token"])
-        word_ids = np.append(vocabulary["id"].to_numpy(), np.int32(-1))  # -1 looks at the last
+        word_ids = np.append(vocabulary["id"].to_numpy(), np.int32(-1))  # an unknown word stays -1
         for part in parts:
             tokens, documents = read_tokens(self.root, part)
             ids = word_ids[read_id_map(self.root, part, words)].take(tokens)

@@ -14,8 +14,8 @@ from sparknlp_embed.corpus.readers.rows import (
     MAX_ROW_CHARACTERS,
     LazyRows,
     ParsedRows,
-    open_text,
     next_lines,
+    open_text,
 )
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.batching import batched_by_size
@@ -42,7 +42,7 @@ def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
 
 
 def _records(file: InputFile, lines: Iterator[str], header: Header) -> Iterator[Record]:
-    """Each row with its length. A stray quote costs its own line, never the lines it swallowed."""
+    """Parse rows. After a stray quote only its line is lost: those it swallowed are read again."""
     quoting = file.settings.quoting
     pushed_back: deque[str] = deque()
     taken: list[str] = []
@@ -77,7 +77,7 @@ def _records(file: InputFile, lines: Iterator[str], header: Header) -> Iterator[
 
 
 def _swallowed_rows(file: InputFile, number: int, lines: list[str], header: Header) -> bool:
-    """Whether a quoted cell of several lines is rather two stray quotes, with rows between."""
+    """Whether what looks like one quoted cell of several lines is rows between two stray quotes."""
     separators = len(header.names) - 1
     if not separators or any(x.count(header.separator) != separators for x in lines if x.strip()):
         return False

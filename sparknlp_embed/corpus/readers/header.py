@@ -23,6 +23,8 @@ _SAMPLE_ROWS = 50
 
 @dataclass(frozen=True)
 class Header:
+    """A candidate for the header: a row as one separator splits it, and the rows around it."""
+
     separator: str
     lines: int  # lines up to the end of the header
     names: list[str]
@@ -37,7 +39,7 @@ class Header:
 
     @property
     def may_be_data(self) -> bool:
-        """Whether a row above may be the header, and this one merely has the column's name."""
+        """Whether this may be a data row that holds a column's name, below the real header."""
         peers = [row for row in self.above if len(row) == len(self.names) and _filled(row) > 1]
         if not peers or _numbers(self.names):
             return bool(peers)

@@ -15,8 +15,8 @@ from sparknlp_embed.corpus.readers.rows import (
     cell_label,
     cell_text,
     encoding_fault,
-    open_text,
     next_lines,
+    open_text,
     read_whole,
 )
 from sparknlp_embed.errors import InputError

@@ -51,6 +51,7 @@ class TextBlock:
 
 
 def open_text(file: InputFile) -> TextIO:
+    """The file, unpacked and decoded. Bad bytes raise nothing; `encoding_fault` finds them."""
     stream = pa.input_stream(file.location.open(), file.compression, buffer_size=1 << 20)
     encoding = "utf-8-sig" if file.settings.encoding == "utf-8" else file.settings.encoding
     return io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
@@ -83,6 +84,7 @@ def _within_limit(text: str, file: InputFile, has: str) -> str:
 
 
 def encoding_fault(text: str) -> str | None:
+    """The reason to reject `text` as wrongly decoded, or None if it is sound."""
     if "\0" in text:
         return NUL_BYTES
     return UNDECODABLE if _SURROGATES.search(text) else None

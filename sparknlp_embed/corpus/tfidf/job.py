@@ -131,7 +131,7 @@ class TfidfJob:
         return StagedTerms(file, registry_file, len(table), int(ids.max(initial=0)))
 
     def _answers(self, bucket: Bucket, numbering: Numbering) -> pa.Table:
-        """For each part's each term, its id and its document count."""
+        """The id and document count of each term of each part, to send back to that part."""
         rows = bucket.uses["row"].to_numpy()
         ids = bucket.ids(numbering, self.settings.max_terms).take(rows)
         columns = [bucket.uses["part"], bucket.uses["local_id"], ids]

@@ -40,6 +40,7 @@ def part_counts(root: Location, name: str, index: int, settings: TfidfSettings) 
 
 
 def registry_counts(file: Location) -> pa.Table:
+    """Terms that have an id already, as rows that count nothing, so that they keep that id."""
     known = file.read_table()
     zeros = np.zeros(len(known), np.int32)
     return pa.table([known["token"], zeros, zeros, zeros - 1, known["id"]], schema=_PARTIAL_COUNTS)
@@ -85,6 +86,7 @@ class Bucket:
 def gather_bucket(
     received: Iterable[pa.Table], limits: tuple[float, float], hashed: bool
 ) -> Bucket:
+    """Sum a bucket's partial counts, drop the terms outside `limits`, and sort the rest by rank."""
     partials = pa.concat_tables([_PARTIAL_COUNTS.empty_table(), *received])
     totals, rows = summed(partials.select(["token", "count", "document_count"]), "token")
     parts, local_ids = partials["part"].to_numpy(), partials["local_id"].to_numpy()

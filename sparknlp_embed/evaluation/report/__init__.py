@@ -16,11 +16,12 @@ from sparknlp_embed.vectors.vectors import Vectors
 MAP_WORDS = 1000
 NEIGHBOUR_WORDS = 100_000  # the commonest, among which neighbours are found
 
-_NEAR = 6  # of the map's own words
+_NEAR = 6  # neighbours among the words on the map
 _WIDTH, _HEIGHT = 400, 150  # of a chart
 
 
 def report_file(path: PathLike) -> Location:
+    """`path` as a location, if it names an HTML file."""
     file = Location.parse(path)
     if not file.name.lower().endswith((".html", ".htm")):
         raise InputError(f"a report's name must end in .html, but got {file.name}.")
@@ -35,7 +36,7 @@ def write_report(
     scores: dict[str, Score] | None = None,
     map_words: int = MAP_WORDS,
 ) -> None:
-    """`scores` are shown beside those that the version has."""
+    """Write the report on `vectors`. `scores` are shown beside those that `version` has."""
     losses = version.losses if version else []
     write_page(
         file,

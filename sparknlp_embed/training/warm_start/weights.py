@@ -40,6 +40,6 @@ def start_from(warm_start: WarmStart, model: Model, words: pa.ChunkedArray) -> C
 
 
 def _scaled(squares: NDArray[np.float32], factor: float) -> NDArray[np.float32]:
-    """Only a word that has never been trained may be at the initial value."""
+    """Scale what training added to `squares`. The initial value stays only for untrained words."""
     least = np.minimum(squares, np.nextafter(_UNTRAINED, np.float32(1)))
     return np.maximum(_UNTRAINED + (squares - _UNTRAINED) * np.float32(factor), least)

@@ -7,7 +7,7 @@ _MOST_BYTES = 200_000_000
 
 
 def read_lines(file: Location) -> list[str]:
-    """Only CR and LF end a line: Unicode's other separators occur in words."""
+    """The file's lines. Only CR and LF end one, since Unicode's other separators occur in words."""
     if not file.is_file():
         raise InputError(f"{file} {'is not a file' if file.exists() else 'does not exist'}.")
     if file.info().size > _MOST_BYTES:

@@ -70,7 +70,7 @@ def read_file(file: Location, limit: int | None = None) -> VectorBlock:
 
 
 def _has_no_words(file: Location, start: bytes) -> bool:
-    """Whole numbers may be words, as the ids of a graph's nodes are."""
+    """Whether lines hold only numbers. A leading integer may be a word, such as a node's id."""
     sample = start[: start.rfind(b"\n", 0, 1 << 18) + 1]
     is_projector = file.name in ("vectors.tsv", "vecs.tsv")
     has_fractions = any(b"." in line.split()[0] for line in sample.splitlines()[:9] if line.strip())

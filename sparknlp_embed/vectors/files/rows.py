@@ -40,6 +40,7 @@ def text_dimensions(start: bytes) -> int:
 def text_blocks(
     file: Location, chunks: Iterable[bytes], dimensions: int, first_line: int, limit: int | None
 ) -> Iterator[VectorBlock]:
+    """Parse lines of a word and its numbers into a block for each chunk, on several threads."""
     jobs, threads = _lines(file, chunks, first_line, limit), min(pa.cpu_count(), _THREADS)
     return made_ahead(lambda job: _parse_lines(*job, dimensions), jobs, threads)
 
@@ -67,6 +68,7 @@ def _lines(
 def binary_blocks(
     file: Location, chunks: Iterable[bytes], dimensions: int, limit: int | None
 ) -> Iterator[VectorBlock]:
+    """Parse records of a word, a space and 32-bit floats into a block for each chunk."""
     left, first, size = b"", 1, 4 * dimensions
     for chunk in chunks:
         content, start, words, vectors = left + chunk, 0, [], []

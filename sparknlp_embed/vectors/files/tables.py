@@ -17,6 +17,7 @@ _PLACEHOLDER = re.compile(r"|\[UNK\]|\[unused \d+\]")
 
 
 def vocabulary_beside(file: Location) -> Location:
+    """The file that lists the words of `file`: `x.vocabulary.txt` for `x.npy`."""
     return file.parent / f"{file.name.rsplit('.', 1)[0]}.vocabulary.txt"
 
 
@@ -28,6 +29,7 @@ def read_embedding(file: Location, stream: IO[bytes]) -> VectorBlock:
 
 
 def read_projector(file: Location, stream: IO[bytes]) -> VectorBlock:
+    """The Embedding Projector's TSV of vectors, with the words of the metadata file beside it."""
     listings = file.parent / "metadata.tsv", file.parent / "meta.tsv"
     listing = next((path for path in listings if path.exists()), None)
     if listing is None:

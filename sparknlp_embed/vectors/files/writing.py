@@ -38,6 +38,7 @@ def format_of(file: Location) -> str:
 def write_file(
     path: PathLike, file_format: str | None, words: Sequence[str], matrix: Matrix
 ) -> None:
+    """Write vectors in `file_format`, or else in the format that the file's name suggests."""
     target = Location.parse(path)
     file_format = file_format or format_of(target)
     if target.name.endswith((".GZ", ".BZ2", ".ZST", ".xz", ".7z", ".tgz")):
