@@ -74,7 +74,7 @@ class Sample:
         rows = rows[:, :, rows.min(axis=(0, 1)) >= 0]
         if rows.shape[2] < _FEWEST_PAIRS:
             return None
-        return np.stack(list(map(_losses, versions, rows)))
+        return np.stack(list(map(_losses, versions, rows, strict=True)))
 
 
 def standard_error(values: NDArray[np.float64]) -> float:

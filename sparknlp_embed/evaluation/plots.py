@@ -77,9 +77,7 @@ def draw(vectors: Vectors, rows: Rows, kind: Kind) -> tuple[Figure, int]:
     FigureCanvasAgg(figure)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _AREA[0]), ylim=(0, _AREA[1]))
     axes.set_axis_off()
-    labels = [
-        axes.text(0, 0, _label_text(vectors.words[row]), ha="center", va="center") for row in rows
-    ]
+    labels = [axes.text(0, 0, _label(vectors.words[row]), ha="center", va="center") for row in rows]
     if kind == "cloud":
         centres = _cloud(labels, _weights(vectors, rows))
     else:
@@ -148,7 +146,7 @@ def _is_meaningful(word: str) -> bool:
     return any(map(str.isalpha, word)) and (len(word) > 1 or not word.isascii())
 
 
-def _label_text(word: str) -> str:
+def _label(word: str) -> str:
     """`word` shortened, and without control characters, which SVG cannot hold."""
     word = "".join(letter if letter.isprintable() else "\ufffd" for letter in word)
     return word if len(word) <= _LONGEST_LABEL else f"{word[: _LONGEST_LABEL - 1]}…"

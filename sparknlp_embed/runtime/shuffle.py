@@ -69,7 +69,7 @@ def send(blocks: "RDD[tuple[int, pa.Table]]", buckets: int) -> "RDD[pa.Table]":
     spark = frames.ctx._jvm.org.apache.spark
     pairs = spark.api.python.PairwiseRDD(frames._jrdd.rdd()).asJavaPairRDD()
     received = pairs.partitionBy(spark.HashPartitioner(buckets)).values()
-    payloads = RDD(received, blocks.ctx, NoOpSerializer())
+    payloads: RDD[bytes] = RDD(received, blocks.ctx, NoOpSerializer())
     return payloads.map(lambda payload: pa.ipc.open_stream(payload).read_all())
 
 

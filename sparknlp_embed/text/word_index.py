@@ -55,4 +55,6 @@ def string_hashes(column: pa.ChunkedArray) -> NDArray[np.uint64]:
 @cache
 def _powers(bits: int) -> list[NDArray[np.uint64]]:
     inverse = pow(_BASE, -1, 2**64)
-    return [np.full(1 << bits, base, np.uint64).cumprod() for base in (_BASE, inverse)]
+    return [
+        np.full(1 << bits, base, np.uint64).cumprod(dtype=np.uint64) for base in (_BASE, inverse)
+    ]

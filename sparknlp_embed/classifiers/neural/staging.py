@@ -61,7 +61,8 @@ def stage_vocabulary(
         if plan.frozen:  # a frozen network reads a word that it never saw as well as any other
             others = np.setdiff1d(np.arange(min(len(vectors), plan.most_words)), rows)
             others = others[: plan.most_words - np.count_nonzero(rows >= 0)]
-            tokens, zeros = [vectors.words[row] for row in others], np.zeros(len(others), np.int64)
+            tokens = [vectors.words[row] for row in others.tolist()]
+            zeros = np.zeros(len(others), np.int64)
             unseen = pa.table([tokens, zeros, zeros], schema=words.schema)
             words = pa.concat_tables([words.filter(rows >= 0), unseen])
             rows = np.append(rows[rows >= 0], others)

@@ -108,14 +108,12 @@ def _json_object(line: str) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _field(
-    record: dict[str, Any], key: str, convert: Callable[[Any], str] = cell_text
-) -> str | None:
+def _field(record: dict[str, Any], key: str, parse: Callable[[Any], str] = cell_text) -> str | None:
     """The text under `key`, or None if the record has no such key."""
     if key in record:
-        return convert(record[key])
+        return parse(record[key])
     found = find_column(key, record)
-    return convert(list(record.values())[found[0]]) if found else None
+    return parse(list(record.values())[found[0]]) if found else None
 
 
 def _check_fields(file: InputFile, lines: list[str], records: list[dict[str, Any] | None]) -> None:
@@ -127,7 +125,7 @@ def _check_fields(file: InputFile, lines: list[str], records: list[dict[str, Any
                 f"{file.location} is one JSON document, not JSON Lines (an object on each line).\n"
                 "Convert an array with: jq -c '.[]'"
             )
-    # Rows may convert one key in several ways, which `_field` accepts.
+    # Rows may spell one key in several ways, which `_field` accepts.
     keys = {key.strip().casefold(): key for record in records if record for key in record}
     if keys:
         column_positions(file, list(keys.values()))

@@ -51,15 +51,15 @@ def _rows(
 
 
 def _cells(
-    file: InputFile, table: pa.Table, name: str, convert: Callable[[Any], str] = cell_text
+    file: InputFile, table: pa.Table, name: str, parse: Callable[[Any], str] = cell_text
 ) -> list[str]:
     column = table[name]
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
         column = column.cast(pa.large_binary())  # Parquet does not check that strings are UTF-8
     try:
-        return list(map(convert, column.to_pylist()))
+        return list(map(parse, column.to_pylist()))
     except TypeError:
-        wanted = "text" if convert is cell_text else "one label"
+        wanted = "text" if parse is cell_text else "one label"
         raise InputError(
             f'the column "{name}" of {file.location} holds {column.type}, not {wanted}.'
         ) from None

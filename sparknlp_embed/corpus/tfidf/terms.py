@@ -18,7 +18,7 @@ from sparknlp_embed.text.tokenized import count_ids
 from sparknlp_embed.text.word_index import string_hashes
 
 # A term as one part has it. A row from the registry has part -1, and its id as `local_id`.
-_PARTIAL_COUNTS = pa.schema(
+_PARTIALS = pa.schema(
     {
         "token": pa.large_string(),
         "count": pa.int32(),
@@ -34,16 +34,14 @@ def part_counts(root: Location, name: str, index: int, settings: TfidfSettings) 
     terms = find_terms(read_documents(root, name).tokens, settings)
     ids, counts, document_counts = count_ids(terms.ids, terms.owners)
     columns = [document_counts if settings.binary else counts, document_counts]
-    return pa.table(
-        [terms.spell(), *columns, np.full(len(ids), index), ids], schema=_PARTIAL_COUNTS
-    )
+    return pa.table([terms.spell(), *columns, np.full(len(ids), index), ids], schema=_PARTIALS)
 
 
 def registry_counts(file: Location) -> pa.Table:
     """Terms that have an id already, as rows that count nothing, so that they keep that id."""
     known = file.read_table()
     zeros = np.zeros(len(known), np.int32)
-    return pa.table([known["token"], zeros, zeros, zeros - 1, known["id"]], schema=_PARTIAL_COUNTS)
+    return pa.table([known["token"], zeros, zeros, zeros - 1, known["id"]], schema=_PARTIALS)
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ def gather_bucket(
     received: Iterable[pa.Table], limits: tuple[float, float], hashed: bool
 ) -> Bucket:
     """Sum a bucket's partial counts, drop the terms outside `limits`, and sort the rest by rank."""
-    partials = pa.concat_tables([_PARTIAL_COUNTS.empty_table(), *received])
+    partials = pa.concat_tables([_PARTIALS.empty_table(), *received])
     totals, rows = summed(partials.select(["token", "count", "document_count"]), "token")
     parts, local_ids = partials["part"].to_numpy(), partials["local_id"].to_numpy()
     del partials

@@ -86,7 +86,7 @@ def chart(steps: Sequence[int], form: str, lines: Mapping[str, list[float]]) -> 
         y = (high - value) / (high - low) if high > low else 0.5
         return round(x * _WIDTH, 1), round(y * _HEIGHT, 1), form.format(step), value
 
-    points = {name: list(map(point, steps, values)) for name, values in lines.items()}
+    points = {name: list(map(point, steps, values, strict=False)) for name, values in lines.items()}
     ends = form.format(steps[0]), form.format(steps[-1])
     return {"low": low, "high": high, "ends": ends, "lines": points}
 
