@@ -31,7 +31,6 @@ def stage_sequences(
     settings: SequenceSettings,
     staging: Location,
 ) -> list[Location]:
-    """Stage the files of the `sequences` table."""
     root, vocabulary = store.root, vocabulary_file(store, corpus)
 
     def write(names: Iterable[str]) -> Iterator[Location]:

@@ -6,6 +6,7 @@ the ids and idf of its own terms. No task, and not the driver, ever holds all th
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -67,8 +68,9 @@ class TfidfJob:
         load = _NGRAM_PARTS_A_TASK / longer if longer else PARTS_A_TASK
         tasks, hashed = task_count(context, len(self.parts), load), bool(settings.hash_buckets)
         limits = self._document_limits()
-        sources: list[int | Location] = [*range(len(self.parts)), *([] if hashed else registry)]
-        partials = context.parallelize(sources, tasks).map(self._partial_counts)
+        reads = [partial(part_counts, self.root, p, n, settings) for n, p in enumerate(self.parts)]
+        reads += [] if hashed else [partial(registry_counts, file) for file in registry]
+        partials = context.parallelize(reads, tasks).map(lambda read: read())
         buckets = exchange_by_key(partials, "token", tasks).mapPartitionsWithIndex(
             lambda index, received: [(index, gather_bucket(received, limits, hashed))]
         )
@@ -92,11 +94,6 @@ class TfidfJob:
             for limit in (self.settings.min_documents, self.settings.max_documents)
         )
         return low, high
-
-    def _partial_counts(self, source: int | Location) -> pa.Table:
-        if isinstance(source, Location):
-            return registry_counts(source)
-        return part_counts(self.root, self.parts[source], source, self.settings)
 
     def _number(self, buckets: list[BucketStats]) -> list[Numbering]:
         settings = self.settings
