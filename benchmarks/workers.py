@@ -22,13 +22,14 @@ from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.parts import read_documents
 from sparknlp_embed.training.driver import plan_training
+from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.plan import Plan
 
 
 def default_plan(options: argparse.Namespace, method: str, workers: int) -> Plan:
     store, _ = Store.open(options.store)
     settings = TrainingSettings(method=method)
-    cells = store.features("cooccurrence") if settings.reads_cells else None
+    cells = store.features("cooccurrence") if method_named(settings.method).reads_cells else None
     return plan_training(
         store, store.corpus(), cells, settings, Resources(workers, max(1, CORES // workers))
     )

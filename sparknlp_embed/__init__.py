@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sparknlp_embed.api.classifier_versions import classifier_versions as classifier_versions
+    from sparknlp_embed.api.classifier_versions import pin_classifier as pin_classifier
     from sparknlp_embed.api.classifier_versions import publish_classifier as publish_classifier
+    from sparknlp_embed.api.classifier_versions import rollback_classifier as rollback_classifier
     from sparknlp_embed.api.classify import compare_classifiers as compare_classifiers
     from sparknlp_embed.api.classify import train_classifier as train_classifier
     from sparknlp_embed.api.exchange import export as export
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from sparknlp_embed.api.predict import evaluate_classifier as evaluate_classifier
     from sparknlp_embed.api.predict import predict_labels as predict_labels
     from sparknlp_embed.api.reports import report as report
+    from sparknlp_embed.api.state import history as history
+    from sparknlp_embed.api.state import status as status
+    from sparknlp_embed.api.state import verify as verify
     from sparknlp_embed.api.transform import embed as embed
     from sparknlp_embed.api.transform import transform as transform
     from sparknlp_embed.api.versions import diff as diff
@@ -55,10 +60,12 @@ _MODULES = {
     "evaluate_classifier": "api.predict",
     "export": "api.exchange",
     "features": "api.pipeline",
+    "history": "api.state",
     "import_vectors": "api.exchange",
     "info": "api.info",
     "nightly": "api.nightly",
     "pin": "api.versions",
+    "pin_classifier": "api.classifier_versions",
     "plot": "evaluation.plots",
     "predict_labels": "api.predict",
     "prepare": "api.pipeline",
@@ -66,10 +73,13 @@ _MODULES = {
     "publish_classifier": "api.classifier_versions",
     "report": "api.reports",
     "rollback": "api.versions",
+    "rollback_classifier": "api.classifier_versions",
     "run": "api.pipeline",
+    "status": "api.state",
     "train": "api.pipeline",
     "train_classifier": "api.classify",
     "transform": "api.transform",
+    "verify": "api.state",
     "versions": "api.versions",
 }
 

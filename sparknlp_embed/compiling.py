@@ -1,14 +1,12 @@
 """Compiling a small kernel with Numba."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import cast
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., object])
 
-
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., object]](function: Function) -> Function:
     """Compile `function`. Sums may be reordered to vectorize; NaN and infinity still count."""
     try:
         return cast(Function, numba.njit(nogil=True, fastmath={"reassoc"}, cache=True)(function))

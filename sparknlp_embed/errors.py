@@ -19,6 +19,10 @@ class HeldBackError(EmbedError):
     exit_status = 3
 
 
+class DamagedError(EmbedError):
+    """A stored file is missing, or is not as it was written."""
+
+
 class WorkerLostError(EmbedError):
     """A training worker died or hung. Another attempt may well succeed."""
 

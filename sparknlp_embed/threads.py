@@ -4,10 +4,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -28,7 +24,7 @@ def repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
         thread.join()
 
 
-def made_ahead(
+def made_ahead[Job, Result](
     make: Callable[[Job], Result], jobs: Iterable[Job], threads: int
 ) -> Iterator[Result]:
     """Each job's result, in order. While one is in use, the next `threads` are being made."""

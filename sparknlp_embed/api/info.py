@@ -1,30 +1,32 @@
 """A summary of what a store holds."""
 
-import os
 from typing import Any
 
+from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.artifacts import require_whole
 from sparknlp_embed.store.corpora import corpus_tables
 from sparknlp_embed.store.features import feature_tables
 from sparknlp_embed.store.layout import FEATURES, REPORT, Store, table_file
+from sparknlp_embed.store.location import PathLike
 from sparknlp_embed.store.versions import TABLES
 
 _COMMONEST = 10
 
 
-def info(source: str | os.PathLike[str]) -> dict[str, Any]:
+def info(source: PathLike) -> dict[str, Any]:
     """The latest corpus and the current vectors; or, for `STORE@VERSION`, that version's own."""
     store, pinned = Store.open(source)
     version = store.current_version() if pinned is None else store.version(pinned)
     corpus = store.corpus() if pinned is None else None
     tables, seconds = {}, {}
-    classifiers = {name: own.version for name, own in store.classifier_index().current.items()}
+    classifiers = {name: m.current for name, m in store.history().classifiers.items() if m.current}
     outdated: list[str] = []
     if version:
         summary = version.corpus
         tables = {name: store.version_folder(version.version) / name for name in TABLES}
         seconds = {"train": version.seconds}
-    elif not corpus and classifiers:
+    elif not corpus and store.history().classifiers:
         nothing: dict[str, Any] = {"version": None, "documents": 0, "tokens": 0, "rejected": {}}
         return nothing | {"tables": {}, "classifiers": classifiers, "seconds": {}}
     elif not corpus:
@@ -34,11 +36,14 @@ def info(source: str | os.PathLike[str]) -> dict[str, Any]:
         tables |= corpus_tables(store, summary.number)
         for kind in FEATURES:
             if features := store.features(kind):
-                tables |= feature_tables(store, kind, features)
+                tables |= feature_tables(store, features)
                 seconds[kind] = features.seconds
-                outdated += features.rows if features.corpus.content != summary.content else []
-    if version and version.corpus.content != summary.content:
-        outdated.append("vectors")
+                is_current = corpus.made_from.matches(features.made_from, Shapes.CORPUS)
+                outdated += [] if is_current else features.rows
+        if version and not corpus.made_from.matches(version.made_from, Shapes.CORPUS):
+            outdated.append("vectors")
+    if described := corpus or version:
+        require_whole(store, described, "The next run rebuilds what it can.", ["vocabulary"])
     commonest = table_file(tables["vocabulary"]).read_table(["token", "count"])[:_COMMONEST]
     report = store.version_folder(version.version) / REPORT if version else None
     return {
@@ -51,7 +56,7 @@ def info(source: str | os.PathLike[str]) -> dict[str, Any]:
         "words_over_max_size": max(summary.frequent_words - summary.vocabulary_size, 0),
         "commonest_words": {row["token"]: row["count"] for row in commonest.to_pylist()},
         "losses": version.losses if version else [],
-        "inputs": list(store.memory().inputs) if corpus else [],
+        "inputs": list(store.saved().inputs) if corpus else [],
         "tables": {name: str(folder) for name, folder in tables.items()},
         "report": str(report) if report and report.exists() else None,
         "classifiers": classifiers,

@@ -1,4 +1,8 @@
-"""The pipeline's entry points. Each brings what it depends on up to date, and skips the rest."""
+"""The pipeline's entry points. Each brings what it depends on up to date, and skips the rest.
+
+Each takes the store's folder, inputs to add to those that it remembers, and settings to lay over
+its own, and returns the store's `info`.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,58 +11,97 @@ from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.changes import find_changes
 from sparknlp_embed.corpus.tables import Features
 from sparknlp_embed.corpus.update import update_corpus
-from sparknlp_embed.errors import InputError
-from sparknlp_embed.release.vectors import FEWEST_WORDS, Release, check_candidate
+from sparknlp_embed.release.candidates import candidate_corpus, check_candidate
+from sparknlp_embed.release.vectors import FEWEST_WORDS, Release, changes_to_train_on
 from sparknlp_embed.runtime.inputs import Inputs
 from sparknlp_embed.runtime.run import running
+from sparknlp_embed.store.history import VECTORS
+from sparknlp_embed.store.layout import check_name
 from sparknlp_embed.store.location import PathLike
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 
-class Pipeline:
-    """A pipeline command: `prepare`, and then whichever later stages it includes."""
-
-    def __init__(self, command: str, *, tables: bool = False, vectors: bool = False):
-        self._command, self._tables, self._vectors = command, tables, vectors
-
-    def __call__(
-        self,
-        output: PathLike,
-        inputs: Inputs = (),
-        settings: Settings | None = None,
-        *,
-        remove_inputs: Inputs = (),
-        name: str | None = None,
-        spark: "SparkSession | None" = None,
-    ) -> dict[str, Any]:
-        """Update the store at `output`, and return its `info`; or with `name`, that candidate's."""
-        if name is not None and self._command != "train":
-            raise InputError(f"only train makes a named candidate, not {self._command}.")
-        given = settings or Settings()
-        with running(self._command, output, inputs, remove_inputs, given, spark) as run:
-            if name is not None:
-                check_candidate(run, name)
-            changes = find_changes(run.request, run.cluster)
-            release = Release(run, given) if self._vectors else None
-            corpus, _ = update_corpus(run, changes, self._fewest_words(run.settings))
-            if self._tables:
-                Features(run, corpus).update_all()
-            if release:
-                release.update(corpus, name)
-            if not name:
-                run.request.remember()
-            return info(f"{run.store.root}@{name}" if name else run.store.root.uri)
-
-    def _fewest_words(self, settings: Settings) -> int:
-        if self._vectors:
-            return FEWEST_WORDS
-        uses_ids = settings.sequences.wanted and not settings.sequences.hash_buckets
-        return 0 if self._tables and not uses_ids else 1  # TF-IDF has terms of its own
+def prepare(
+    output: PathLike,
+    inputs: Inputs = (),
+    settings: Settings | None = None,
+    *,
+    remove_inputs: Inputs = (),
+    spark: SparkSession | None = None,
+) -> dict[str, Any]:
+    """Read the input into documents and a vocabulary."""
+    with running("prepare", output, inputs, remove_inputs, settings or Settings(), spark) as work:
+        update_corpus(work, find_changes(work.request, work.cluster), fewest_words=1)
+        work.request.remember()
+        return info(work.store.root.uri)
 
 
-prepare = Pipeline("prepare")
-features = Pipeline("features", tables=True)
-train = Pipeline("train", vectors=True)
-run = Pipeline("run", tables=True, vectors=True)
+def features(
+    output: PathLike,
+    inputs: Inputs = (),
+    settings: Settings | None = None,
+    *,
+    remove_inputs: Inputs = (),
+    spark: SparkSession | None = None,
+) -> dict[str, Any]:
+    """`prepare`, and build the TF-IDF and co-occurrence tables, and sequences if asked for."""
+    with running("features", output, inputs, remove_inputs, settings or Settings(), spark) as work:
+        sequences = work.settings.sequences
+        needs_ids = sequences.wanted and not sequences.hash_buckets  # TF-IDF has terms of its own
+        changes = find_changes(work.request, work.cluster)
+        corpus, _ = update_corpus(work, changes, fewest_words=1 if needs_ids else 0)
+        Features(work, corpus).update_all()
+        work.request.remember()
+        return info(work.store.root.uri)
+
+
+def train(
+    output: PathLike,
+    inputs: Inputs = (),
+    settings: Settings | None = None,
+    *,
+    remove_inputs: Inputs = (),
+    name: str | None = None,
+    spark: SparkSession | None = None,
+) -> dict[str, Any]:
+    """`prepare`, train word vectors from scratch, and publish them if they pass the gate.
+
+    With `name` they are kept as that candidate instead, and its `info` is returned.
+    """
+    given = settings or Settings()
+    if name is not None:
+        check_name(name)
+        with running("train", output, inputs, remove_inputs, given, spark) as work:
+            check_candidate(work)
+            changes = find_changes(work.request, work.cluster)
+            Release(work, given).update_candidate(candidate_corpus(work, changes), changes, name)
+            return info(f"{work.store.root}@{name}")
+    with running("train", output, inputs, remove_inputs, given, spark, VECTORS) as work:
+        changes = changes_to_train_on(work.request, work.cluster)
+        release = Release(work, given)
+        corpus, changes = update_corpus(work, changes, FEWEST_WORDS)
+        release.update(corpus, changes)
+        work.request.remember()
+        return info(work.store.root.uri)
+
+
+def run(
+    output: PathLike,
+    inputs: Inputs = (),
+    settings: Settings | None = None,
+    *,
+    remove_inputs: Inputs = (),
+    spark: SparkSession | None = None,
+) -> dict[str, Any]:
+    """Run every stage: `prepare`, `features` and `train`."""
+    given = settings or Settings()
+    with running("run", output, inputs, remove_inputs, given, spark, VECTORS) as work:
+        changes = changes_to_train_on(work.request, work.cluster)
+        release = Release(work, given)
+        corpus, changes = update_corpus(work, changes, FEWEST_WORDS)
+        Features(work, corpus).update_all()
+        release.update(corpus, changes)
+        work.request.remember()
+        return info(work.store.root.uri)

@@ -43,17 +43,17 @@ def predict_labels(
     inputs: Inputs,
     settings: Settings | None = None,
     *,
-    spark: "SparkSession | None" = None,
+    spark: SparkSession | None = None,
 ) -> dict[str, Any]:
     """Write a label and scores for each row of `inputs` to the new folder `output`."""
     store, manifest = find_classifier(source)
-    stored = _Stored(store.classifier_folder(manifest.version), manifest)
+    stored = _Stored(store.root / manifest.folder, manifest)
     reading = Reading(inputs, settings, manifest.memory.settings, InputToPredict)
     table = NewTable("predictions", output, reading, store.root)
-    told = table.write(read_tokenizer(stored.folder), stored.predict, spark)
-    if empty := told["empty_documents"]:
+    summary = table.write(read_tokenizer(stored.folder), stored.predict, spark)
+    if empty := summary["empty_documents"]:
         log.warning(f"{empty:,} row(s) have no text or no word, so their label is a mere guess.")
-    return {"name": manifest.name, "version": manifest.version, **told}
+    return {"name": manifest.name, "version": manifest.version, **summary}
 
 
 def evaluate_classifier(
@@ -62,11 +62,11 @@ def evaluate_classifier(
     settings: Settings | None = None,
     *,
     report: PathLike | None = None,
-    spark: "SparkSession | None" = None,
+    spark: SparkSession | None = None,
 ) -> dict[str, Any]:
     """Judge a classifier on labelled `inputs`, and with `report` write an HTML file about it."""
     store, manifest = find_classifier(source)
-    stored = _Stored(store.classifier_folder(manifest.version), manifest)
+    stored = _Stored(store.root / manifest.folder, manifest)
     reading = Reading(inputs, settings, manifest.memory.settings, LabelledInput)
     page = report_file(report) if report else None
     batch = Batch(1, store.staging, read_tokenizer(stored.folder), handle=stored.judge)
@@ -140,4 +140,6 @@ class _Stored:
         written = documents.places["label"].to_pylist()
         meant = matched_labels(list(set(written)), self.manifest.labels)
         labelled = documents.select(np.array(written, object) != "")
-        return judge(self._classifier, labelled, [meant[label] for label in written if label])
+        return judge(
+            self._classifier, labelled, [meant[label] for label in written if label], place[1]
+        )

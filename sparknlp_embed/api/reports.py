@@ -9,7 +9,8 @@ from sparknlp_embed.evaluation.scores import scores_of
 from sparknlp_embed.evaluation.sets import read_sets
 from sparknlp_embed.store.layout import REPORT, Store
 from sparknlp_embed.store.location import Location, PathLike
-from sparknlp_embed.vectors.loading import embedding_folder, is_vector_file
+from sparknlp_embed.store.version_records import VersionManifest
+from sparknlp_embed.vectors.loading import find_vectors, is_vector_file
 from sparknlp_embed.vectors.vectors import Vectors
 
 MOST_MAP_WORDS = 10_000
@@ -29,8 +30,8 @@ def report(
     version, stored = None, None
     if not is_vector_file(source):
         store, wanted = Store.named_by(source)
-        if not embedding_folder(store, wanted):
-            version = store.version(wanted)
+        if isinstance(found := find_vectors(store, wanted), VersionManifest):
+            version = found
             title, source = store.root.name, f"{store.root}@{version.version}"
             stored = store.version_folder(version.version) / REPORT
     if file is None:

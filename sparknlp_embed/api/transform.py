@@ -18,7 +18,7 @@ from sparknlp_embed.store.location import Location, PathLike
 from sparknlp_embed.store.parts import Documents
 from sparknlp_embed.store.versions import vector_column, write_lookup
 from sparknlp_embed.text.tokenizer import Tokenizer
-from sparknlp_embed.vectors.loading import is_vector_file, load_model
+from sparknlp_embed.vectors.loading import is_vector_file, load_folder
 from sparknlp_embed.vectors.vectors import Vectors, Weighting
 
 if TYPE_CHECKING:
@@ -31,11 +31,11 @@ def transform(
     inputs: Inputs,
     settings: Settings | None = None,
     *,
-    spark: "SparkSession | None" = None,
+    spark: SparkSession | None = None,
 ) -> dict[str, Any]:
     """Write a `tfidf` table for `inputs` to the new folder `output`. The store is only read."""
-    tfidf, store = Tfidf.load(source), Store.open_latest(source)
-    reading = Reading(inputs, settings, store.memory().settings)
+    tfidf, store = Tfidf.open(source), Store.open_latest(source)
+    reading = Reading(inputs, settings, store.saved().settings)
 
     def weigh(documents: Documents) -> Iterator[pa.Table]:
         yield tfidf_table(documents, tfidf.weigh(documents.tokens))
@@ -50,11 +50,11 @@ def embed(
     settings: Settings | None = None,
     *,
     weighting: Weighting = "mean",
-    spark: "SparkSession | None" = None,
+    spark: SparkSession | None = None,
 ) -> dict[str, Any]:
     """Write a vector for each document of `inputs` to the new folder `output`."""
     store = None if is_vector_file(source) else Store.named_by(source)[0]
-    reading = Reading(inputs, settings, store.memory().settings if store else {})
+    reading = Reading(inputs, settings, store.saved().settings if store else {})
     table = NewTable("embeddings", output, reading, *([store.root] if store else []))
     vectors = Vectors.load(source)
     vectors.word_weights(weighting)
@@ -74,7 +74,7 @@ class _Embedder:
 
     @cached_property
     def _vectors(self) -> Vectors:
-        return load_model(self.model, Tokenizer(), documents=self.documents)
+        return Vectors(*load_folder(self.model, Tokenizer(), documents=self.documents))
 
     def __call__(self, part: Documents) -> Iterator[pa.Table]:
         matrix, known = self._vectors.embed_tokens(part.tokens, self.weighting)

@@ -31,13 +31,13 @@ class Classifier:
     model: Scorer
 
     @classmethod
-    def load(cls, source: PathLike) -> "Classifier":
+    def load(cls, source: PathLike) -> Classifier:
         """From `STORE`, `STORE@NAME` or `STORE@VERSION`."""
         store, manifest = find_classifier(source)
-        return cls.read(store.classifier_folder(manifest.version), manifest)
+        return cls.read(store.root / manifest.folder, manifest)
 
     @classmethod
-    def read(cls, folder: Location, manifest: ClassifierManifest) -> "Classifier":
+    def read(cls, folder: Location, manifest: ClassifierManifest) -> Classifier:
         tokenizer, fitting = read_tokenizer(folder), manifest.fitting
         if fitting.recipe:
             from sparknlp_embed.classifiers.classical.model import ClassicalModel

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -27,11 +27,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MOST_ROWS = 50_000_000
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Part:
+    """A staged part, with the class and the level of each of its rows."""
+
     place: Place
     classes: NDArray[np.int32]  # -1 for a row without a label
     levels: Levels
@@ -42,9 +43,12 @@ class Part:
 
 @dataclass(frozen=True)
 class Examples:
+    """All labelled rows of a run, split for training and validation."""
+
     parts: list[Part]
     labels: list[str]  # of each class
     rows: RowCounts
+    validation: pa.Table  # `file`, `key` and `class` of the validation rows, in the parts' order
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:
@@ -75,15 +79,15 @@ class Examples:
     def mean_length(self) -> float:
         return self.rows.tokens / self.rows.documents
 
-    def map(self, context: "SparkContext", work: Callable[[Part], Result]) -> "RDD[Result]":
+    def map[Result](self, context: SparkContext, work: Callable[[Part], Result]) -> RDD[Result]:
         return context.parallelize(self.parts, task_count(context, len(self.parts))).map(work)
 
 
 def stage_labelled(place: Place, documents: Documents, rejected: pa.Table) -> pa.Table:
-    """Write a part, and return each row's label and the key of its text."""
+    """Write a part, and return each row's label, its file and the key of its text."""
     write_part(*place, documents, rejected)
-    labels = documents.places["label"].combine_chunks().dictionary_encode()
-    return pa.table({"label": labels, "key": text_keys(documents.tokens)})
+    labels, files = (documents.places[name].dictionary_encode() for name in ("label", "file"))
+    return pa.table({"label": labels, "file": files, "key": text_keys(documents.tokens)})
 
 
 def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples:
@@ -106,8 +110,10 @@ def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples
     share, seed = settings.classifier.validation_share, settings.training.seed
     levels = assign_levels(table["key"].to_numpy(), classes, share, seed)
     ends = np.cumsum([len(part.result) for part in staged])[:-1]
-    own = zip(staged, np.split(classes, ends), np.split(levels, ends), strict=True)
-    examples = Examples([Part(part.place, *columns) for part, *columns in own], labels, rows)
+    places = [part.place for part in staged]
+    parts = list(map(Part, places, np.split(classes, ends), np.split(levels, ends), strict=True))
+    validation = table.select(["file", "key"]).append_column("class", [classes])
+    examples = Examples(parts, labels, rows, validation.filter(levels == VALIDATION))
     _check_split(examples)
     return examples
 
@@ -126,7 +132,7 @@ def _check_split(examples: Examples) -> None:
         )
 
 
-def documents_with(counts: "csr_matrix", groups: NDArray[np.integer], size: int) -> "csr_matrix":
+def documents_with(counts: csr_matrix, groups: NDArray[np.integer], size: int) -> csr_matrix:
     """(size, terms): how many of each group's rows have each term. Group -1 is left out."""
     from scipy.sparse import csr_matrix
 

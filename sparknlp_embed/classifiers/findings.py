@@ -6,6 +6,7 @@ from heapq import nlargest
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from sparknlp_embed.classifiers.classifier import Classifier
 from sparknlp_embed.classifiers.examples import Part
@@ -30,16 +31,28 @@ class Findings(Record):
     pairs: list[tuple[str, str, int]] = []  # a label, a prediction, and the rows that have both
     mistakes: list[Mistake] = []  # those that it was surest of
     telling: dict[str, dict[str, float]] = {}  # for each class, the words that favour it most
+    right: dict[str, str] = {}  # by part: a bit for each row, packed and in hexadecimal
+
+    def right_answers(self, parts: Iterable[Part]) -> NDArray[np.bool_]:
+        """For each validation row of `parts`, whether it got its label."""
+        unpacked = [
+            np.unpackbits(
+                np.frombuffer(bytes.fromhex(self.right[part.place[1]]), np.uint8),
+                count=np.count_nonzero(part.levels == VALIDATION),
+            )
+            for part in parts
+        ]
+        return np.concatenate(unpacked).astype(bool)
 
 
-def judge(classifier: Classifier, documents: Documents, labels: list[str]) -> Findings:
-    """`labels` has the right one for each document."""
+def judge(classifier: Classifier, documents: Documents, labels: list[str], part: str) -> Findings:
+    """Predict the documents of a `part`. `labels` has the right one for each."""
     tokens = documents.tokens
     predicted, sureness = np.empty(len(tokens), np.int64), np.empty(len(tokens))
     for rows, scores in classifier.score_blocks(tokens):
         predicted[rows], sureness[rows] = scores.argmax(axis=1), scores.max(axis=1)
     answers = [classifier.labels[number] for number in predicted.tolist()]
-    wrong = (row for row, label in enumerate(labels) if label != answers[row])
+    right = np.array(labels, object) == np.array(answers, object)
     mistakes = [
         Mistake(
             document_id=documents.places["document_id"][row].as_py(),
@@ -48,30 +61,36 @@ def judge(classifier: Classifier, documents: Documents, labels: list[str]) -> Fi
             score=sureness[row],
             text=_start_of(tokens, row),
         )
-        for row in nlargest(_MISTAKES, wrong, sureness.__getitem__)
+        for row in nlargest(_MISTAKES, np.flatnonzero(~right).tolist(), sureness.__getitem__)
     ]
     pairs = [(*pair, rows) for pair, rows in Counter(zip(labels, answers, strict=True)).items()]
-    return Findings(pairs=pairs, mistakes=mistakes, telling=_telling(classifier, tokens))
+    bits = {part: np.packbits(right).tobytes().hex()}
+    return Findings(
+        pairs=pairs, mistakes=mistakes, telling=_telling(classifier, tokens), right=bits
+    )
 
 
 def validate(classifier: Classifier, part: Part) -> Findings:
+    """`judge`, on a part's validation rows."""
     chosen = part.levels == VALIDATION
     labels = [classifier.labels[number] for number in part.classes[chosen].tolist()]
-    return judge(classifier, part.read().select(chosen), labels)
+    return judge(classifier, part.read().select(chosen), labels, part.place[1])
 
 
 def combined(findings: Iterable[Findings]) -> Findings:
     pairs: Counter[tuple[str, str]] = Counter()
     mistakes: list[Mistake] = []
     telling: dict[str, dict[str, float]] = {}
-    for own in findings:
-        pairs.update({(label, predicted): rows for label, predicted, rows in own.pairs})
-        mistakes = nlargest(_MISTAKES, mistakes + own.mistakes, lambda mistake: mistake.score)
-        for label, words in own.telling.items():
+    right: dict[str, str] = {}
+    for found in findings:
+        right |= found.right
+        pairs.update({(label, predicted): rows for label, predicted, rows in found.pairs})
+        mistakes = nlargest(_MISTAKES, mistakes + found.mistakes, lambda mistake: mistake.score)
+        for label, words in found.telling.items():
             both = telling.get(label, {}) | words
             telling[label] = dict(nlargest(_TELLING, both.items(), lambda entry: entry[1]))
     counted = [(*pair, rows) for pair, rows in sorted(pairs.items())]
-    return Findings(pairs=counted, mistakes=mistakes, telling=telling)
+    return Findings(pairs=counted, mistakes=mistakes, telling=telling, right=right)
 
 
 def _telling(classifier: Classifier, tokens: Tokenized) -> dict[str, dict[str, float]]:

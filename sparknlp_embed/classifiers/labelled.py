@@ -1,68 +1,70 @@
 """What a classifier's run starts from: its memory, its files and its tokenizer."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 from sparknlp_embed.classifiers.examples import Examples, split_examples, stage_labelled
-from sparknlp_embed.config.classifier import LAUNCH, ClassifierSettings
-from sparknlp_embed.config.corpus import LabelledInput
-from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.config.corpus import InputSettings, LabelledInput
+from sparknlp_embed.config.section import Shapes
+from sparknlp_embed.config.settings import Settings, select, shapes_of
+from sparknlp_embed.corpus.frames import describe_frame
 from sparknlp_embed.corpus.intake import take_in
-from sparknlp_embed.corpus.preflight import check_readable
+from sparknlp_embed.corpus.messages import report_changes
 from sparknlp_embed.corpus.sources import Sources, open_sources
 from sparknlp_embed.corpus.staging import Batch
-from sparknlp_embed.errors import InputError
+from sparknlp_embed.corpus.survey import Survey, nothing_left, survey
+from sparknlp_embed.errors import DamagedError, InputError
 from sparknlp_embed.runtime.inputs import DATAFRAME
 from sparknlp_embed.runtime.run import Run
-from sparknlp_embed.store.classifiers import NETWORK, current_classifier
+from sparknlp_embed.store.classifiers import NETWORK
+from sparknlp_embed.store.history import CLASSIFIER, VECTORS, Quarantined
 from sparknlp_embed.store.layout import Store
-from sparknlp_embed.store.manifests import Fingerprint, SavedSettings
+from sparknlp_embed.store.manifests import SavedSettings
+from sparknlp_embed.store.provenance import Fingerprint, MadeFrom
 from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.training.warm_start.pretrained import state_of
 from sparknlp_embed.vectors.vectors import Vectors
 
 log = logging.getLogger(__name__)
 
-_OF_THE_CORPUS = ("input.deduplicate", "input.window_days", "text.phrase")
+_OF_THE_CORPUS = Shapes.CORPUS | Shapes.SELECTION
+_OF_A_CLASSIFIER = Shapes.READING | Shapes.LABELS | Shapes.WORDS | Shapes.CLASSIFIER | Shapes.GATE
 
 
 def recall(name: str, store: Store) -> SavedSettings:
     """A classifier's own inputs and settings. A new one reads text as the store's corpus does."""
-    corpus, current = store.memory().settings, current_classifier(store, name)
+    corpus, model = store.saved().settings, store.history().of(CLASSIFIER + name)
     retention = corpus.get("retention", {})
-    if current:
-        if own := current.memory.settings.get("retention", {}).get("versions"):
-            retention = retention | {"versions": max(own, retention.get("versions", 0))}
-        settings = current.memory.settings | {"retention": retention}
-        return SavedSettings(inputs=current.memory.inputs, settings=settings)
-    settings = {
-        section: {
-            k: v for k, v in values.items() if not f"{section}.{k}".startswith(_OF_THE_CORPUS)
-        }
-        for section, values in corpus.items()
-        if section in ("input", "text", "classifier")
-    }
+    for number in model.trusted:
+        with suppress(DamagedError):  # the run reports it, and trains anew
+            saved = store.classifier(number).memory
+            if versions := saved.settings.get("retention", {}).get("versions"):
+                retention = retention | {"versions": max(versions, retention.get("versions", 0))}
+            settings = saved.settings | {"retention": retention}
+            return SavedSettings(inputs=saved.inputs, settings=settings)
+    inherited = {section: corpus.get(section, {}) for section in ("input", "text", "classifier")}
+    settings = select(inherited, lambda shapes: not shapes & _OF_THE_CORPUS)
     return SavedSettings(settings=settings | {"retention": retention})
 
 
-def warn_of_idle_settings(given: Settings, models: Sequence[ClassifierSettings]) -> None:
-    """One file of settings may serve all commands, so those of others are no error."""
-    used = {f"classifier.{key}" for model in models for key in model.in_effect()}
-    launches = any(model.is_neural for model in models)
-    used |= {"training.seed", *(f"training.{key}" for key in LAUNCH if launches)}
+def warn_of_idle_settings(given: Settings, models: Sequence[Settings]) -> None:
+    """Name the settings that shape something, but none of these classifiers.
+
+    They are no error, since one file of settings may serve all commands.
+    """
     names = [f"{section}.{key}" for section, keys in given.chosen().items() for key in keys]
-    free = ("input.", "text.", "retention.")
     idle = [
-        n for n in names if n.startswith(_OF_THE_CORPUS) or not (n in used or n.startswith(free))
+        name
+        for name in names
+        if shapes_of(name) and not any(shapes_of(name, m) & _OF_A_CLASSIFIER for m in models)
     ]
     if idle:
         log.warning(
-            f"no effect on {', '.join(model.model for model in models)}: {', '.join(idle)}. "
+            f"no effect on {', '.join(m.classifier.model for m in models)}: {', '.join(idle)}. "
             "docs/classifiers.md has the settings of each model."
         )
 
@@ -72,11 +74,34 @@ class Labelled:
     """A run's labelled input. Nothing is read until it is asked for."""
 
     run: Run
+    name: str  # of the classifier
     given: Settings
     uses_vectors: bool
+    retrying: int | None = None  # a held-back version whose files get another trial
+
+    @property
+    def model(self) -> str:
+        return CLASSIFIER + self.name
 
     @cached_property
-    def sources(self) -> Sources:
+    def inputs(self) -> Survey:
+        """Its `quarantined` has only what this classifier has put there."""
+        run, store, history = self.run, self.run.store, self.run.store.history()
+        quarantine = [q for q in history.of(self.model).quarantine if q.version != self.retrying]
+        stamps = store.stamps(self.model).files
+        inputs = survey(self._open(), stamps, quarantine, run.cluster.checksums)
+        if not inputs.usable:
+            raise nothing_left(inputs.quarantined, f"classify publish {store.root}")
+        distrusted = _quarantined_by_vectors(inputs, history.of(VECTORS).quarantine)
+        usable = {name: file for name, file in inputs.usable.items() if name not in distrusted}
+        if not usable:
+            raise nothing_left(distrusted, f"publish {store.root}")
+        report_changes(
+            run, {"quarantined": sorted(inputs.quarantined | distrusted), "postponed": []}
+        )
+        return replace(inputs, usable=usable)
+
+    def _open(self) -> Sources:
         request = self.run.request
         for name in request.inputs:
             if name.startswith(DATAFRAME) and name not in request.frames:
@@ -84,14 +109,15 @@ class Labelled:
                     f"a classifier's rows are not kept, so it needs {name} again. Pass it, or "
                     "drop it with --remove-input"
                 )
-        inputs = {name: LabelledInput(**dict(own)) for name, own in request.inputs.items()}
-        sources = open_sources(inputs, request.frames, self.run.cluster, request.store.root)
-        check_readable(sources.files)
-        return sources
+        inputs = {
+            name: LabelledInput.model_validate(dict(reading) | {"window_days": None})
+            for name, reading in request.inputs.items()
+        }
+        return open_sources(inputs, request.frames, self.run.cluster, request.store.root)
 
     @property
     def fingerprints(self) -> dict[str, Fingerprint]:
-        return {s.location.uri: s.fingerprint for s in (*self.sources.files, *self.sources.tables)}
+        return {name: source.fingerprint for name, source in self.inputs.usable.items()}
 
     @cached_property
     def vectors(self) -> Vectors | None:
@@ -110,25 +136,25 @@ class Labelled:
         text = self.run.settings.text.model_copy(update={"phrases": False})
         if self.vectors is None:
             return Tokenizer(text)
-        own = self.vectors.tokenizer
+        brought = self.vectors.tokenizer
         if not self.vectors.statistics:
-            return Tokenizer(own.settings, **text.model_dump(exclude_unset=True))
+            return Tokenizer(brought.settings, **text.model_dump(exclude_unset=True))
         for key, value in self.run.settings.text.model_dump(exclude_unset=True).items():
             is_binding = key in self.given.text.model_fields_set or key.startswith("mask")
-            if is_binding and value != (theirs := getattr(own.settings, key)):
+            if is_binding and value != (theirs := getattr(brought.settings, key)):
                 raise InputError(
                     f"text.{key} is {value}, but classifier.embeddings were made with {theirs}, "
                     "and bring their own tokenizer."
                 )
-        return own
+        return brought
 
     @cached_property
     def examples(self) -> Examples:
-        sources, run = self.sources, self.run
+        inputs, run = self.inputs, self.run
         batch = Batch(1, run.staging, self.tokenizer, handle=stage_labelled)
-        files = [*sources.files, *sources.tables]
+        files = list(inputs.usable.values())
         context, start = run.cluster.context, time.perf_counter()
-        examples = split_examples(take_in(context, files, sources.frames, batch), run.settings)
+        examples = split_examples(take_in(context, files, inputs.frames, batch), run.settings)
         run.count("read", time.perf_counter() - start)
         if rejected := examples.rows.rejected:
             reasons = ", ".join(f"{reason} ({rows:,})" for reason, rows in rejected.items())
@@ -140,15 +166,23 @@ class Labelled:
         )
         return examples
 
-    def shaping(self) -> dict[str, Any]:
-        """With the files, all that a classifier follows from."""
+    @cached_property
+    def made_from(self) -> MadeFrom:
         settings = self.run.settings
-        classifier, launch = settings.classifier, {"workers", "device"}
-        return {
-            "classifier": classifier.model_dump(mode="json", include=classifier.in_effect()),
-            "training": settings.training.model_dump(
-                include={"seed", *(launch if classifier.is_neural else ())}
-            ),
-            "tokenizer": hashlib.sha256(self.tokenizer.to_json().encode()).hexdigest(),
-            "embeddings": state_of(classifier.embeddings) if self.uses_vectors else None,
-        }
+        vectors = state_of(settings.classifier.embeddings) if self.uses_vectors else None
+        made_from = MadeFrom.of(self.fingerprints, self.tokenizer, {})
+        return made_from.adding(settings.shaping(Shapes.CLASSIFIER), vectors)
+
+
+def _quarantined_by_vectors(
+    inputs: Survey, quarantine: list[Quarantined]
+) -> dict[str, Quarantined]:
+    """The usable inputs that have the same content, although they are read in another way."""
+    by_checksum = {entry.fingerprint.checksum: entry for entry in quarantine}
+    checksums = {name: source.checksum for name, source in inputs.usable.items()}
+    for entry in quarantine:
+        if entry.file in checksums and entry.file in inputs.frames:  # known by its chosen columns
+            reading = InputSettings(**entry.fingerprint.reading)
+            frame = inputs.frames[entry.file]
+            checksums[entry.file] = describe_frame(frame, entry.file, reading).checksum
+    return {name: by_checksum[sum_] for name, sum_ in checksums.items() if sum_ in by_checksum}

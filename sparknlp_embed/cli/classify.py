@@ -1,15 +1,23 @@
 """The `classify` commands."""
 
 from collections.abc import Mapping
-from inspect import Parameter
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 import sparknlp_embed
-from sparknlp_embed.cli.history import StorePath
+from sparknlp_embed.cli.history import StorePath, Unpin, Version
 from sparknlp_embed.cli.output import AsJson, print_lines, print_summary, print_table
-from sparknlp_embed.cli.pipeline import ON_A_STORE, Folder, pipeline_command
+from sparknlp_embed.cli.pipeline import (
+    Assignments,
+    Config,
+    Folder,
+    Inputs,
+    Output,
+    Removed,
+    Verbose,
+    configured,
+)
 
 Source = Annotated[str, Argument(metavar="STORE", help="Or STORE@NAME, or STORE@VERSION.")]
 Name = Annotated[str, Option(help="A store can hold several classifiers, each under a name.")]
@@ -28,7 +36,7 @@ def _print_evaluation(found: Mapping[str, Any], as_json: bool) -> None:
         return
     print_summary({k: v for k, v in found.items() if k not in ("classes", "confusion")}, as_json)
     print()
-    print_table([{"label": label} | own for label, own in found["classes"].items()], as_json)
+    print_table([{"label": label} | scores for label, scores in found["classes"].items()], as_json)
     labels, matrix = found["confusion"].values()
     if len(labels) <= _SHOWN_CLASSES:
         print()
@@ -38,6 +46,78 @@ def _print_evaluation(found: Mapping[str, Any], as_json: bool) -> None:
                 *([k, *row] for k, row in zip(labels, matrix, strict=True)),
             ]
         )
+
+
+def train(
+    output: Output,
+    inputs: Inputs = None,
+    removed: Removed = None,
+    name: Name = "default",
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train a classifier on labelled text."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.train_classifier(
+            output, inputs or [], settings, remove_inputs=removed or [], name=name
+        )
+    print_summary(result, as_json)
+
+
+def compare(
+    output: Output,
+    inputs: Inputs = None,
+    removed: Removed = None,
+    name: Name = "default",
+    models: Models = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Judge several models on one validation split."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.compare_classifiers(
+            output,
+            inputs or [],
+            settings,
+            remove_inputs=removed or [],
+            name=name,
+            models=models or [],
+        )
+    print_table(result, as_json)
+
+
+def evaluate(
+    source: Source,
+    inputs: Inputs = None,
+    report: Report = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Judge a classifier on labelled text."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.evaluate_classifier(source, inputs or [], settings, report=report)
+    _print_evaluation(result, as_json)
+
+
+def predict(
+    source: Source,
+    output: Folder,
+    inputs: Inputs = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a label and scores for each row."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.predict_labels(source, output, inputs or [], settings)
+    print_summary(result, as_json)
 
 
 def versions(store: StorePath, as_json: AsJson = False) -> None:
@@ -52,35 +132,18 @@ def publish(
     print_summary(sparknlp_embed.publish_classifier(store, version), as_json)
 
 
-_source = {"source": (Source, Parameter.empty)}
-_named = {**ON_A_STORE, "name": (Name, "default")}
+def rollback(store: Source, version: Version = None, as_json: AsJson = False) -> None:
+    """Go back to a version, by default the one before, and quarantine the files since."""
+    print_summary(sparknlp_embed.rollback_classifier(store, version), as_json)
+
+
+def pin(
+    store: Source, version: Version = None, remove: Unpin = False, as_json: AsJson = False
+) -> None:
+    """Keep a version from retention."""
+    print_summary(sparknlp_embed.pin_classifier(store, version, not remove), as_json)
+
 
 app = Typer(help="Train, judge and apply text classifiers.", no_args_is_help=True)
-app.command("train")(
-    pipeline_command("train_classifier", "Train a classifier on labelled text.", _named)
-)
-app.command("compare")(
-    pipeline_command(
-        "compare_classifiers",
-        "Judge several models on one validation split.",
-        {**_named, "models": (Models, None)},
-        print_table,
-    )
-)
-app.command("evaluate")(
-    pipeline_command(
-        "evaluate_classifier",
-        "Judge a classifier on labelled text.",
-        {**_source, "report": (Report, None)},
-        _print_evaluation,
-    )
-)
-app.command("predict")(
-    pipeline_command(
-        "predict_labels",
-        "Write a label and scores for each row.",
-        {**_source, "output": (Folder, Parameter.empty)},
-    )
-)
-app.command()(versions)
-app.command()(publish)
+for command in train, compare, evaluate, predict, versions, publish, rollback, pin:
+    app.command()(command)

@@ -38,7 +38,7 @@ class BarHandler(logging.Handler):
     """Keeps a progress bar below the lines."""
 
     @cached_property
-    def _bar(self) -> "Progress":
+    def _bar(self) -> Progress:
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TextColumn
 

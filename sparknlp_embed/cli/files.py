@@ -41,9 +41,9 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the vectors for another tool, commonest word first."""
-    told = sparknlp_embed.export(source, file, file_format, limit=limit, vocabulary=vocabulary)
-    if as_json or "rows" in told:  # FILE may be standard output
-        print_summary(told, as_json)
+    summary = sparknlp_embed.export(source, file, file_format, limit=limit, vocabulary=vocabulary)
+    if as_json or "rows" in summary:  # FILE may be standard output
+        print_summary(summary, as_json)
 
 
 COMMANDS = import_, export

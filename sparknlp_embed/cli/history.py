@@ -10,6 +10,7 @@ from sparknlp_embed.cli.output import AsJson, print_summary, print_table
 
 StorePath = Annotated[str, Argument(metavar="STORE")]
 Version = Annotated[str | None, Argument(metavar="[VERSION]", help="A number, or a name.")]
+Unpin = Annotated[bool, Option("--remove", help="Take the pin off.")]
 Evaluate = Annotated[
     list[str] | None, Option(metavar="FILE", help="A similarity or analogy file. May repeat.")
 ]
@@ -33,7 +34,7 @@ def rollback(store: StorePath, version: Version = None, as_json: AsJson = False)
 def pin(
     store: StorePath,
     version: Version = None,
-    remove: Annotated[bool, Option("--remove", help="Take the pin off.")] = False,
+    remove: Unpin = False,
     as_json: AsJson = False,
 ) -> None:
     """Keep a version from retention, and report each night's drift from it."""
@@ -60,18 +61,27 @@ def status(
         Option(
             metavar="TIME",
             parser=datetime.fromisoformat,
-            help="Fail unless the run started at this ISO 8601 time or later.",
+            help="Count only runs from this ISO 8601 time on, and fail if there is none.",
         ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the last run's summary, and exit with its status: 1 if it has not ended."""
-    from sparknlp_embed.store.layout import Store
-    from sparknlp_embed.store.runs import last_summary
-
-    summary = last_summary(Store.open_latest(store), since)
-    print_summary(summary.model_dump(mode="json", exclude={"format_version"}), as_json)
-    raise Exit(1 if summary.exit_status is None else summary.exit_status)
+    """Show the last run, each model and the quarantine; exit with the worst last status."""
+    found = sparknlp_embed.status(store, since)
+    print_summary(found, as_json)
+    raise Exit(found["worst_exit_status"])
 
 
-COMMANDS = versions, publish, rollback, pin, diff, status
+def history(store: StorePath, as_json: AsJson = False) -> None:
+    """List the runs, publishes, rollbacks, pins and imports, newest first."""
+    print_table(sparknlp_embed.history(store), as_json)
+
+
+def verify(store: StorePath, as_json: AsJson = False) -> None:
+    """Check every file against its manifest; exit with 1 if any differs."""
+    found = sparknlp_embed.verify(store)
+    print_summary(found, as_json)
+    raise Exit(1 if found["damaged"] else 0)
+
+
+COMMANDS = versions, publish, rollback, pin, diff, status, history, verify

@@ -22,9 +22,12 @@ def evaluate(
     found = sparknlp_embed.evaluate(source, files, limit=limit)
     if not as_json:
         sections = [
-            [{"file": own["file"], "kind": own["kind"]} | own]
-            + [{"file": f"  {name}", "kind": ""} | score for name, score in own["sections"].items()]
-            for own in found
+            [{"file": scored["file"], "kind": scored["kind"]} | scored]
+            + [
+                {"file": f"  {name}", "kind": ""} | score
+                for name, score in scored["sections"].items()
+            ]
+            for scored in found
         ]
         found = [
             {k: v for k, v in row.items() if k != "sections"} for rows in sections for row in rows
@@ -76,11 +79,11 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write an HTML report; or without a file, name the one that the version has."""
-    told = sparknlp_embed.report(source, file, evaluation_files=evaluate or (), words=words)
+    summary = sparknlp_embed.report(source, file, evaluation_files=evaluate or (), words=words)
     if as_json:
-        print_summary(told, as_json)
+        print_summary(summary, as_json)
     else:
-        print(told["report"])
+        print(summary["report"])
 
 
 COMMANDS = evaluate, bias, plot, report

@@ -42,7 +42,7 @@ def print_lines(rows: Sequence[Sequence[Any]]) -> None:
     lines = [list(map(_plain, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+        print("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
 
 
 def print_scores(scores: Sequence[tuple[str, float]], as_json: bool, key: str = "token") -> None:

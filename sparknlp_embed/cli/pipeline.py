@@ -1,9 +1,9 @@
 """The commands that run on Spark."""
 
-from collections.abc import Callable, Mapping
-from inspect import Parameter, Signature, signature
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -33,75 +33,138 @@ Name = Annotated[
     str | None, Option(help="Keep the result unpublished under this name.", show_default=False)
 ]
 Full = Annotated[bool, Option("--full", help="Train from scratch, and find phrases anew.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Only list the files that have changed.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Only show what the night would do, and why.")]
 
 Source = Annotated[str, Argument(metavar="SOURCE")]
 Folder = Annotated[str, Option(metavar="FOLDER", help="A new folder for the Parquet files.")]
 Weighting = Annotated[Literal["mean", "idf"], Option(help="How much each word counts.")]
 
-ON_A_STORE = {"output": (Output, Parameter.empty), "remove_inputs": (Removed, None)}
-_TO_A_FOLDER = {"source": (Source, Parameter.empty), "output": (Folder, Parameter.empty)}
 
-# What each command does, and its options beyond the common ones, each with its default.
-COMMANDS: dict[str, tuple[str, Mapping[str, tuple[object, object]]]] = {
-    "prepare": ("Read the input into documents and a vocabulary.", ON_A_STORE),
-    "features": (
-        "Build the TF-IDF and co-occurrence tables, and sequences if asked for.",
-        ON_A_STORE,
-    ),
-    "train": (
-        "Train word vectors, and publish them as a version.",
-        {**ON_A_STORE, "name": (Name, None)},
-    ),
-    "run": ("Run every stage.", ON_A_STORE),
-    "nightly": (
-        "Take in what changed, train on from the current version, gate and publish.",
-        {**ON_A_STORE, "full": (Full, False), "dry_run": (DryRun, False)},
-    ),
-    "transform": ("Write TF-IDF for new documents, by a store's terms and idf.", _TO_A_FOLDER),
-    "embed": (
-        "Write a vector for each document, from a store or a vector file.",
-        {**_TO_A_FOLDER, "weighting": (Weighting, "mean")},
-    ),
-}
-
-
-def pipeline_command(
-    stage: str,
-    meaning: str,
-    options: Mapping[str, tuple[object, object]],
-    show: Callable[[Any, bool], None] = print_summary,
-) -> Callable[..., None]:
-    """A command that calls the package's function `stage`."""
-
-    def command(
-        *,
-        inputs: Inputs = None,
-        config: Config = None,
-        assignments: Assignments = None,
-        verbose: Verbose = False,
-        as_json: AsJson = False,
-        **own: object,
-    ) -> None:
-        settings = _settings(config, assignments)
-        given = {name: value for name, value in own.items() if value is not None}
-        with showing_libraries(verbose):
-            summary = getattr(sparknlp_embed, stage)(
-                inputs=inputs or [], settings=settings, **given
-            )
-        show(summary, as_json)
-
-    command.__doc__ = meaning
-    *common, _ = signature(command).parameters.values()
-    own = [
-        Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-        for name, (annotation, default) in options.items()
-    ]
-    command.__signature__ = Signature([*own, *common])  # type: ignore[attr-defined]
-    return command
-
-
-def _settings(config: Path | None, assignments: list[str] | None) -> "Settings":
+@contextmanager
+def configured(
+    config: Path | None, assignments: list[str] | None, verbose: bool
+) -> Iterator[Settings]:
+    """The settings of `--config` and `--set`, for a body that may run Spark or TensorFlow."""
     from sparknlp_embed.config.loading import load_settings  # --help does without pydantic
 
-    return load_settings(config, assignments or [])
+    settings = load_settings(config, assignments or [])
+    with showing_libraries(verbose):
+        yield settings
+
+
+def prepare(
+    output: Output,
+    inputs: Inputs = None,
+    removed: Removed = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Read the input into documents and a vocabulary."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.prepare(output, inputs or [], settings, remove_inputs=removed or [])
+    print_summary(result, as_json)
+
+
+def features(
+    output: Output,
+    inputs: Inputs = None,
+    removed: Removed = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Build the TF-IDF and co-occurrence tables, and sequences if asked for."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.features(
+            output, inputs or [], settings, remove_inputs=removed or []
+        )
+    print_summary(result, as_json)
+
+
+def train(
+    output: Output,
+    inputs: Inputs = None,
+    removed: Removed = None,
+    name: Name = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train word vectors, and publish them as a version."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.train(
+            output, inputs or [], settings, remove_inputs=removed or [], name=name
+        )
+    print_summary(result, as_json)
+
+
+def run(
+    output: Output,
+    inputs: Inputs = None,
+    removed: Removed = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run every stage."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.run(output, inputs or [], settings, remove_inputs=removed or [])
+    print_summary(result, as_json)
+
+
+def nightly(
+    output: Output,
+    inputs: Inputs = None,
+    removed: Removed = None,
+    full: Full = False,
+    dry_run: DryRun = False,
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take in what changed, train on from the current version, gate and publish."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.nightly(
+            output, inputs or [], settings, remove_inputs=removed or [], full=full, dry_run=dry_run
+        )
+    print_summary(result, as_json)
+
+
+def transform(
+    source: Source,
+    output: Folder,
+    inputs: Inputs = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write TF-IDF for new documents, by a store's terms and idf."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.transform(source, output, inputs or [], settings)
+    print_summary(result, as_json)
+
+
+def embed(
+    source: Source,
+    output: Folder,
+    inputs: Inputs = None,
+    weighting: Weighting = "mean",
+    config: Config = None,
+    assignments: Assignments = None,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a vector for each document, from a store or a vector file."""
+    with configured(config, assignments, verbose) as settings:
+        result = sparknlp_embed.embed(source, output, inputs or [], settings, weighting=weighting)
+    print_summary(result, as_json)
+
+
+COMMANDS = prepare, features, train, run, nightly, transform, embed

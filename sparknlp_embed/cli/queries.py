@@ -24,12 +24,12 @@ def similar(source: Source, words: Words, top: Top = 10, as_json: AsJson = False
     if len(words) == 1:
         print_scores(found[0], as_json)
     elif as_json:
-        lists = ([{"token": token, "score": score} for token, score in own] for own in found)
+        lists = ([{"token": token, "score": score} for token, score in near] for near in found)
         print(json.dumps(dict(zip(words, lists, strict=True)), indent=2))
     else:
-        for word, own in zip(words, found, strict=True):
+        for word, near in zip(words, found, strict=True):
             print(f"{word}:")
-            print_scores(own, as_json)
+            print_scores(near, as_json)
 
 
 def similarity(source: Source, first: str, second: str, as_json: AsJson = False) -> None:

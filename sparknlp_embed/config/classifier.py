@@ -1,10 +1,11 @@
 """The settings of classifiers."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from sparknlp_embed.config.section import Section
+from sparknlp_embed.config.section import Section, Shapes, When
 from sparknlp_embed.config.values import File
 from sparknlp_embed.errors import InputError
 
@@ -15,63 +16,77 @@ FeatureKind = Literal["counts", "tfidf", "ratios", "vectors"]
 
 MLLIB = ("logistic", "naive_bayes", "svm", "tree")
 NEURAL = ("pooled", "flatten", "bilstm")
-LAUNCH = {"workers", "device", "timeout", "retries", "interface", "tensorboard"}  # of `training`
 
-_OF_ALL = {"model", "embeddings", "validation_share", "similar_labels"}
-_OF_CLASSICAL = {"features", "ngrams", "characters", "max_terms", "learning_curve"}
-_OF_NEURAL = {"fine_tune", "max_words", "dimensions", "length", "epochs", "patience"}
-_OF_NEURAL |= {"batch_size", "learning_rate"}
-_STRENGTH = {"naive_bayes": "smoothing", "tree": "depth"}
+
+def _only_if(condition: Callable[[ClassifierSettings], bool]) -> When:
+    return When(lambda settings: condition(settings.classifier), Shapes.CLASSIFIER)
+
+
+OF_NETWORKS = _only_if(lambda chosen: chosen.is_neural)
+_OF_CLASSICAL = _only_if(lambda chosen: not chosen.is_neural)
+_OF_TERMS = _only_if(lambda chosen: not chosen.is_neural and not chosen.uses_vectors)
+
+
+def _of(*models: ModelName) -> When:
+    return _only_if(lambda chosen: chosen.model in models)
 
 
 class ClassifierSettings(Section):
     """How `classify train` makes a classifier."""
 
+    shapes = Shapes.CLASSIFIER
+
     model: ModelName = "linear"
     """`linear`; MLlib's `logistic`, `naive_bayes`, `svm` or `tree`; or Keras' `pooled`, `flatten`
     or `bilstm`."""
-    embeddings: File | None = None
+    embeddings: Annotated[File | None, _only_if(lambda chosen: chosen.uses_vectors)] = None
     """A store or a vector file: a neural model's embedding, or a classical model's features."""
     validation_share: float = Field(default=0.2, gt=0, lt=1)
     """The share of each class that is set aside for validation."""
     similar_labels: Literal["refuse", "merge", "keep"] = "refuse"
     """What to do with labels such as `Spam` and `spam`, or `1` and `1.0`: `refuse`, `merge` or
     `keep`."""
-    features: Literal["auto"] | FeatureKind = "auto"
+    features: Annotated[Literal["auto"] | FeatureKind, _OF_CLASSICAL] = "auto"
     """For a classical model: `counts`, `tfidf`, `ratios`, `vectors`, or `auto` to choose on the
     validation rows."""
-    ngrams: int | None = Field(default=None, ge=1, le=5)
+    ngrams: Annotated[int | None, _OF_TERMS] = Field(default=None, ge=1, le=5)
     """The longest word n-gram. By default it is chosen on the validation rows."""
-    characters: bool | None = None
+    characters: Annotated[bool | None, _OF_TERMS] = None
     """Add each word's character 2- to 5-grams. By default `linear` and `svm` do for short texts."""
-    max_terms: int = Field(default=2_000_000, ge=1, le=20_000_000)
+    max_terms: Annotated[int, _OF_TERMS] = Field(default=2_000_000, ge=1, le=20_000_000)
     """Keep at most this many terms, the commonest."""
-    cost: float | None = Field(default=None, ge=1e-6, le=1e6)
+    cost: Annotated[float | None, _of("linear", "logistic", "svm")] = Field(
+        default=None, ge=1e-6, le=1e6
+    )
     """scikit-learn's `C`, for `linear`, `logistic` and `svm`: lower regularizes more. By default it
     follows from the model and the features."""
-    smoothing: float = Field(default=0.1, gt=0, le=1e6)
+    smoothing: Annotated[float, _of("naive_bayes")] = Field(default=0.1, gt=0, le=1e6)
     """What `naive_bayes` adds to each term's count."""
-    depth: int = Field(default=20, ge=1, le=30)
+    depth: Annotated[int, _of("tree")] = Field(default=20, ge=1, le=30)
     """The greatest depth of a `tree`."""
-    learning_curve: bool | None = None
+    learning_curve: Annotated[bool | None, _OF_CLASSICAL] = None
     """Also fit a classical model to a quarter and a half of the training rows, for the report. By
     default all but `svm` with over two classes do."""
-    fine_tune: bool = False
+    fine_tune: Annotated[
+        bool, _only_if(lambda chosen: chosen.is_neural and chosen.uses_vectors)
+    ] = False
     """Let a neural model change `classifier.embeddings`, which are otherwise frozen."""
-    max_words: int | None = Field(default=None, ge=1, le=2_000_000)
+    max_words: Annotated[int | None, OF_NETWORKS] = Field(default=None, ge=1, le=2_000_000)
     """The words that a neural model knows. By default 10,000, or 100,000 with frozen vectors."""
-    dimensions: int | None = Field(default=None, ge=1, le=4096)
+    dimensions: Annotated[
+        int | None, _only_if(lambda chosen: chosen.is_neural and not chosen.uses_vectors)
+    ] = Field(default=None, ge=1, le=4096)
     """The width of a learned embedding. By default 50 (`pooled`), 100 (`bilstm`), or for `flatten`
     the number of classes, from 8 to 50."""
-    length: int | None = Field(default=None, ge=1, le=10_000)
+    length: Annotated[int | None, OF_NETWORKS] = Field(default=None, ge=1, le=10_000)
     """A neural model reads this many last words of a text. By default 500, or 200 for `bilstm`."""
-    epochs: int = Field(default=50, ge=1, le=10_000)
+    epochs: Annotated[int, OF_NETWORKS] = Field(default=50, ge=1, le=10_000)
     """The most passes that a neural model makes."""
-    patience: int = Field(default=2, ge=1, le=10_000)
+    patience: Annotated[int, OF_NETWORKS] = Field(default=2, ge=1, le=10_000)
     """Stop after this many epochs that improve neither validation accuracy nor loss."""
-    batch_size: int | None = Field(default=None, ge=1, le=8192)
+    batch_size: Annotated[int | None, OF_NETWORKS] = Field(default=None, ge=1, le=8192)
     """Texts in each worker's step. By default 128 (64 for `bilstm`), and fewer for a small set."""
-    learning_rate: float | None = Field(default=None, gt=0, le=1000)
+    learning_rate: Annotated[float | None, OF_NETWORKS] = Field(default=None, gt=0, le=1000)
     """Adam's learning rate. By default it follows from the model."""
 
     def check(self) -> None:
@@ -88,11 +103,3 @@ class ClassifierSettings(Section):
     @property
     def uses_vectors(self) -> bool:
         return bool(self.embeddings) and (self.is_neural or self.features in ("auto", "vectors"))
-
-    def in_effect(self) -> set[str]:
-        """The keys that matter to this model."""
-        strength = _STRENGTH.get(self.model, "cost")
-        keys = _OF_ALL | (_OF_NEURAL if self.is_neural else _OF_CLASSICAL | {strength})
-        if self.uses_vectors:
-            return keys - {"dimensions", "ngrams", "characters", "max_terms"}
-        return keys - {"embeddings", "fine_tune"}

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from sparknlp_embed.config.section import Section
+from sparknlp_embed.config.section import Section, Shapes
 from sparknlp_embed.config.values import (
     AS_LIST,
     Encoding,
@@ -21,14 +21,16 @@ FileFormat = Literal["text", "csv", "jsonl", "parquet"]
 class InputSettings(Section):
     """How files are read."""
 
+    shapes = Shapes.FILE_FORMAT
+
     labelled: ClassVar[bool] = False
     every_row: ClassVar[bool] = False
 
-    text_column: Names = Field(default=("text",), min_length=1)
+    text_column: Annotated[Names, Shapes.COLUMNS] = Field(default=("text",), min_length=1)
     """The column that holds the text, or a list of columns that are joined."""
-    id_column: str | None = None
+    id_column: Annotated[str | None, Shapes.COLUMNS] = None
     """The column that holds each document's id. Without it the id is `FILE:ROW`."""
-    label_column: str = "label"
+    label_column: Annotated[str, Shapes.LABELS] = "label"
     """The column that holds each document's class, for `classify`."""
     encoding: Encoding = "utf-8"
     """The encoding of text, CSV and JSON Lines files."""
@@ -39,18 +41,22 @@ class InputSettings(Section):
     quoting: Literal["double", "backslash", "none"] | None = None
     """How a quote is written inside a quoted CSV cell: `double`, `backslash` (Spark's default), or
     `none` if quotes mean nothing. By default `double`, allowing for stray quotes."""
-    max_rejected_share: float = Field(default=0.01, ge=0, le=1)
+    max_rejected_share: Annotated[float, Shapes.NO_RESULT] = Field(default=0.01, ge=0, le=1)
     """The run fails if more than this share of any one file's rows cannot be read."""
-    file_is_document: bool = False
+    file_is_document: Annotated[bool, Shapes.COLUMNS] = False
     """Read a text file as one document, rather than one on each line."""
-    window_days: float | None = Field(default=None, gt=0)
-    """Keep only the files that were modified in this many last days."""
-    deduplicate: bool = False
+    window_days: Annotated[float | None, Shapes.SELECTION] = Field(default=None, gt=0)
+    """Keep only the files whose content was modified in this many last days."""
+    deduplicate: Annotated[bool, Shapes.CORPUS] = False
     """Keep only one of the documents whose text is exactly the same, across all inputs."""
 
     def inherited(self) -> dict[str, Any]:
         """What a new input takes over. A wrong guess at the others would misread it in silence."""
-        return self.model_dump(exclude={"encoding", "format", "header_line", "quoting"})
+        return {key: value for key, value in self if self.shapes_of(key) != Shapes.FILE_FORMAT}
+
+    def reading(self) -> dict[str, Any]:
+        """The settings that decide which documents a file gives."""
+        return self.shaping(Shapes.READING | Shapes.LABELS if self.labelled else Shapes.READING)
 
 
 class LabelledInput(InputSettings):
@@ -67,6 +73,8 @@ class InputToPredict(InputSettings):
 
 class TextSettings(Section):
     """How text becomes words. These travel with every model."""
+
+    shapes = Shapes.WORDS
 
     lowercase: bool = True
     """Lower-case the text."""
@@ -92,11 +100,11 @@ class TextSettings(Section):
     """Cut each word to its Snowball stem."""
     lemmatization: bool = False
     """Replace each word by its dictionary form."""
-    phrases: bool = False
+    phrases: Annotated[bool, Shapes.CORPUS] = False
     """Join pairs of words that belong together, as in `new_york`."""
-    phrase_min_count: int = Field(default=5, ge=1, lt=2**63)
+    phrase_min_count: Annotated[int, Shapes.CORPUS] = Field(default=5, ge=1, lt=2**63)
     """How often a pair must occur to be a phrase."""
-    phrase_threshold: float = Field(default=0.5, gt=0, le=1)
+    phrase_threshold: Annotated[float, Shapes.CORPUS] = Field(default=0.5, gt=0, le=1)
     """The normalized pointwise mutual information that a phrase must reach."""
 
     def check(self) -> None:
@@ -106,6 +114,8 @@ class TextSettings(Section):
 
 class VocabularySettings(Section):
     """Which words get an id."""
+
+    shapes = Shapes.CORPUS
 
     min_count: int = Field(default=5, ge=1, lt=2**63)
     """Leave out words seen fewer times than this."""

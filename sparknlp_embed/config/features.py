@@ -1,18 +1,18 @@
 """The settings of the tables that are derived from the corpus."""
 
-from typing import Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from sparknlp_embed.config.section import Section
-from sparknlp_embed.config.values import (
-    CountOrShare,
-)
+from sparknlp_embed.config.section import Section, Shapes
+from sparknlp_embed.config.values import CountOrShare
 from sparknlp_embed.errors import InputError
 
 
 class TfidfSettings(Section):
     """The terms and their weights. The defaults give scikit-learn's values."""
+
+    shapes = Shapes.TABLE
 
     ngrams: int = Field(default=1, ge=1, le=10)
     """The longest n-gram."""
@@ -53,7 +53,9 @@ class TfidfSettings(Section):
 class CooccurrenceSettings(Section):
     """How often words occur near each other. GloVe and SVD are trained on this table."""
 
-    enabled: bool = True
+    shapes = Shapes.TABLE
+
+    enabled: Annotated[bool, Shapes.NO_RESULT] = True
     """Build the `cooccurrence` table in `features` and `run`."""
     window: int = Field(default=10, ge=1, le=10_000)
     """The greatest distance between two words of a pair: 1 is neighbours only."""
@@ -62,14 +64,13 @@ class CooccurrenceSettings(Section):
     min_weight: float = Field(default=0, ge=0)
     """Leave out cells whose total weight is below this."""
 
-    def shaping(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"enabled"})
-
 
 class SequenceSettings(Section):
     """Documents as integers, for neural models: 0 is padding, and 1 an unknown word."""
 
-    enabled: bool | None = None
+    shapes = Shapes.TABLE
+
+    enabled: Annotated[bool | None, Shapes.NO_RESULT] = None
     """Build the `sequences` table. By default it is built if any setting below is given."""
     length: int | None = Field(default=None, ge=1, le=100_000)
     """Pad or truncate every sequence to this length."""

@@ -2,10 +2,8 @@
 
 from pydantic import Field
 
-from sparknlp_embed.config.section import Section
-from sparknlp_embed.config.values import (
-    Files,
-)
+from sparknlp_embed.config.section import Section, Shapes
+from sparknlp_embed.config.values import Files
 
 
 class NightlySettings(Section):
@@ -22,14 +20,16 @@ class NightlySettings(Section):
 class GateSettings(Section):
     """What a new version must meet, beside the current one, to be published."""
 
+    shapes = Shapes.GATE
+
     enabled: bool = True
     """Hold back a version that fails a check. If off, only non-finite values hold one back.
     Never remembered."""
     max_loss_increase: float = Field(default=0.1, ge=0)
     """The share by which the loss on held-out text may rise."""
     min_new_text_fit: float = Field(default=0.35, le=1)
-    """How well the current version must predict the new text: ordinary text has about 1, and
-    words in random order 0."""
+    """How well a new file's text, or its labels, must be predicted: an ordinary file has about 1,
+    and words or labels in random order 0."""
     min_cosine: float = Field(default=0.7, ge=-1, le=1)
     """The least mean cosine of the commonest words with their current vectors, after a warm
     start."""
@@ -40,7 +40,7 @@ class GateSettings(Section):
     evaluation_files: Files = ()
     """Word similarity and analogy files, on which both versions are scored."""
     max_score_drop: float = Field(default=0.05, ge=0, le=2)
-    """How far the score on any of those files may fall."""
+    """How far the score on any of those files, or a classifier's accuracy, may fall."""
 
 
 class RetentionSettings(Section):

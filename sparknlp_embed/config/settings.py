@@ -1,16 +1,21 @@
 """All settings together."""
 
+from collections.abc import Callable
 from typing import Any, Self
+
+from pydantic import BaseModel
 
 from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.config.corpus import InputSettings, TextSettings, VocabularySettings
 from sparknlp_embed.config.features import CooccurrenceSettings, SequenceSettings, TfidfSettings
 from sparknlp_embed.config.releases import GateSettings, NightlySettings, RetentionSettings
-from sparknlp_embed.config.section import Section
+from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.training import TrainingSettings
 
+Chosen = dict[str, dict[str, Any]]  # values that users gave, by section and key
 
-class Settings(Section):
+
+class Settings(BaseModel, frozen=True, extra="forbid"):
     """All settings. Those left out keep the value that the store remembers, or the default."""
 
     input: InputSettings = InputSettings()
@@ -26,26 +31,55 @@ class Settings(Section):
     classifier: ClassifierSettings = ClassifierSettings()
 
     def check(self) -> None:
+        """Refuse values that contradict each other."""
         for _, section in self:
             section.check()
 
-    @property
-    def counting(self) -> dict[str, Any] | None:
-        """The settings of the `cooccurrence` table, if training reads it."""
-        return self.cooccurrence.shaping() if self.training.reads_cells else None
+    def shaping(self, shapes: Shapes, only: str | None = None) -> dict[str, Any]:
+        """The values that shape any of `shapes`, by `section.key`; of all sections, or `only` one.
 
-    def chosen(self) -> dict[str, dict[str, Any]]:
+        As in `Section.shaping`, defaults are left out.
+        """
+        return {
+            f"{name}.{key}": value
+            for name, section in self
+            if only in (None, name)
+            for key, value in section.shaping(shapes, self).items()
+        }
+
+    def chosen(self) -> Chosen:
         """The values that were given explicitly, by section."""
         return self.model_dump(mode="json", exclude_unset=True)
 
-    def over(self, earlier: dict[str, dict[str, Any]]) -> Self:
+    def remembered(self) -> Chosen:
+        """`chosen`, for later runs. One run that is forced past the gate must not unguard them."""
+        return self.model_dump(mode="json", exclude_unset=True, exclude={"gate": {"enabled"}})
+
+    def over(self, earlier: Chosen) -> Self:
         """These settings, with `earlier` choices wherever these make none."""
-        chosen = self.chosen()
-        return self.model_validate(
-            {name: earlier.get(name, {}) | chosen.get(name, {}) for name in earlier | chosen}
-        )
+        return self.model_validate(overlaid(earlier, self.chosen()))
 
     def flat(self) -> dict[str, Any]:
         """Every value, by its `section.key` name."""
         sections = self.model_dump(mode="json")
         return {f"{s}.{key}": value for s in sections for key, value in sections[s].items()}
+
+
+def shapes_of(name: str, settings: Settings | None = None) -> Shapes:
+    """What the setting `section.key` shapes under these `settings`; or without them, under any."""
+    section, key = name.split(".")
+    return Settings.model_fields[section].default.shapes_of(key, settings)
+
+
+def select(chosen: Chosen, wanted: Callable[[Shapes], object]) -> Chosen:
+    """Those of the `chosen` values for which `wanted` is true of what they shape."""
+    return {
+        section: selected
+        for section, values in chosen.items()
+        if (selected := {k: v for k, v in values.items() if wanted(shapes_of(f"{section}.{k}"))})
+    }
+
+
+def overlaid(earlier: Chosen, later: Chosen) -> Chosen:
+    """The `later` choices, with the `earlier` ones wherever those make none."""
+    return {name: earlier.get(name, {}) | later.get(name, {}) for name in earlier | later}

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from sparknlp_embed.config.corpus import InputSettings
-from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.config.section import Shapes
+from sparknlp_embed.config.settings import Settings, shapes_of
 from sparknlp_embed.corpus.intake import take_in
 from sparknlp_embed.corpus.preflight import check_readable
 from sparknlp_embed.corpus.sources import open_sources
@@ -46,7 +47,9 @@ class Reading:
             raise InputError("there is no input. Name it with --input PATH")
         chosen = (f"{section}.{key}" for section, keys in settings.chosen().items() for key in keys)
         for name in chosen:
-            if not name.startswith("input.") or name in ("input.deduplicate", "input.window_days"):
+            if not name.startswith("input.") or shapes_of(name) & (
+                Shapes.CORPUS | Shapes.SELECTION
+            ):
                 raise InputError(
                     f"{name} cannot be set here: every row is treated as the model's were."
                 )
@@ -78,7 +81,7 @@ class NewTable:
         self.staging = folder / _STAGING
 
     def write(
-        self, tokenizer: Tokenizer, convert: Convert, spark: "SparkSession | None"
+        self, tokenizer: Tokenizer, convert: Convert, spark: SparkSession | None
     ) -> dict[str, Any]:
         folder = self._folder
         batch = Batch(1, self.staging, tokenizer, handle=partial(_write, convert))

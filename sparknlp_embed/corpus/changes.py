@@ -1,31 +1,29 @@
 """How a store's inputs differ from its corpus."""
 
 import logging
-import time
 from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from sparknlp_embed.corpus.in_flight import files_in_flight
+from sparknlp_embed.config.section import Shapes
+from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.listing import InputFile, NothingThereError
 from sparknlp_embed.corpus.preflight import check_has_words, check_readable
 from sparknlp_embed.corpus.sources import Sources, open_sources
-from sparknlp_embed.errors import EmbedError, HeldBackError, InputError
+from sparknlp_embed.corpus.survey import Survey, nothing_left, survey
+from sparknlp_embed.errors import DamagedError, EmbedError, InputError
 from sparknlp_embed.runtime.inputs import DATAFRAME, UNNAMED
 from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.spark import Cluster
-from sparknlp_embed.store.layout import read_tokenizer
+from sparknlp_embed.store.artifacts import damage_in_words, find_damage
+from sparknlp_embed.store.corpora import part_paths
+from sparknlp_embed.store.history import VECTORS, Quarantined
+from sparknlp_embed.store.layout import TOKENIZER, Store, read_tokenizer
 from sparknlp_embed.store.manifests import CorpusManifest, FileRecord
-from sparknlp_embed.store.version_records import Quarantined
+from sparknlp_embed.store.provenance import Fingerprint, MadeFrom
 from sparknlp_embed.text.tokenizer import Tokenizer
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
-
 log = logging.getLogger(__name__)
-
-_DAY_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -33,57 +31,71 @@ class Night:
     """How `nightly` reads, unlike the other commands."""
 
     full: bool = False
-    retrying: int | None = None  # a held-back version whose files get another trial
 
 
 @dataclass(frozen=True)
 class Changes:
+    """What a run has to do to the stored corpus."""
+
     stored: CorpusManifest | None
-    present: dict[str, InputFile]  # the files and tables that belong in the corpus
-    frames: dict[str, "DataFrame"]
-    absent: set[str]  # DataFrames that this run was not given
+    inputs: Survey
+    absent: Set[str]  # DataFrames that this run was not given
+    postponed: Set[str]  # still being written; what is stored of them stays
     quarantined: dict[str, Quarantined]  # there, but left out
     tokenizer: Tokenizer
-    reusable: bool  # whether the stored documents have this tokenizer's words
-    frozen: bool = False  # whether its phrases stay even if every file is read
-    postponed: frozenset[str] = frozenset()  # still being written; what is stored of them stays
+    frozen: bool  # whether its phrases stay even if every file is read
+    reusable: Set[str]  # the stored files whose parts are whole, and have this tokenizer's words
+    damaged: bool
 
     @cached_property
     def kept(self) -> dict[str, FileRecord]:
-        if not self.stored or not self.reusable:
-            return {}
-        unread = self.absent | self.postponed
+        """The stored files that stay as they are."""
+        stored = self.stored.files if self.stored else {}
+        usable, unread = self.inputs.usable, self.absent | self.postponed
         kept = {
             name: record
-            for name, record in self.stored.files.items()
-            if name in unread
-            or (name in self.present and self.present[name].fingerprint == record.fingerprint)
+            for name, record in stored.items()
+            if name in self.reusable and name not in self.quarantined
+            if name in unread or (name in usable and usable[name].fingerprint == record.fingerprint)
         }
-        if len(kept) == len(self.stored.files):
+        if len(kept) == len(stored):
             return kept
         # The copy that was kept of a removed duplicate may be among the documents that now leave.
         return {name: record for name, record in kept.items() if not record.rows.duplicates_removed}
 
     @cached_property
     def to_read(self) -> list[InputFile]:
-        skipped = self.kept.keys() | self.postponed
-        return [source for name, source in self.present.items() if name not in skipped]
+        skipped = self.kept.keys() | self.postponed | self.quarantined.keys()
+        return [source for name, source in self.inputs.usable.items() if name not in skipped]
 
     @property
     def files_to_read(self) -> list[InputFile]:
-        return [source for source in self.to_read if source.location.uri not in self.frames]
+        """`to_read`, without the tables and DataFrames."""
+        return [source for source in self.to_read if source.name not in self.inputs.frames]
+
+    @property
+    def fingerprints(self) -> dict[str, Fingerprint]:
+        """The files that the corpus will have."""
+        kept = {name: record.fingerprint for name, record in self.kept.items()}
+        return kept | {source.name: source.fingerprint for source in self.to_read}
 
     @property
     def learns_phrases(self) -> bool:
         """Only when all is read, so that old and new documents have the same ones."""
         return self.tokenizer.settings.phrases and not self.kept and not self.frozen
 
-    def postponing(self, names: Set[str]) -> "Changes":
+    def made_from(self, settings: Settings, tokenizer: Tokenizer | None = None) -> MadeFrom:
+        """That of the corpus to come. Give the `tokenizer` if it has learned phrases."""
+        shaping = settings.shaping(Shapes.CORPUS)
+        return MadeFrom.of(self.fingerprints, tokenizer or self.tokenizer, shaping)
+
+    def postponing(self, names: Set[str]) -> Changes:
+        """These changes without some files, which are still being written."""
         changes = replace(self, postponed=self.postponed | names)
         stored = set(self.stored.files if self.stored else ())
-        for name in sorted(stored & names - changes.kept.keys()):
+        if needed := stored & names - changes.kept.keys() - self.quarantined.keys():
             raise EmbedError(
-                f"this run has to read {name} again, and it is still being written.\n"
+                f"this run has to read {min(needed)} again, and it is still being written.\n"
                 "Run again when it is complete."
             )
         if names and not changes.kept and not changes.to_read:
@@ -93,8 +105,9 @@ class Changes:
         return changes
 
     def listing(self) -> dict[str, list[str]]:
+        """The names of the files, by what happens to them."""
         before = self.stored.files if self.stored else {}
-        read = [source.location.uri for source in self.to_read]
+        read = [source.name for source in self.to_read]
         return {
             "added": [name for name in read if name not in before],
             "changed": [name for name in read if name in before],
@@ -104,75 +117,91 @@ class Changes:
         }
 
 
-def find_changes(request: Request, cluster: Cluster, night: Night | None = None) -> Changes:
-    """Compare the inputs with the store, and check the new files. Only tables need Spark."""
-    store, stored, history = request.store, request.store.corpus(), request.store.history()
-    tokenizer, reusable, frozen = _choose_tokenizer(request, stored, night)
+def find_changes(
+    request: Request, cluster: Cluster, night: Night | None = None, retrying: int | None = None
+) -> Changes:
+    """Compare the inputs with the store, and check the new files. Only tables need Spark.
+
+    The files that the held-back version `retrying` put in quarantine get another trial.
+    """
+    store, stored = request.store, request.store.corpus()
+    damage = find_damage(store, stored, checksums=cluster.checksums) if stored else {}
+    if damage:
+        log.warning(f"{damage_in_words(store, damage)} It will be rebuilt from the inputs.")
+    tokenizer, is_reusable, frozen = _choose_tokenizer(request, stored, night, damage.keys())
     sources = _open(request, cluster)
-    found = {s.location.uri: s for s in (*_within_window(sources.files), *sources.tables)}
-    absent = {name for name in request.inputs if name.startswith(DATAFRAME) and name not in found}
-    quarantined = {
-        name: entry
-        for name, entry in history.quarantine.items()
-        if not (night and entry.version == night.retrying)
-        if (name in found and found[name].fingerprint == entry.fingerprint)
-        or (name in absent and _is_stored_as(stored, name, entry))
-    }
-    present = {name: source for name, source in found.items() if name not in quarantined}
-    absent -= quarantined.keys()
-    if not present and not absent:
-        raise _nothing_left(store.root.uri, quarantined)
-    if stored:
-        _check_unnamed(stored, present)
-    changes = Changes(
-        stored, present, sources.frames, absent, quarantined, tokenizer, reusable, frozen
+    quarantine = [q for q in store.history().of(VECTORS).quarantine if q.version != retrying]
+    seconds = request.settings.nightly.settle_seconds if night else None
+    inputs = survey(sources, store.stamps(VECTORS).files, quarantine, cluster.checksums, seconds)
+    absent = {n for n in request.inputs if n.startswith(DATAFRAME) and n not in sources.frames}
+    quarantined = inputs.quarantined | _unread_in_quarantine(
+        stored, absent | inputs.in_flight, quarantine
     )
-    if night:
-        seconds = request.settings.nightly.settle_seconds
-        changes = changes.postponing(files_in_flight(changes.files_to_read, seconds))
-    for name in absent - changes.kept.keys():
+    absent -= quarantined.keys()
+    if not (inputs.usable or absent or inputs.in_flight):
+        raise nothing_left(quarantined, f"publish {store.root}")
+    _check_unnamed(stored, inputs)
+    reusable = _whole_files(store, stored, damage.keys()) if stored and is_reusable else set()
+    changes = Changes(
+        stored, inputs, absent, set(), quarantined, tokenizer, frozen, reusable, bool(damage)
+    ).postponing(inputs.in_flight)
+    if needed := absent - changes.kept.keys():
         raise InputError(
-            f"this run has to read {name} again, and only Python can pass a DataFrame.\n"
-            f"Pass it again, or drop its documents with --remove-input {name}"
+            f"this run has to read {min(needed)} again, and only Python can pass a DataFrame.\n"
+            f"Pass it again, or drop its documents with --remove-input {min(needed)}"
         )
-    check_readable(changes.files_to_read)
+    check_readable([file for file in changes.files_to_read if file.name not in inputs.checked])
     if not any(record.rows.tokens for record in changes.kept.values()) and not sources.tables:
         check_has_words(changes.files_to_read or sources.files, tokenizer)
     return changes
 
 
 def _choose_tokenizer(
-    request: Request, stored: CorpusManifest | None, night: Night | None
+    request: Request, stored: CorpusManifest | None, night: Night | None, damage: Set[str]
 ) -> tuple[Tokenizer, bool, bool]:
     """The tokenizer; whether the stored documents agree with it; whether its phrases are frozen."""
     store, fresh = request.store, Tokenizer(request.settings.text)
-    if not stored or (night and night.full and fresh.settings.phrases):
+    if not stored or f"{stored.folder}/{TOKENIZER}" in damage:
+        return fresh, False, False
+    if night and night.full and fresh.settings.phrases:
         return fresh, False, False
 
     def is_alike(other: Tokenizer) -> bool:
         return (other.settings, other.stop_list) == (fresh.settings, fresh.stop_list)
 
-    earlier = read_tokenizer(store.corpus_folder(stored.summary.number))
-    reusable = (
-        is_alike(earlier) and stored.summary.deduplicated == request.settings.input.deduplicate
-    )
+    earlier = read_tokenizer(store.root / stored.folder)
+    same_documents = stored.summary.deduplicated == request.settings.input.deduplicate
+    reusable = is_alike(earlier) and same_documents
     # A night goes on from the current version, whose phrases a rollback may have brought back.
-    if night and (current := store.current_version()):
-        published = read_tokenizer(store.version_folder(current.version))
-        if is_alike(published):
-            return published, reusable and published.phrase_list == earlier.phrase_list, True
+    if night and (published := _published_tokenizer(store)) and is_alike(published):
+        return published, reusable and published.phrase_list == earlier.phrase_list, True
     return earlier if is_alike(earlier) else fresh, reusable, False
 
 
+def _published_tokenizer(store: Store) -> Tokenizer | None:
+    try:
+        current = store.current_version()
+    except DamagedError:
+        return None
+    if not current or find_damage(store, current, only=[TOKENIZER]):
+        return None
+    return read_tokenizer(store.root / current.folder)
+
+
+def _whole_files(store: Store, stored: CorpusManifest, damage: Set[str]) -> set[str]:
+    """The stored inputs that are in no damaged part."""
+    parts = (part for part in stored.parts if not damage.isdisjoint(part_paths(store, part)))
+    return stored.files.keys() - {name for part in parts for name in part.files}
+
+
 def _open(request: Request, cluster: Cluster) -> Sources:
-    remembered = request.store.memory().inputs
     try:
         sources = open_sources(request.inputs, request.frames, cluster, request.store.root)
         for table in sources.tables:
             if not table.size:
-                raise NothingThereError(table.location.uri, "has 0 rows")
+                raise NothingThereError(table.name, "has 0 rows")
     except NothingThereError as error:
-        if error.path not in remembered:
+        if error.path not in request.store.saved().inputs:
             raise
         raise InputError(
             f"{error} It is an input of this store.\n"
@@ -181,39 +210,24 @@ def _open(request: Request, cluster: Cluster) -> Sources:
     return sources
 
 
-def _within_window(files: list[InputFile]) -> list[InputFile]:
-    def is_within(file: InputFile) -> bool:
-        days = file.settings.window_days
-        return (
-            not (days and file.modified_ns) or file.modified_ns / 1e9 >= now - days * _DAY_SECONDS
-        )
-
-    now = time.time()
-    return list(filter(is_within, files))
-
-
-def _is_stored_as(stored: CorpusManifest | None, name: str, entry: Quarantined) -> bool:
-    """A DataFrame stays in quarantine until another is stored under its name."""
-    return not stored or stored.fingerprints.get(name, entry.fingerprint) == entry.fingerprint
+def _unread_in_quarantine(
+    stored: CorpusManifest | None, unread: Set[str], quarantine: list[Quarantined]
+) -> dict[str, Quarantined]:
+    """Inputs that this run cannot look at stay in quarantine, unless other content is stored."""
+    fingerprints = stored.fingerprints if stored else {}
+    by_content = {entry.fingerprint: entry for entry in quarantine}
+    by_name = {entry.file: entry for entry in quarantine}
+    entries = {
+        name: by_content.get(fingerprints[name]) if name in fingerprints else by_name.get(name)
+        for name in unread
+    }
+    return {name: entry for name, entry in entries.items() if entry}
 
 
-def _nothing_left(store: str, quarantined: dict[str, Quarantined]) -> Exception:
-    if not quarantined:
-        return InputError(
-            "no input file was modified within input.window_days, so the corpus would be empty.\n"
-            "Add files, or widen the window."
-        )
-    name, entry = min(quarantined.items())
-    return HeldBackError(
-        f"every input is in quarantine, such as {name}\n"
-        f"Replace it, or accept it with: sparknlp-embed publish {store} {entry.version}"
-    )
-
-
-def _check_unnamed(stored: CorpusManifest, present: dict[str, InputFile]) -> None:
+def _check_unnamed(stored: CorpusManifest | None, inputs: Survey) -> None:
     """Another DataFrame without a name might be meant to add, or to replace."""
-    old, new = stored.files.get(UNNAMED), present.get(UNNAMED)
-    if old and new and old.fingerprint.modified_ns != new.modified_ns:
+    old, new = stored.files.get(UNNAMED) if stored else None, inputs.usable.get(UNNAMED)
+    if old and new and old.fingerprint.checksum != new.checksum:
         raise InputError(
             "the store already holds a different DataFrame that was given no name.\n"
             f'Pass {{"NAME": frame}} to add this one; with remove_inputs="{UNNAMED}" to replace it.'

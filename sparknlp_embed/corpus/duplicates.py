@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pyspark import SparkContext
 
 
-def count_repeated_ids(context: "SparkContext", parts: Sequence[Place]) -> int:
+def count_repeated_ids(context: SparkContext, parts: Sequence[Place]) -> int:
     """How many documents have the id of an earlier document."""
 
     def ones(part: Place) -> pa.Table:
@@ -32,7 +32,7 @@ def count_repeated_ids(context: "SparkContext", parts: Sequence[Place]) -> int:
 
 
 def remove_duplicates(
-    context: "SparkContext", stored: Sequence[Place], staged: Sequence[StagedPart], batch: Batch
+    context: SparkContext, stored: Sequence[Place], staged: Sequence[StagedPart], batch: Batch
 ) -> list[StagedPart]:
     """`staged`, less each document whose text is in `stored` or earlier in `staged`."""
     parts = [*stored, *(part.place for part in staged)]

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from sparknlp_embed.config.features import SequenceSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store import schemas
-from sparknlp_embed.store.layout import Store, read_tokenizer, table_file
+from sparknlp_embed.store.artifacts import require_whole
+from sparknlp_embed.store.layout import TOKENIZER, Store, read_tokenizer, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.text.hashing import FIRST_ID, UNKNOWN_ID, hash_ids
 from sparknlp_embed.text.padding import fit_length
@@ -33,31 +34,31 @@ class Encoder:
     vocabulary: pa.Table  # id, token; the words that `max_words` admits
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str], **settings: Any) -> "Encoder":
+    def load(cls, source: str | os.PathLike[str], **settings: Any) -> Encoder:
         """A store's encoder. `settings` override the `sequences` settings that it remembers."""
         store, version = Store.open(source)
-        if version is not None:
-            folder = store.version_folder(store.version(version).version)
-        elif corpus := store.corpus():
-            folder = store.corpus_folder(corpus.summary.number)
-        else:
+        artifact = store.corpus() if version is None else store.version(version)
+        if artifact is None:
             raise InputError(f"{store.root} is empty: its first run has not finished.")
-        chosen = SequenceSettings(**store.memory().settings.get("sequences", {}) | settings)
+        remedy = (
+            "The command prepare rebuilds the corpus."
+            if version is None
+            else "Name another version."
+        )
+        require_whole(store, artifact, remedy, only=["vocabulary", TOKENIZER])
+        folder = store.root / artifact.folder
+        chosen = SequenceSettings(**store.saved().settings.get("sequences", {}) | settings)
         return cls.of(read_tokenizer(folder), table_file(folder / "vocabulary"), chosen)
 
     @classmethod
-    def of(
-        cls, tokenizer: Tokenizer, vocabulary: Location, settings: SequenceSettings
-    ) -> "Encoder":
+    def of(cls, tokenizer: Tokenizer, vocabulary: Location, settings: SequenceSettings) -> Encoder:
         settings.check()
         return cls(
             tokenizer, settings, vocabulary.read_table(["id", "token"])[: settings.max_words]
         )
 
     @classmethod
-    def hashing(
-        cls, buckets: int, tokenizer: Tokenizer | None = None, **settings: Any
-    ) -> "Encoder":
+    def hashing(cls, buckets: int, tokenizer: Tokenizer | None = None, **settings: Any) -> Encoder:
         """An encoder that needs no store."""
         chosen = SequenceSettings(hash_buckets=buckets, **settings)
         chosen.check()
@@ -82,12 +83,12 @@ class Encoder:
         lists = fit_length(self._ids(tokens), tokens.offsets, settings)
         return np.array(lists.values).reshape(len(tokens), length)
 
-    def one_hot(self, text: str) -> "csr_matrix":
+    def one_hot(self, text: str) -> csr_matrix:
         """(positions, size): a row with a single 1 for each position of the text's sequence."""
         ids = self.encode(self.tokenizer.encode([text])).values
         return self._ones(pa.ListArray.from_arrays(np.arange(len(ids) + 1), ids))
 
-    def multi_hot(self, texts: Sequence[str | None]) -> "csr_matrix":
+    def multi_hot(self, texts: Sequence[str | None]) -> csr_matrix:
         """(texts, size): a 1 for each word in a text's sequence."""
         return self._ones(hot_ids(self.encode(self.tokenizer.encode(texts))))
 
@@ -102,7 +103,7 @@ class Encoder:
         ids[positions.drop_null().to_numpy()] = self.vocabulary["id"].filter(positions.is_valid())
         return ids.take(tokens.ids)
 
-    def _ones(self, lists: pa.ListArray) -> "csr_matrix":
+    def _ones(self, lists: pa.ListArray) -> csr_matrix:
         from scipy.sparse import csr_matrix
 
         ids, offsets = np.array(lists.values), np.array(lists.offsets)

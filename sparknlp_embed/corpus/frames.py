@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _PACKS_A_FRAME = 1_000_000  # a partition is a pack; these numbers come after those of files
 
 
-def open_table(session: "SparkSession", name: str) -> "DataFrame":
+def open_table(session: SparkSession, name: str) -> DataFrame:
     from pyspark.errors import AnalysisException
 
     try:
@@ -34,20 +34,18 @@ def open_table(session: "SparkSession", name: str) -> "DataFrame":
         raise InputError(f"cannot read {name}: {error.getMessage().splitlines()[0]}") from None
 
 
-def describe_frame(frame: "DataFrame", name: str, settings: InputSettings) -> InputFile:
-    """A frame has no modification time, so one pass takes a checksum that ignores row order."""
+def describe_frame(frame: DataFrame, name: str, settings: InputSettings) -> InputFile:
+    """A frame as an input, with its rows and a checksum that ignores their order."""
     from pyspark.sql import functions
 
     source = InputFile(Location(name), 0, None, "parquet", None, settings)
     selected = _selected(frame, source)
     hashes = functions.xxhash64(*selected.columns).cast("decimal(38, 0)")
     [(rows, checksum)] = selected.select(functions.count("*"), functions.sum(hashes)).collect()
-    return replace(source, size=rows, modified_ns=int(checksum or 0) % 2**63)
+    return replace(source, size=rows, checksum=str(int(checksum or 0) % 2**63))
 
 
-def stage_frame(
-    frame: "DataFrame", source: InputFile, number: int, batch: Batch
-) -> list[StagedPart]:
+def stage_frame(frame: DataFrame, source: InputFile, number: int, batch: Batch) -> list[StagedPart]:
     selected = _selected(frame, source)
     columns = selected.columns
     source = replace(source, settings=source.settings.model_copy(update={"id_column": "id"}))
@@ -65,7 +63,7 @@ def stage_frame(
     return [pickle.loads(row.part) for row in selected.mapInArrow(stage, "part binary").collect()]
 
 
-def _selected(frame: "DataFrame", source: InputFile) -> "DataFrame":
+def _selected(frame: DataFrame, source: InputFile) -> DataFrame:
     """The wanted columns, ending in `id`. Rows have no order, so the default id is their hash."""
     from pyspark.sql import functions
 

@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 
 
 def take_in(
-    context: "SparkContext",
+    context: SparkContext,
     sources: Sequence[InputFile],
-    frames: Mapping[str, "DataFrame"],
+    frames: Mapping[str, DataFrame],
     batch: Batch,
 ) -> list[StagedPart]:
     """Stage the parts of `sources`, which are files unless `frames` has their name."""
@@ -59,7 +59,7 @@ def stage_split(split: Split, batch: Batch) -> Iterator[StagedPart]:
 
 
 def rewrite_without(
-    context: "SparkContext",
+    context: SparkContext,
     root: Location,
     parts: Sequence[tuple[PartRecord, list[str]]],
     batch: Batch,

@@ -4,13 +4,14 @@ import fnmatch
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 from pyarrow import fs
 
 from sparknlp_embed.config.corpus import FileFormat, InputSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import Fingerprint
+from sparknlp_embed.store.provenance import Fingerprint
 
 _COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd"}
 _FORMATS: dict[str, FileFormat] = {
@@ -26,19 +27,26 @@ _WILDCARD = re.compile(r"[*?[]")
 
 @dataclass(frozen=True)
 class InputFile:
+    """An input file; or a table or DataFrame, whose size is in rows."""
+
     location: Location
     size: int
     modified_ns: int | None
     format: FileFormat
     compression: str | None
     settings: InputSettings
+    checksum: str = ""  # a file gets it from `corpus.stamps`
 
     @property
+    def name(self) -> str:
+        return self.location.uri
+
+    @cached_property
     def fingerprint(self) -> Fingerprint:
-        ignored = {"max_rejected_share", "deduplicate", "window_days"}
-        ignored |= set() if self.settings.labelled else {"label_column"}
-        reading = self.settings.model_dump(mode="json", exclude_defaults=True, exclude=ignored)
-        return Fingerprint(size=self.size, modified_ns=self.modified_ns, reading=reading)
+        return Fingerprint(size=self.size, checksum=self.checksum, reading=_reading(self.settings))
+
+
+_reading = cache(InputSettings.reading)  # most files share their settings
 
 
 def list_files(inputs: Mapping[str, InputSettings], *outputs: Location) -> list[InputFile]:

@@ -2,7 +2,6 @@
 
 import logging
 
-from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store.manifests import CorpusManifest, CorpusSummary
@@ -12,8 +11,8 @@ log = logging.getLogger(__name__)
 _LISTED_FILES = 100  # of each kind, in the run's summary
 
 
-def report_changes(run: Run, changes: Changes) -> None:
-    listing = changes.listing()
+def report_changes(run: Run, listing: dict[str, list[str]]) -> None:
+    """Put the files of `Changes.listing` into the run's summary."""
     run.summary.files = {kind: len(names) for kind, names in listing.items()}
     run.summary.quarantined = listing["quarantined"][:_LISTED_FILES]
     run.summary.postponed = listing["postponed"][:_LISTED_FILES]
@@ -22,6 +21,7 @@ def report_changes(run: Run, changes: Changes) -> None:
 
 
 def check_vocabulary(summary: CorpusSummary, fewest_words: int) -> None:
+    """Refuse a corpus that is empty, or whose vocabulary has fewer words than the run needs."""
     rows, settings = summary.rows, summary.vocabulary
     if not rows.tokens:
         raise InputError(f"the corpus is empty: {rows.documents:,} documents and 0 words.")

@@ -25,7 +25,7 @@ MOST_PHRASES = 500_000  # they travel with the tokenizer
 
 
 def learn_phrases(
-    context: "SparkContext", staged: Sequence[StagedPart], batch: Batch
+    context: SparkContext, staged: Sequence[StagedPart], batch: Batch
 ) -> tuple[Tokenizer, list[StagedPart]]:
     """The tokenizer with the phrases of `staged`, and those parts with their phrases joined."""
     settings = batch.tokenizer.settings

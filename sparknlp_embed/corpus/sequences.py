@@ -24,7 +24,7 @@ _CELLS = 1 << 24  # padded ids that are held at a time
 
 
 def stage_sequences(
-    context: "SparkContext",
+    context: SparkContext,
     store: Store,
     corpus: int,
     parts: Sequence[str],

@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 class Sources:
     files: list[InputFile]
     tables: list[InputFile]  # catalog tables and DataFrames, described like files
-    frames: dict[str, "DataFrame"]  # their data, by name
+    frames: dict[str, DataFrame]  # their data, by name
 
 
 def open_sources(
     inputs: Mapping[str, InputSettings],
-    given: Mapping[str, "DataFrame"],
+    given: Mapping[str, DataFrame],
     cluster: Cluster,
     *outputs: Location,
 ) -> Sources:

@@ -1,25 +1,27 @@
 """The features stage: the tables that are derived from the stored corpus."""
 
-import json
 import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.corpus.cooccurrence.job import CooccurrenceJob
 from sparknlp_embed.corpus.encoder import Encoder
 from sparknlp_embed.corpus.sequences import stage_sequences
 from sparknlp_embed.corpus.tfidf.job import TfidfJob
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store import registry
+from sparknlp_embed.store.artifacts import commit, damage_in_words, find_damage
 from sparknlp_embed.store.corpora import vocabulary_file
-from sparknlp_embed.store.features import publish_features
-from sparknlp_embed.store.layout import FEATURES, table_file
+from sparknlp_embed.store.features import point_to_features
+from sparknlp_embed.store.layout import TOKENIZER, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
 from sparknlp_embed.text.hashing import FIRST_ID
 from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.training.methods import method_named
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -29,6 +31,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Built:
+    """What a table's Spark job has made."""
+
     files: dict[str, Sequence[Location]]  # staged, by table
     rows: dict[str, int]
     columns: int
@@ -43,9 +47,11 @@ class Features:
         self.store, self.settings, self.staging = run.store, run.settings, run.staging
 
     def update_all(self) -> None:
+        """Build the tables that the settings ask for, and drop the others."""
         settings = self.settings
         self._update("tfidf", self._tfidf)
-        wants_cells = settings.cooccurrence.enabled or settings.training.reads_cells
+        is_trained_on = method_named(settings.training.method).reads_cells
+        wants_cells = settings.cooccurrence.enabled or is_trained_on
         if wants_cells and self.corpus.summary.vocabulary_size:
             self.update_cooccurrence()
         else:
@@ -56,36 +62,52 @@ class Features:
             self._update("sequences", self._sequences)
         else:
             self.store.lock.delete(self.store.feature_pointer("sequences"))
-        self.run.request.remember(*FEATURES)
+        self.run.request.remember(Shapes.TABLE)
 
-    def update_cooccurrence(self) -> FeatureManifest:
-        return self._update("cooccurrence", self._cooccurrence)
+    def update_cooccurrence(self, shared: bool = True) -> FeatureManifest:
+        """Unless it is `shared`, a new table is for this run alone, and the stored one stays."""
+        return self._update("cooccurrence", self._cooccurrence, shared)
 
-    def _update(self, kind: str, build: Callable[["SparkContext"], Built]) -> FeatureManifest:
-        stored = self.store.features(kind)
-        chosen = getattr(self.settings, kind).model_dump(mode="json", exclude={"enabled"})
-        # Compared as JSON, in which one document (1) differs from all of them (1.0).
-        same_settings = stored and json.dumps(stored.settings) == json.dumps(chosen)
-        if stored and same_settings and stored.corpus.content == self.corpus.summary.content:
-            log.info(f"The {kind} table is up to date.")
-            return stored
+    def _update(
+        self, kind: str, build: Callable[[SparkContext], Built], shared: bool = True
+    ) -> FeatureManifest:
+        store, stored = self.store, self.store.features(kind)
+        made_from = self.corpus.made_from.adding(self.settings.shaping(Shapes.TABLE, kind))
+        if stored and stored.made_from.matches(made_from):
+            if not (damage := find_damage(store, stored, checksums=self.run.cluster.checksums)):
+                log.info(f"The {kind} table is up to date.")
+                return stored
+            log.warning(f"{damage_in_words(store, damage)} It will be rebuilt.")
         context = self.run.cluster.context
         start = time.perf_counter()
         built = build(context)
         manifest = FeatureManifest(
             number=stored.number + 1 if stored else 1,
+            made_from=made_from,
             corpus=self.corpus.summary,
-            settings=chosen,
+            settings=getattr(self.settings, kind).model_dump(mode="json"),
             rows=built.rows,
             columns=built.columns,
             row_groups=built.row_groups,
             seconds=time.perf_counter() - start,
         )
-        publish_features(self.store, kind, manifest, built.files)
+        folder = store.feature_folder(kind, manifest.number) if shared else self.staging / kind
+        manifest = self._commit(folder, manifest, built)
+        if shared:
+            point_to_features(store, kind, manifest)
         self.run.count(kind, manifest.seconds)
         tables = " and ".join(f"{name} ({rows:,} rows)" for name, rows in built.rows.items())
         log.info(f"Built {tables} in {manifest.seconds:.1f} s.")
         return manifest
+
+    def _commit(self, folder: Location, manifest: FeatureManifest, built: Built) -> FeatureManifest:
+        """The tables may outlive their corpus, so they get a copy of its tokenizer."""
+        tokenizer = self.store.root / self.corpus.folder / TOKENIZER
+        (self.staging / TOKENIZER).write_blocks([tokenizer.read_bytes()])
+        staged = {folder / TOKENIZER: self.staging / TOKENIZER}
+        for table, files in built.files.items():
+            staged |= {folder / table / file.name: file for file in files}
+        return commit(self.store, folder, manifest, staged, self.run.cluster.checksums)
 
     @property
     def _part_names(self) -> list[str]:
@@ -95,14 +117,12 @@ class Features:
     def _vocabulary(self) -> Location:
         return vocabulary_file(self.store, self.corpus.summary.number)
 
-    def _tfidf(self, context: "SparkContext") -> Built:
+    def _tfidf(self, context: SparkContext) -> Built:
         store, settings = self.store, self.settings.tfidf
         documents = self.corpus.summary.rows.documents
         job = TfidfJob(store.root, self._part_names, documents, settings, self.staging)
-        terms, weights = job.run(context, registry.registry_files(store.term_registry))
-        registry.append(
-            store, store.term_registry, [t.registry_file for t in terms if t.registry_file]
-        )
+        terms, weights = job.run(context, registry.registry_files(store, registry.TERMS))
+        registry.append(store, registry.TERMS, [t.registry_file for t in terms if t.registry_file])
         highest_id = max(bucket.highest_id for bucket in terms)
         return Built(
             files={"terms": [bucket.file for bucket in terms], "tfidf": weights},
@@ -110,7 +130,7 @@ class Features:
             columns=FIRST_ID + settings.hash_buckets if settings.hash_buckets else highest_id + 1,
         )
 
-    def _cooccurrence(self, context: "SparkContext") -> Built:
+    def _cooccurrence(self, context: SparkContext) -> Built:
         settings = self.settings.cooccurrence
         job = CooccurrenceJob(self.store.root, self._vocabulary, settings, self.staging)
         staged = job.run(context, self._part_names)
@@ -125,7 +145,7 @@ class Features:
             row_groups={bucket.file.name: bucket.row_group_cells for bucket in staged},
         )
 
-    def _sequences(self, context: "SparkContext") -> Built:
+    def _sequences(self, context: SparkContext) -> Built:
         summary, settings = self.corpus.summary, self.settings.sequences
         files = stage_sequences(
             context, self.store, summary.number, self._part_names, settings, self.staging

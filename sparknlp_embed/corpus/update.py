@@ -1,15 +1,14 @@
 """The prepare stage: bring a store's documents and vocabulary up to date with its inputs."""
 
-import hashlib
-import json
 import logging
 import time
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.corpus.duplicates import count_repeated_ids, remove_duplicates
 from sparknlp_embed.corpus.in_flight import changed_since_listed
@@ -17,15 +16,17 @@ from sparknlp_embed.corpus.intake import rewrite_without, take_in
 from sparknlp_embed.corpus.messages import check_vocabulary, log_summary, report_changes
 from sparknlp_embed.corpus.phrases import learn_phrases
 from sparknlp_embed.corpus.staging import Batch, Place, StagedPart, rows_by_file
+from sparknlp_embed.corpus.stamps import save_stamps
 from sparknlp_embed.corpus.vocabulary import Tally, count_vocabulary
 from sparknlp_embed.runtime.inputs import DATAFRAME, TABLE
 from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store import schemas
-from sparknlp_embed.store.corpora import commit_corpus, place_corpus, totals_folder
-from sparknlp_embed.store.features import table_files
+from sparknlp_embed.store.corpora import commit_corpus, part_paths, totals_folder
 from sparknlp_embed.store.garbage_collection import delete_old_parts
-from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.history import VECTORS
+from sparknlp_embed.store.layout import TOKENIZER, Store, table_file
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import (
     CorpusManifest,
     CorpusSummary,
@@ -43,16 +44,19 @@ log = logging.getLogger(__name__)
 
 
 def update_corpus(run: Run, changes: Changes, fewest_words: int) -> tuple[CorpusManifest, Changes]:
-    """The corpus, and the changes that it has, which lack any file that changed as it was read.
+    """Apply the changes. Returns the corpus, and the changes less any file that grew meanwhile.
 
     `fewest_words` is the smallest vocabulary that the run's other stages can use.
     """
     while True:
-        report_changes(run, changes)
+        report_changes(run, changes.listing())
         try:
-            return _update(run, changes, fewest_words), changes
+            corpus = _update(run, changes, fewest_words)
         except _StillWrittenError as error:
             changes = changes.postponing(error.files)
+        else:
+            save_stamps(run.store, VECTORS, changes.inputs.stamps)
+            return corpus, changes
 
 
 class _StillWrittenError(Exception):
@@ -61,10 +65,9 @@ class _StillWrittenError(Exception):
 
 
 def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
-    request, store, settings, staging = run.request, run.store, run.settings, run.staging
-    stored = changes.stored
-    same_files = stored and not changes.to_read and len(changes.kept) == len(stored.files)
-    if stored and same_files and stored.summary.vocabulary == settings.vocabulary:
+    store, settings, stored = run.store, run.settings, changes.stored
+    is_whole = not changes.to_read and not changes.damaged
+    if stored and is_whole and stored.made_from.matches(changes.made_from(settings)):
         check_vocabulary(stored.summary, fewest_words)
         log.info("The corpus is up to date.")
         return stored
@@ -74,60 +77,71 @@ def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
     start = time.perf_counter()
     number = stored.summary.number + 1 if stored else 1
     tokenizer = Tokenizer(settings.text) if changes.learns_phrases else changes.tokenizer
-    batch = Batch(number, staging, tokenizer, settings.input.deduplicate)
+    batch = Batch(number, run.staging, tokenizer, settings.input.deduplicate)
     whole, mixed = _sort_parts(changes)
     rewritten = rewrite_without(context, store.root, mixed, batch)
     earlier = [(store.root, part.name) for part in whole] + [part.place for part in rewritten]
     tokenizer, staged = _read(context, changes, earlier, batch)
     read, nothing = rows_by_file(staged), RowCounts()
     files = changes.kept | {
-        (name := source.location.uri): FileRecord(
-            fingerprint=source.fingerprint, rows=read.get(name, nothing)
-        )
+        source.name: FileRecord(fingerprint=source.fingerprint, rows=read.get(source.name, nothing))
         for source in changes.to_read
     }
-    rows = RowCounts.total([record.rows for record in files.values()])
-    attempts = {part.record.name: part.attempt for part in rewritten + staged}
-    parts = sorted([*whole, *(p.record for p in rewritten + staged)], key=lambda part: part.name)
 
     places = earlier + [part.place for part in staged]
-    counts = count_vocabulary(context, _tally(store, stored, places), settings.vocabulary, staging)
+    tally = _tally(store, None if changes.damaged else stored, places)
+    counts = count_vocabulary(context, tally, settings.vocabulary, run.staging)
     summary = CorpusSummary(
         number=number,
         text=settings.text,
         vocabulary=settings.vocabulary,
         deduplicated=batch.deduplicate,
-        rows=rows,
-        repeated_ids=count_repeated_ids(context, places) if _ids_can_repeat(request) else 0,
+        rows=RowCounts.total([record.rows for record in files.values()]),
+        repeated_ids=count_repeated_ids(context, places) if _ids_can_repeat(run.request) else 0,
         distinct_words=counts.distinct,
         highest_count=counts.highest_count,
         frequent_words=counts.frequent,
         vocabulary_size=len(counts.commonest),
         vocabulary_tokens=pc.sum(counts.commonest["count"], min_count=0).as_py(),
-        seconds=0,
-        digest=_digest(files, tokenizer, settings),
     )
     check_vocabulary(summary, fewest_words)
-    ids = assign_ids(store, counts.commonest["token"].cast(pa.string()), staging)
-    vocabulary = pa.table([ids, *counts.commonest.columns], schema=schemas.VOCABULARY)
-    place_corpus(store, number, attempts, vocabulary, counts.totals, staging)
-    summary = summary.model_copy(update={"seconds": time.perf_counter() - start})
-    manifest = CorpusManifest(summary=summary, files=dict(sorted(files.items())), parts=parts)
+    folder = _stage_folder(run, counts.commonest, tokenizer)
+    new_parts, listed = rewritten + staged, stored.contents if stored else {}
+    manifest = CorpusManifest(
+        summary=summary.model_copy(update={"seconds": time.perf_counter() - start}),
+        files=dict(sorted(files.items())),
+        parts=sorted([*whole, *(part.record for part in new_parts)], key=lambda part: part.name),
+        made_from=changes.made_from(settings, tokenizer),
+        contents={path: listed[path] for part in whole for path in part_paths(store, part)},
+    )
     # The settings first: a crash in between must not leave a corpus whose inputs are forgotten.
-    request.remember("input", "text", "vocabulary")
-    commit_corpus(store, manifest, tokenizer)
+    run.request.remember(Shapes.INPUT | Shapes.WORDS | Shapes.CORPUS)
+    attempts = {part.record.name: part.attempt for part in new_parts}
+    manifest = commit_corpus(
+        store, manifest, folder, attempts, counts.totals, run.cluster.checksums
+    )
     delete_old_parts(store)
     run.count("prepare", time.perf_counter() - start)
     log_summary(manifest, stored)
     return manifest
 
 
+def _stage_folder(run: Run, words: pa.Table, tokenizer: Tokenizer) -> Location:
+    """Give the `words` their ids, and write the vocabulary and the tokenizer to a new folder."""
+    folder = run.staging / uuid4().hex
+    ids = assign_ids(run.store, words["token"].cast(pa.string()), run.staging)
+    vocabulary = pa.table([ids, *words.columns], schema=schemas.VOCABULARY)
+    table_file(folder / "vocabulary").write_table(vocabulary)
+    (folder / TOKENIZER).write_text(tokenizer.to_json())
+    return folder
+
+
 def _read(
-    context: "SparkContext", changes: Changes, earlier: list[Place], batch: Batch
+    context: SparkContext, changes: Changes, earlier: list[Place], batch: Batch
 ) -> tuple[Tokenizer, list[StagedPart]]:
     """Stage the new documents, and give the tokenizer that their words come from."""
     try:
-        staged = take_in(context, changes.to_read, changes.frames, batch)
+        staged = take_in(context, changes.to_read, changes.inputs.frames, batch)
     except Exception:  # such as an archive that ends too soon
         _check_settled(changes)
         raise
@@ -148,7 +162,7 @@ def _check_settled(changes: Changes) -> None:
 
 def _tally(store: Store, stored: CorpusManifest | None, places: list[Place]) -> Tally:
     """The stored totals and what differs from them, unless adding up all parts is less work."""
-    if stored and (totals := table_files(totals_folder(store, stored.summary.number))):
+    if stored and (totals := _stored_totals(store, stored)):
         before = {(store.root, part.name) for part in stored.parts}
         added, removed = sorted(set(places) - before), sorted(before - set(places))
         if len(totals) + len(added) + len(removed) < len(places):
@@ -156,10 +170,9 @@ def _tally(store: Store, stored: CorpusManifest | None, places: list[Place]) -> 
     return Tally(places)
 
 
-def _digest(files: dict[str, FileRecord], tokenizer: Tokenizer, settings: Settings) -> str:
-    prints = {path: record.fingerprint.model_dump() for path, record in files.items()}
-    facts = [prints, tokenizer.to_json(), dict(settings.vocabulary), settings.input.deduplicate]
-    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]
+def _stored_totals(store: Store, corpus: CorpusManifest) -> list[Location]:
+    folder = totals_folder(store, corpus.summary.number)
+    return [file for file in folder.children() if store.relative(file) in corpus.contents]
 
 
 def _ids_can_repeat(request: Request) -> bool:

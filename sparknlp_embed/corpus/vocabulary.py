@@ -48,7 +48,7 @@ class Tally:
 
 
 def count_vocabulary(
-    context: "SparkContext",
+    context: SparkContext,
     tally: Tally,
     settings: VocabularySettings,
     staging: Location | None = None,

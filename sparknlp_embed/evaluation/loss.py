@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sparknlp_embed.store.holdout import HELD_OUT_ONE_IN, Dictionary
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import PartRecord
-from sparknlp_embed.store.parts import read_tokens
+from sparknlp_embed.store.parts import documents_of, read_tokens
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.vectors.vectors import Vectors
 
@@ -36,9 +36,18 @@ class Sample:
 
     @classmethod
     def draw(
-        cls, vectors: Vectors, root: Location, parts: Sequence[PartRecord], held_out: bool
-    ) -> "Sample":
-        """Sample the held-out passages of some of `parts`, or else their training passages."""
+        cls,
+        vectors: Vectors,
+        root: Location,
+        parts: Sequence[PartRecord],
+        held_out: bool,
+        file: str | None = None,
+    ) -> Sample:
+        """Sample the held-out passages of some of `parts`, or else their training passages.
+
+        With `file`, only that input's documents are sampled.
+        """
+        parts = [part for part in parts if file is None or file in part.files]
         generator = np.random.default_rng(0)
         picked = [parts[n] for n in generator.permutation(len(parts))[:_MOST_PARTS]]
         tokens = np.cumsum([0, *(sum(part.row_group_tokens) for part in picked)])
@@ -46,12 +55,12 @@ class Sample:
         parts.sort(key=lambda part: part.name)
         stride = max(1, tokens[len(parts)] // (HELD_OUT_ONE_IN if held_out else 1) // _PAIRS)
         index = WordIndex(pa.chunked_array([vectors.words], pa.string()))
-        found = [_neighbours(root, part.name, index, held_out, stride) for part in parts]
+        found = [_neighbours(root, part.name, index, held_out, stride, file) for part in parts]
         # A sentence that is repeated says no more than it did once.
         rows = np.hstack([_NOTHING, *found])
         return cls(vectors, rows[:, np.sort(np.unique(rows, axis=1, return_index=True)[1])])
 
-    def stretches(self, most: int, fewest_pairs: int) -> list["Sample"]:
+    def stretches(self, most: int, fewest_pairs: int) -> list[Sample]:
         """Cut the sample into at most `most` consecutive pieces of `fewest_pairs` or more."""
         count = min(max(self.rows.shape[1] // fewest_pairs, 1), most)
         return [Sample(self.vectors, rows) for rows in np.array_split(self.rows, count, axis=1)]
@@ -82,12 +91,15 @@ def standard_error(values: NDArray[np.float64]) -> float:
 
 
 def _neighbours(
-    root: Location, part: str, words: WordIndex, held_out: bool, stride: int
+    root: Location, part: str, words: WordIndex, held_out: bool, stride: int, file: str | None
 ) -> NDArray[np.int64]:
     dictionary, (ids, documents) = Dictionary.read(root, part, words), read_tokens(root, part)
     if not len(ids):
         return _NOTHING
-    chosen = np.flatnonzero(dictionary.held_out(ids, documents) == held_out)[::stride]
+    wanted = dictionary.held_out(ids, documents) == held_out
+    if file is not None:
+        wanted &= documents_of(root, part, file)[documents - 1]
+    chosen = np.flatnonzero(wanted)[::stride]
 
     def rows_after(distance: int) -> NDArray[np.int32]:
         places = np.minimum(chosen + distance, len(ids) - 1)

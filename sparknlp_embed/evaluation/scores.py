@@ -25,7 +25,7 @@ class Answers:
     values: NDArray[np.float64]  # a pair's cosine, or 1 for a right answer
 
     @classmethod
-    def of(cls, vectors: Vectors, questions: EvaluationSet) -> "Answers":
+    def of(cls, vectors: Vectors, questions: EvaluationSet) -> Answers:
         """Answer `questions` with `vectors`, ignoring letter case."""
         words = [word for question in questions.questions for word in question.words]
         rows, first_spellings = _rows_ignoring_case(vectors, words)

@@ -57,7 +57,7 @@ class _Columns:
     score: int | None = None
 
     @classmethod
-    def of(cls, fields: list[str], separated: bool) -> "_Columns | None":
+    def of(cls, fields: list[str], separated: bool) -> _Columns | None:
         scores = [n for n in range(2, len(fields)) if _number(fields[n]) is not None]
         if scores and (separated or scores[0] <= 3):
             tagged = scores[0] > 2 and _PART_OF_SPEECH.fullmatch(fields[scores[0] - 1])

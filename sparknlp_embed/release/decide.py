@@ -1,54 +1,82 @@
-"""A held-back version: whether its verdict still stands, and how users are told of it."""
+"""The decision of a run: whether it makes a version of a model, and how. It reads no file."""
 
-from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.errors import HeldBackError
-from sparknlp_embed.runtime.run import Run
-from sparknlp_embed.store.layout import Store
-from sparknlp_embed.store.version_records import VersionManifest
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
+from sparknlp_embed.config.section import Shapes, is_same
+from sparknlp_embed.store.history import ModelHistory, Quarantined
+from sparknlp_embed.store.provenance import Files, MadeFrom
 
-def trains_as(settings: Settings, version: VersionManifest) -> bool:
-    wanted = settings.training.shaping(), settings.counting
-    return (version.training.shaping(), version.cooccurrence) == wanted
-
-
-def is_judged_as(settings: Settings, version: VersionManifest) -> bool:
-    """Whether these settings would make the same version, and give it the same verdict."""
-    then = Settings().over(version.settings or {})
-    same = all(
-        getattr(settings, name) == getattr(then, name) for name in ("text", "vocabulary", "gate")
-    )
-    return same and trains_as(settings, version)
+# A night goes on from the current version unless one of these differs. A change to any other
+# setting waits for new text.
+_RULES_OUT_A_WARM_START = Shapes.CORPUS | Shapes.TABLE | Shapes.OBJECTIVE
 
 
-def blames_files(version: VersionManifest) -> bool:
-    """A corpus that has shrunk is not the fault of the files that came."""
-    return any(check.name != "corpus_size" for check in version.failures)
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """The version that a run would make."""
+
+    made_from: MadeFrom
+    settings: dict[str, Any]  # all that would shape it or the gate's result
+    files: Files
+    quarantined: Mapping[str, Quarantined] = field(default_factory=dict)  # there, but left out
+    nightly: bool = False
+    can_go_on: bool = False  # whether the method can start from earlier vectors
+    full: bool = False
 
 
-def last_held_back(store: Store) -> VersionManifest | None:
-    """The newest version, candidates apart, if the gate held it back."""
-    versions = store.history().versions
-    newest = max((n for n, entry in versions.items() if entry.state != "candidate"), default=None)
-    return store.version(newest) if newest and versions[newest].state == "held_back" else None
+@dataclass(frozen=True)
+class Decision:
+    action: Literal["nothing", "held_back", "warm_start", "from_scratch"]
+    reason: str  # a clause that can follow "since"
+    version: int | None = None  # the one that the decision rests on
 
 
-def held_back_error(run: Run, version: VersionManifest) -> HeldBackError:
-    store, number, history = run.store, version.version, run.store.history()
-    run.summary.new_version = number
-    run.summary.checks, run.summary.drift = version.checks, version.drift
-    stays = f", and version {history.current} stays current" if history.current else ""
-    lines = [f"the gate held back version {number}{stays}."]
-    lines += [f"  {check.name}: {check.detail}" for check in version.failures]
-    if files := [path for path, entry in history.quarantine.items() if entry.version == number]:
-        lines.append(
-            f"{len(files):,} file(s) are in quarantine until they change, first {files[0]}"
-        )
-    elif history.current and not blames_files(version):
-        accepted = store.version_inputs(history.current)
-        changed = [path for path in run.summary.quarantined if path in accepted]
-        lines += [f"{path} is in quarantine, and with it its earlier text." for path in changed[:3]]
-    lines.append(
-        f"Look at it with diff, or accept it with: sparknlp-embed publish {store.root} {number}"
-    )
-    return HeldBackError("\n".join(lines))
+def decide(model: ModelHistory, wanted: Wanted, accepted: Files, damaged: bool = False) -> Decision:
+    """What a run does. The current version was made from `accepted`, and may be `damaged`."""
+    compared = _RULES_OUT_A_WARM_START if wanted.nightly else ~Shapes.NO_RESULT
+    current, held = model.current, model.held_back
+
+    def is_wanted(number: int) -> bool:
+        return model.versions[number].made_from.matches(wanted.made_from, compared)
+
+    if wanted.full:
+        return Decision("from_scratch", "--full was given")
+    if held and is_wanted(held) and not version_to_retry(model, wanted.settings):
+        return Decision("held_back", f"version {held} has the same inputs and settings", held)
+    if current is None:
+        return Decision("from_scratch", "there is no version yet")
+    if damaged:
+        return Decision("from_scratch", f"version {current} is damaged", current)
+
+    entry = model.versions[current]
+    changed = entry.made_from.differences(wanted.made_from, compared)
+    if not entry.imported and not changed and _has_the_same_files(wanted, accepted):
+        if held and any(file.version == held for file in wanted.quarantined.values()):
+            return Decision("held_back", "all that is new is in quarantine", held)
+        return Decision("nothing", "nothing is new", current)
+    for number in model.in_state("rolled_back"):
+        if number > current and is_wanted(number):
+            return Decision(
+                "nothing", f"this would repeat version {number}, which was rolled back", current
+            )
+    if entry.imported:
+        return Decision("from_scratch", f"version {current} was imported", current)
+    if changed:
+        return Decision("from_scratch", f"{', '.join(changed)} changed", current)
+    if wanted.nightly and wanted.can_go_on:
+        return Decision("warm_start", "the input changed", current)
+    return Decision("from_scratch", "the input changed")
+
+
+def version_to_retry(model: ModelHistory, settings: dict[str, Any]) -> int | None:
+    """The held-back version, if it had other `settings`. They may be what failed, not its files."""
+    held = model.held_back
+    return held if held and not is_same(model.versions[held].settings, settings) else None
+
+
+def _has_the_same_files(wanted: Wanted, accepted: Files) -> bool:
+    """An accepted file whose new content is in quarantine counts as it was accepted."""
+    still_accepted = {name: accepted[name] for name in wanted.quarantined if name in accepted}
+    return still_accepted | dict(wanted.files) == accepted

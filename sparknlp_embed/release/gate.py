@@ -1,14 +1,15 @@
-"""The quality gate: the checks that a new version must pass beside the current one."""
+"""The quality gate: the checks that new vectors must pass beside the current ones."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sparknlp_embed.config.releases import GateSettings
+from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.evaluation.loss import CHANCE, Sample, standard_error
 from sparknlp_embed.evaluation.scores import compare
 from sparknlp_embed.evaluation.sets import EvaluationSet, read_sets
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import CorpusSummary, PartRecord
+from sparknlp_embed.store.manifests import PartRecord, RowCounts
 from sparknlp_embed.store.version_records import Check, Drift, VersionManifest
 from sparknlp_embed.vectors.vectors import Vectors
 
@@ -21,71 +22,88 @@ _USUAL_GAIN = 0.1  # on Wikipedia. More comes from learning a text by heart
 _FEWEST_TOKENS = 5_000  # a version of fewer has learned them by heart, and nothing else
 _STRETCHES = 3, 6000  # of the new text, which are judged apart; and the fewest pairs in one
 _MOST_GROWTH = 4  # past this, the vectors ought to move
+_MOST_FILES_APART = 100
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Version:
+    """A version as the gate sees it."""
+
     manifest: VersionManifest
-    vectors: Vectors
+    vectors: Vectors  # of the `GATE_WORDS`
 
 
 @dataclass(frozen=True)
 class Text:
+    """The stored corpus, divided by whether the baseline was made from it too."""
+
     root: Location
-    known: list[PartRecord]  # that the current version was made from too
+    known: list[PartRecord]
     new: list[PartRecord]
+    new_files: list[str]
 
 
 class Gate:
+    """The checks of the vectors."""
+
     def __init__(self, settings: GateSettings):
         """Reads the evaluation files, so that a bad one is an error before any training."""
         self._settings = settings
         self.sets = read_sets(settings.evaluation_files)
 
-    def checks(self, old: Candidate, new: Candidate, drift: Drift, text: Text) -> Iterator[Check]:
+    def checks(
+        self, new: Version, current: Version, baseline: Version | None, drift: Drift, text: Text
+    ) -> Iterator[Check]:
+        """The `baseline` is the last version that was trained here: `current`, unless imported."""
         if not self._settings.enabled:
             return
-        if not old.manifest.imported:
-            yield from self._on_the_corpus(old, new, drift, text)
+        if baseline:
+            yield from self._on_the_corpus(
+                baseline, new, drift if baseline is current else None, text
+            )
+        else:
+            sample = Sample.draw(current.vectors, text.root, text.new, new.manifest.held_out)
+            yield self._loss(current, new, sample, new.manifest.held_out)
         for questions in self.sets:
-            yield self._score(old, new, questions)
+            yield self._score(current, new, questions)
 
     def _on_the_corpus(
-        self, old: Candidate, new: Candidate, drift: Drift, text: Text
+        self, old: Version, new: Version, drift: Drift | None, text: Text
     ) -> Iterator[Check]:
         before, after = old.manifest, new.manifest
         same_text = before.corpus.text == after.corpus.text
-        yield self._size(before.corpus, after.corpus, same_text)
+        yield size_check(before.corpus.rows, after.corpus.rows, same_text, self._settings)
         held_out = before.held_out and after.held_out
         known = Sample.draw(old.vectors, text.root, text.known, held_out)
         if text.new:
-            yield self._new_text(old, known, text) if same_text else _skipped("new_text")
-        same_aim = before.training.objective() == after.training.objective()
-        if same_text and same_aim and before.cooccurrence == after.cooccurrence:
-            # On text that it has been trained on, and no other, the old version would always win.
-            if text.new and not (held_out and text.known):
-                known = Sample.draw(old.vectors, text.root, text.known + text.new, held_out)
-            yield self._loss(old, new, known, held_out)
+            yield from self._new_files(old, known, text) if same_text else [skipped("new_text")]
+        # Phrases that were learned anew change the tokenizer, but few of the words.
+        settings = before.made_from.model_copy(update={"tokenizer": after.made_from.tokenizer})
+        if not same_text or settings.differences(after.made_from, Shapes.OBJECTIVE | Shapes.TABLE):
+            yield from map(skipped, ["loss", "drift"])
+            return
+        # On text that it has been trained on, and no other, the old version would always win.
+        if text.new and not (held_out and text.known):
+            known = Sample.draw(old.vectors, text.root, text.known + text.new, held_out)
+        yield self._loss(old, new, known, held_out)
+        if drift:
             yield self._drift(before, after, drift)
         else:
-            yield from map(_skipped, ["loss", "drift"])
+            yield skipped("drift", "the current version was imported")
 
-    def _size(self, old: CorpusSummary, new: CorpusSummary, same_text: bool) -> Check:
-        units = ["documents", "tokens"] if same_text else ["documents"]
-        sizes = [(getattr(new.rows, unit), getattr(old.rows, unit), unit) for unit in units]
-        now, before, unit = min(sizes, key=lambda size: size[0] / size[1])
-        limit = self._settings.min_corpus_share
-        detail = f"{now:,} {unit} after {before:,} (gate.min_corpus_share is {limit:g})"
-        share = now / before
-        return Check(
-            name="corpus_size", passed=share >= limit, value=share, limit=limit, detail=detail
-        )
+    def _new_files(self, old: Version, known: Sample, text: Text) -> list[Check]:
+        """The check of the new text; or if that fails, those of the files that fail it alone."""
+        together = self._new_text(old, known, text)
+        if together.passed is not False or not 1 < len(text.new_files) <= _MOST_FILES_APART:
+            return [together]
+        apart = (self._new_text(old, known, text, file) for file in text.new_files)
+        return [check for check in apart if check.passed is False] or [together]
 
-    def _new_text(self, old: Candidate, known: Sample, text: Text) -> Check:
+    def _new_text(self, old: Version, known: Sample, text: Text, file: str | None = None) -> Check:
         """Replay hides much of the harm that noise does, so the new text is also tried itself."""
         if old.manifest.corpus.rows.tokens < _FEWEST_TOKENS:
-            return _skipped("new_text", "the current version has seen too little text")
-        sample = Sample.draw(old.vectors, text.root, text.new, held_out=False)
+            return skipped("new_text", "the current version has seen too little text")
+        sample = Sample.draw(old.vectors, text.root, text.new, held_out=False, file=file)
         usual = {near: _usual_gain(known, near) for near in (True, False)}
         usual[False] = usual[False] if text.known else _USUAL_GAIN
         fits = []
@@ -97,21 +115,26 @@ class Gate:
                 gains = (CHANCE - losses[0]) / usual[near]
                 fits.append((float(gains.mean()), _ERRORS / 2 * standard_error(gains)))
         if not fits:
-            return _skipped("new_text", "the current version predicts too few of its words")
+            return skipped("new_text", "the current version predicts too few of its words")
         (share, allowance), limit = min(fits, key=sum), self._settings.min_new_text_fit
         detail = (
-            f"the new text fits version {old.manifest.version} by {share:.2f}, where random words "
-            f"have 0 and ordinary text about 1 (gate.min_new_text_fit is {limit:g})"
+            f"{file or 'the new text'} fits version {old.manifest.version} by {share:.2f}, where "
+            f"random words have 0 and ordinary text about 1 (gate.min_new_text_fit is {limit:g})"
         )
         limit -= allowance
         return Check(
-            name="new_text", passed=share >= limit, value=share, limit=limit, detail=detail
+            name="new_text",
+            passed=share >= limit,
+            value=share,
+            limit=limit,
+            detail=detail,
+            file=file,
         )
 
-    def _loss(self, old: Candidate, new: Candidate, sample: Sample, held_out: bool) -> Check:
+    def _loss(self, old: Version, new: Version, sample: Sample, held_out: bool) -> Check:
         losses = sample.losses([old.vectors, new.vectors])
         if losses is None:
-            return _skipped("loss", "the versions share too little text")
+            return skipped("loss", "the versions share too little text")
         (before, after), allowed = losses.mean(axis=1).tolist(), self._settings.max_loss_increase
         noise = _ERRORS * standard_error(losses[1] - losses[0])
         limit = before + max(allowed * before, noise, _LEAST_GAIN)
@@ -123,7 +146,7 @@ class Gate:
 
     def _drift(self, old: VersionManifest, new: VersionManifest, drift: Drift) -> Check:
         if new.corpus.rows.tokens > _MOST_GROWTH * old.corpus.rows.tokens:
-            return _skipped("drift", f"the corpus is over {_MOST_GROWTH} times as large")
+            return skipped("drift", f"the corpus is over {_MOST_GROWTH} times as large")
         setting = "min_cosine" if new.warm_start else "min_cosine_from_scratch"
         limit = getattr(self._settings, setting)
         if drift.cosine is None:
@@ -132,12 +155,12 @@ class Gate:
         passed = drift.cosine >= limit
         return Check(name="drift", passed=passed, value=drift.cosine, limit=limit, detail=detail)
 
-    def _score(self, old: Candidate, new: Candidate, questions: EvaluationSet) -> Check:
+    def _score(self, old: Version, new: Version, questions: EvaluationSet) -> Check:
         name = f"score:{questions.name}"
         before, after = compare([old.vectors, new.vectors], questions)
         coverage = f"{after.known:,} of {after.questions:,} questions"
         if before.score is None or after.score is None:
-            return _skipped(name, f"both versions know only {coverage}")
+            return skipped(name, f"both versions know only {coverage}")
         allowed = self._settings.max_score_drop
         detail = (
             f"{after.score:.3f} after {before.score:.3f}, on {coverage} "
@@ -157,8 +180,19 @@ def _usual_gain(known: Sample, near: bool) -> float:
     return min(gain, _USUAL_GAIN) if is_real else 0
 
 
-def _skipped(name: str, reason: str = "the versions' settings differ") -> Check:
+def skipped(name: str, reason: str = "the versions' settings differ") -> Check:
+    """A check that cannot be made."""
     return Check(name=name, passed=None, detail=reason)
+
+
+def size_check(old: RowCounts, new: RowCounts, same_text: bool, settings: GateSettings) -> Check:
+    """Tokens count too if both versions have the `same_text` settings."""
+    units = ["documents", "tokens"] if same_text else ["documents"]
+    sizes = [(getattr(new, unit), getattr(old, unit), unit) for unit in units]
+    now, before, unit = min(sizes, key=lambda size: size[0] / size[1])
+    share, limit = now / before, settings.min_corpus_share
+    detail = f"{now:,} {unit} after {before:,} (gate.min_corpus_share is {limit:g})"
+    return Check(name="corpus_size", passed=share >= limit, value=share, limit=limit, detail=detail)
 
 
 def finite_check(non_finite_words: int) -> Check:

@@ -1,44 +1,44 @@
-"""Making a version: train it, put it before the gate, and publish it or hold it back."""
+"""Releasing vectors: decide, train, put the version before the gate, and record the result."""
 
 import logging
-import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib import import_module
+from typing import Any
 
 import pyarrow.compute as pc
 
+from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.corpus.changes import Changes, Night, find_changes
 from sparknlp_embed.corpus.tables import Features
-from sparknlp_embed.errors import InputError
+from sparknlp_embed.corpus.update import update_corpus
+from sparknlp_embed.errors import DamagedError, HeldBackError, InputError
 from sparknlp_embed.evaluation.drift import Comparison
 from sparknlp_embed.evaluation.report import write_report
 from sparknlp_embed.evaluation.scores import scores_of
-from sparknlp_embed.release.decide import (
-    blames_files,
-    held_back_error,
-    is_judged_as,
-    last_held_back,
-    trains_as,
-)
-from sparknlp_embed.release.gate import (
-    GATE_WORDS,
-    Candidate,
-    Gate,
-    Text,
-    finite_check,
-)
+from sparknlp_embed.release.decide import Decision, Wanted, decide, version_to_retry
+from sparknlp_embed.release.gate import GATE_WORDS, Gate, Text, Version, finite_check
+from sparknlp_embed.release.publishing import accepted_files, follows, held_back_error, record
+from sparknlp_embed.release.repair import mend
+from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.resources import choose_resources
 from sparknlp_embed.runtime.run import Run
-from sparknlp_embed.store import history as histories
+from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.store.corpora import first_rejected
-from sparknlp_embed.store.layout import REPORT, Store, check_name, read_tokenizer
+from sparknlp_embed.store.history import VECTORS
+from sparknlp_embed.store.layout import REPORT, Store, read_tokenizer
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest
+from sparknlp_embed.store.pointers import reserve_number
+from sparknlp_embed.store.provenance import Files, MadeFrom, files_beyond
 from sparknlp_embed.store.version_records import VersionManifest
-from sparknlp_embed.store.versions import place_version, read_words
-from sparknlp_embed.training.driver import Trained, train_model
+from sparknlp_embed.store.versions import commit_version, read_words
+from sparknlp_embed.training.driver import Trained, check_method, train_model
+from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.warm_start.pretrained import check_initial_vectors, state_of
 from sparknlp_embed.training.warm_start.replay import known_and_new
-from sparknlp_embed.vectors.loading import load_model
+from sparknlp_embed.vectors.loading import load_folder
 from sparknlp_embed.vectors.vectors import Vectors
 
 log = logging.getLogger(__name__)
@@ -48,167 +48,234 @@ FEWEST_WORDS = 2  # in a vocabulary that vectors can be trained on
 _EXAMPLES = 15  # of each kind, for the report
 
 
+def changes_to_train_on(request: Request, cluster: Cluster, night: Night | None = None) -> Changes:
+    """`find_changes`. Under other settings, the files of a held-back version are tried again."""
+    model = request.store.history().of(VECTORS)
+    return find_changes(
+        request, cluster, night, version_to_retry(model, _judged_by(request.settings))
+    )
+
+
+def wanted_vectors(
+    settings: Settings, corpus: MadeFrom, files: Files, changes: Changes, night: Night | None
+) -> Wanted:
+    """The version that these settings make of a corpus.
+
+    A night does not look at the initial vectors, which only its first version has needed.
+    """
+    initial = None if night else state_of(settings.training.initial_vectors)
+    return Wanted(
+        made_from=corpus.adding(_trained_by(settings), initial),
+        settings=_judged_by(settings),
+        files=files,
+        quarantined=changes.quarantined,
+        nightly=night is not None,
+        can_go_on=method_named(settings.training.method).is_iterative,
+        full=night is not None and night.full,
+    )
+
+
+def decide_vectors(store: Store, wanted: Wanted, staging: Location | None) -> Decision:
+    """Mend the current version, and decide. A dry run, which has no `staging`, writes nothing."""
+    model = store.history().of(VECTORS)
+    is_whole = mend(store, VECTORS, model.current, staging)
+    return decide(model, wanted, accepted_files(store, VECTORS, model.current), not is_whole)
+
+
 class Release:
-    def __init__(self, run: Run, given: Settings):
+    """The making of a version of the vectors in one run."""
+
+    def __init__(self, run: Run, given: Settings, night: Night | None = None):
         """Refuses, before any long work, what would make training or the gate fail."""
-        self._run, training = run, run.settings.training
-        self._gate = Gate(run.settings.gate)
-        if run.summary.command != "nightly" or "initial_vectors" in given.training.model_fields_set:
+        self._run, self._night, training = run, night, run.settings.training
+        self._gate, self._method = Gate(run.settings.gate), method_named(training.method)
+        check_method(training)
+        named = given.training.model_fields_set
+        if not night or "initial_vectors" in named:
             check_initial_vectors(training)
-        self._resources = choose_resources(training, given.training.model_fields_set, run.cluster)
+        self._resources = choose_resources(training, named, run.cluster, self._method.is_iterative)
 
-    def update(self, corpus: CorpusManifest, name: str | None) -> None:
-        """Train from scratch, unless there is a version of this corpus and these settings."""
+    def update(self, corpus: CorpusManifest, changes: Changes) -> None:
+        """Publish a version of `corpus` if one is due. One that fails the gate ends the run."""
         run, store = self._run, self._run.store
-        initial = state_of(run.settings.training.initial_vectors)
-
-        def is_the_same(version: VersionManifest) -> bool:
-            made_from = version.corpus.content, version.initial_vectors
-            return made_from == (corpus.summary.content, initial) and trains_as(
-                run.settings, version
-            )
-
-        named = [n for n, entry in store.history().versions.items() if name and entry.name == name]
-        earlier = next(map(store.version, named), None) if name else store.current_version()
-        if earlier and is_the_same(earlier):
-            log.info(f"Version {earlier.version} is up to date.")
-            run.summary.outcome = "unchanged"
+        wanted = self._wanted(corpus, changes)
+        decision = decide_vectors(store, wanted, run.staging)
+        if not follows(run, VECTORS, decision):
             return
-        held = None if name else last_held_back(store)
-        if held and is_the_same(held) and is_judged_as(run.settings, held):
-            raise held_back_error(run, held)
-        self.make(corpus, name=name)
+        if self._night and decision.action == "from_scratch" and decision.version:
+            log.warning(f"training from scratch, since {decision.reason}.")
+        warm_from = store.version(decision.version) if decision.action == "warm_start" else None
+        manifest = self._make(corpus, wanted, warm_from)
+        if manifest.failures:
+            self._drop_quarantined(corpus)
+            raise held_back_error(run, VECTORS, manifest)
+        log.info(f"Published version {manifest.version}, trained in {manifest.seconds:.1f} s.")
 
-    def make(
+    def update_candidate(self, corpus: CorpusManifest, changes: Changes, name: str) -> None:
+        """Train the candidate `name`, unless it is up to date. It is checked, but not published."""
+        run, store, wanted = self._run, self._run.store, self._wanted(corpus, changes)
+        for number, entry in store.history().of(VECTORS).versions.items():
+            is_wanted = entry.name == name and entry.made_from.matches(wanted.made_from)
+            if is_wanted and mend(store, VECTORS, number, run.staging):
+                follows(run, VECTORS, Decision("nothing", "nothing is new", number))
+                return
+        manifest = self._make(corpus, wanted, None, name)
+        for check in manifest.failures:
+            log.warning(f"the candidate fails the gate's {check.name}: {check.detail}.")
+        log.info(
+            f"Kept {store.root}@{name} unpublished, as version {manifest.version}, trained in "
+            f"{manifest.seconds:.1f} s."
+        )
+
+    def _wanted(self, corpus: CorpusManifest, changes: Changes) -> Wanted:
+        settings = self._run.settings
+        return wanted_vectors(settings, corpus.made_from, corpus.fingerprints, changes, self._night)
+
+    def _make(
         self,
         corpus: CorpusManifest,
-        warm_from: VersionManifest | None = None,
+        wanted: Wanted,
+        warm_from: VersionManifest | None,
         name: str | None = None,
-        quarantining: bool = False,
-    ) -> None:
+    ) -> VersionManifest:
+        """Train, judge, commit and record a version."""
         run, store = self._run, self._run.store
-        current = store.current_version()
+        current, baseline = _current_and_baseline(store)
         with ThreadPoolExecutor(1) as idle:  # the driver, while the worker imports TensorFlow
             idle.submit(import_module, "sklearn.manifold")  # for the report
-            reads_cells = run.settings.training.reads_cells
-            cells = Features(run, corpus).update_cooccurrence() if reads_cells else None
-            trained = train_model(run, corpus, cells, self._resources, current, warm_from)
+            tables = Features(run, corpus)
+            cells = (
+                tables.update_cooccurrence(shared=not name) if self._method.reads_cells else None
+            )
+            anchor = current.manifest if current else None
+            trained = train_model(run, corpus, cells, self._resources, anchor, warm_from)
         run.count("train", trained.status.seconds)
-        start = time.perf_counter()
-        tokenizer = read_tokenizer(store.corpus_folder(corpus.summary.number))
-        vectors = load_model(trained.folder, tokenizer, GATE_WORDS)
-        manifest = self._judge(corpus, trained, vectors, current)
-        run.count("gate", time.perf_counter() - start)
-        start = time.perf_counter()
-        manifest = manifest.model_copy(update={"version": histories.reserve_number(store)})
-        write_report(trained.folder / REPORT, store.root.name, vectors, manifest)
-        run.count("report", time.perf_counter() - start)
-        start = time.perf_counter()
-        place_version(store, trained.folder, manifest, corpus.fingerprints, tokenizer)
-        self._commit(manifest, corpus.fingerprints, name, quarantining)
-        trained.checkpoints.delete()
-        run.count("publish", time.perf_counter() - start)
         if words := trained.status.untrained_words:
             log.warning(f"{words:,} word(s) were in no pair, and got zeros.")
-        done = f"version {manifest.version}, trained in {manifest.seconds:.1f} s."
-        if name:
-            for check in manifest.failures:
-                log.warning(f"the candidate fails the gate's {check.name}: {check.detail}.")
-            log.info(f"Kept {store.root}@{name} unpublished, as {done}")
-        elif manifest.failures:
-            raise held_back_error(run, manifest)
-        else:
-            run.summary.outcome = "published"
-            log.info(f"Published {done}")
+        with run.timing("gate"):
+            tokenizer = read_tokenizer(store.root / corpus.folder)
+            vectors = Vectors(*load_folder(trained.folder, tokenizer, GATE_WORDS))
+            manifest = self._describe(corpus, wanted, trained, warm_from)
+            if not manifest.failures:
+                manifest = manifest.model_copy(
+                    update={"scores": scores_of(vectors, self._gate.sets)}
+                )
+            if not manifest.failures and current:
+                new = Version(manifest, vectors)
+                manifest = self._judge(new, current, baseline, corpus, trained.folder)
+        with run.timing("report"):
+            manifest = manifest.model_copy(update={"version": reserve_number(store)})
+            write_report(trained.folder / REPORT, store.root.name, vectors, manifest)
+        with run.timing("publish"):
+            manifest = commit_version(store, trained.folder, manifest, wanted.files, tokenizer)
+            if not name and not manifest.failures:
+                run.request.remember()  # first, or a night after a crash would use the old settings
+            record(run, VECTORS, manifest, wanted, name)
+            trained.checkpoints.delete()
+        run.summary.drift = manifest.drift
+        return manifest
 
-    def _judge(
+    def _describe(
         self,
         corpus: CorpusManifest,
+        wanted: Wanted,
         trained: Trained,
-        vectors: Vectors,
-        current: VersionManifest | None,
+        warm_from: VersionManifest | None,
     ) -> VersionManifest:
-        """The version's manifest, with the gate's findings, but with no number yet."""
-        run, store, status = self._run, self._run.store, trained.status
-        manifest = VersionManifest(
+        """The manifest of a trained model, which has no number yet."""
+        settings, status = self._run.settings, trained.status
+        return VersionManifest(
             version=0,
+            made_from=wanted.made_from.adding({}, trained.initial_vectors),
             corpus=corpus.summary,
-            training=run.settings.training,
-            cooccurrence=run.settings.counting,
-            settings=run.settings.chosen(),
-            initial_vectors=trained.initial_vectors,
-            warm_start=trained.warm_start,
+            training=settings.training,
+            settings=settings.chosen(),
+            warm_start=warm_from.version if warm_from else None,
             held_out=trained.plan.hold_out,
             learning_rate=trained.plan.learning_rate,
             losses=list(status.losses),
             seconds=status.seconds,
             usage=status.usage,
-            rejected=first_rejected(store, corpus, _EXAMPLES),
+            rejected=first_rejected(self._run.store, corpus, _EXAMPLES),
             checks=[finite_check(status.non_finite_words)],
         )
-        if manifest.failures:
-            return manifest
-        manifest = manifest.model_copy(update={"scores": scores_of(vectors, self._gate.sets)})
-        if not current:
-            return manifest
-        old, new = contender(store, current.version), Candidate(manifest, vectors)
-        comparison = Comparison(old.vectors, vectors)
-        drift = comparison.drift(current.version)
-        text = Text(store.root, *known_and_new(corpus, store.version_inputs(current.version)))
-        checks = [*manifest.checks, *self._gate.checks(old, new, drift, text)]
-        pinned = [number for number, entry in store.history().versions.items() if entry.pinned]
-        run.summary.drift_from_pinned = [
-            Comparison(contender(store, number).vectors, vectors).drift(number) for number in pinned
+
+    def _judge(
+        self,
+        new: Version,
+        current: Version,
+        baseline: Version | None,
+        corpus: CorpusManifest,
+        folder: Location,
+    ) -> VersionManifest:
+        """The new version's manifest, with the gate's checks and what has changed."""
+        store, comparison = self._run.store, Comparison(current.vectors, new.vectors)
+        drift = comparison.drift(current.manifest.version)
+        accepted = store.version_inputs(baseline.manifest.version if baseline else None)
+        new_files = list(files_beyond(corpus.fingerprints, accepted))
+        text = Text(store.root, *known_and_new(corpus, accepted), new_files)
+        checks = self._gate.checks(new, current, baseline, drift, text)
+        entries = store.history().of(VECTORS).versions
+        pinned = filter(None, (_load(store, n) for n, entry in entries.items() if entry.pinned))
+        self._run.summary.drift_from_pinned = [
+            Comparison(old.vectors, new.vectors).drift(old.manifest.version) for old in pinned
         ]
-        for check in checks:
-            if check.passed is None:
-                log.warning(f"the gate cannot check {check.name}: {check.detail}.")
-        words, old_words = map(read_words, (trained.folder, store.version_folder(current.version)))
-        new_words = words.filter(pc.invert(pc.is_in(words, old_words)))
+        words, old_words = map(read_words, (folder, store.root / current.manifest.folder))
         findings = {
-            "checks": checks,
+            "checks": [*new.manifest.checks, *checks],
             "drift": drift,
             "moved_most": comparison.moved_most(_EXAMPLES),
-            "new_words": new_words[:_EXAMPLES].to_pylist(),
+            "new_words": words.filter(pc.invert(pc.is_in(words, old_words)))[
+                :_EXAMPLES
+            ].to_pylist(),
         }
-        return manifest.model_copy(update=findings)
+        return new.manifest.model_copy(update=findings)
 
-    def _commit(
-        self,
-        manifest: VersionManifest,
-        files: histories.Files,
-        name: str | None,
-        quarantining: bool,
-    ) -> None:
-        run, store, number = self._run, self._run.store, manifest.version
-        is_published = not name and not manifest.failures
-        if is_published:  # first, or a night after a crash would use the old settings
-            run.request.remember()
-        with histories.changing_history(store) as history:
-            histories.add_version(history, number, "candidate" if name else "held_back", name)
-            if is_published:
-                histories.make_current(history, number, files)
-            elif quarantining and history.current and blames_files(manifest):
-                new = histories.files_beyond(files, store.version_inputs(history.current))
-                histories.quarantine(history, number, new)
-            histories.retire_old(history, run.settings.retention)
-        run.summary.new_version = number
-        run.summary.checks, run.summary.drift = manifest.checks, manifest.drift
+    def _drop_quarantined(self, corpus: CorpusManifest) -> None:
+        """Take the files that have just been blamed out of the counts again."""
+        run, files = self._run, self._run.summary.files
+        quarantined = {entry.fingerprint for entry in run.store.history().of(VECTORS).quarantine}
+        if quarantined.isdisjoint(corpus.fingerprints.values()):
+            return
+        with suppress(
+            HeldBackError, InputError
+        ):  # nothing usable is left; they stay until there is
+            changes = find_changes(run.request, run.cluster, self._night and Night())
+            corpus, _ = update_corpus(run, changes, FEWEST_WORDS)
+            run.summary.files = files | {"quarantined": run.summary.files["quarantined"]}
+            tables = Features(run, corpus)
+            if run.summary.command == "run":
+                tables.update_all()
+            elif self._method.reads_cells:
+                tables.update_cooccurrence()
 
 
-def contender(store: Store, version: int) -> Candidate:
-    return Candidate(store.version(version), Vectors.load(f"{store.root}@{version}", GATE_WORDS))
+def _trained_by(settings: Settings) -> dict[str, Any]:
+    """The settings that shape the vectors of a given corpus."""
+    shaping = settings.shaping(Shapes.VECTORS)
+    if method_named(settings.training.method).reads_cells:
+        return shaping | settings.shaping(Shapes.TABLE, "cooccurrence")
+    return shaping
 
 
-def check_candidate(run: Run, name: str) -> None:
-    """A candidate is made from the shared tables, and leaves them alone."""
-    check_name(name)
-    if not run.store.corpus_pointer.exists():
-        return
-    before, now = Settings().over(run.store.memory().settings).flat(), run.settings.flat()
-    shared = ("text.", "vocabulary.", "cooccurrence.", "input.deduplicate")
-    for setting in (s for s in now if s.startswith(shared) and now[s] != before[s]):
-        raise InputError(
-            f"{setting} shapes the tables that all versions share, so --name cannot change it.\n"
-            "Try it in another store."
-        )
+def _judged_by(settings: Settings) -> dict[str, Any]:
+    return _trained_by(settings) | settings.shaping(Shapes.WORDS | Shapes.CORPUS | Shapes.GATE)
+
+
+def _current_and_baseline(store: Store) -> tuple[Version | None, Version | None]:
+    """The first trusted version that can be read, and the first of those that was trained here."""
+    current = None
+    for version in filter(None, (_load(store, n) for n in store.history().of(VECTORS).trusted)):
+        current = current or version
+        if not version.manifest.imported:
+            return current, version
+    return current, None
+
+
+def _load(store: Store, number: int) -> Version | None:
+    """None if what the gate reads of it is damaged."""
+    try:
+        store.version_inputs(number)
+        return Version(store.version(number), Vectors.load(f"{store.root}@{number}", GATE_WORDS))
+    except DamagedError:
+        return None

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import count
-from typing import TypeVar
 
 from sparknlp_embed.errors import EmbedError, WorkerLostError
 from sparknlp_embed.runtime.job_spec import JobSpec
@@ -16,10 +15,8 @@ from sparknlp_embed.store.location import Location
 
 log = logging.getLogger(__name__)
 
-AnySpec = TypeVar("AnySpec", bound=JobSpec)
 
-
-def train_until_done(
+def train_until_done[AnySpec: JobSpec](
     spec: AnySpec,
     cluster: Cluster,
     in_tasks: bool,

@@ -10,7 +10,7 @@ TASK_GPUS = "spark.task.resource.gpu.amount"
 _EXECUTOR_GPUS = "spark.executor.resource.gpu.amount"
 
 
-def requested_gpus(context: "SparkContext") -> int | None:
+def requested_gpus(context: SparkContext) -> int | None:
     """How many GPUs the application asked Spark for: 0 for none, and None if it did not say."""
     conf = dict(context.getConf().getAll())
     if not (each := int(conf.get(_EXECUTOR_GPUS, 0))):

@@ -17,7 +17,7 @@ TABLE, DATAFRAME = "table:", "dataframe:"
 UNNAMED = f"{DATAFRAME}unnamed"
 
 
-def name_inputs(inputs: Inputs) -> dict[str, Union["DataFrame", None]]:
+def name_inputs(inputs: Inputs) -> dict[str, DataFrame | None]:
     """The name that a store knows each input by, with its DataFrame if it is one."""
     named: dict[str, DataFrame | None] = {}
     for given in inputs if isinstance(inputs, list | tuple) else [inputs]:

@@ -34,7 +34,7 @@ def check_horovod(workers: int) -> None:
         )
 
 
-def check_slots(context: "SparkContext", workers: int, timeout: int) -> None:
+def check_slots(context: SparkContext, workers: int, timeout: int) -> None:
     """Refuse unless all workers fit at once. Spark itself would wait ten minutes in silence."""
     if context.getConf().get("spark.dynamicAllocation.enabled", "false").lower() == "true":
         raise InputError(
@@ -56,7 +56,7 @@ def check_slots(context: "SparkContext", workers: int, timeout: int) -> None:
         time.sleep(0.5)
 
 
-def in_barrier_tasks(context: "SparkContext", tasks: int, work: Callable[[], None]) -> None:
+def in_barrier_tasks(context: SparkContext, tasks: int, work: Callable[[], None]) -> None:
     """Run `work` in `tasks` Spark tasks that start together, and wait for them all."""
 
     def task(_: Iterable[int]) -> Iterable[int]:
@@ -66,7 +66,7 @@ def in_barrier_tasks(context: "SparkContext", tasks: int, work: Callable[[], Non
     context.parallelize(range(tasks), tasks).barrier().mapPartitions(task).collect()
 
 
-def launch(context: "SparkContext | None", spec: JobSpec, child: Child | None = None) -> None:
+def launch(context: SparkContext | None, spec: JobSpec, child: Child | None = None) -> None:
     """One attempt to train to the end. Without a `context` the one worker runs on this machine."""
     watch = Watch(spec)
     if context is None:

@@ -21,7 +21,7 @@ _CYCLE_MILLISECONDS = 20  # Horovod's thread polls the others this often, on the
 
 @contextmanager
 def rendezvous(
-    task: "BarrierTaskContext", local: bool, interface: str | None, timeout: float
+    task: BarrierTaskContext, local: bool, interface: str | None, timeout: float
 ) -> Iterator[tuple[SlotInfo, dict[str, str]]]:
     """This task's place among the workers, and the environment in which its Horovod joins them."""
     index = task.partitionId()

@@ -25,19 +25,24 @@ if TYPE_CHECKING:
     from pyspark import SparkContext
 
 
-def choose_resources(settings: TrainingSettings, given: Set[str], cluster: Cluster) -> Resources:
+def choose_resources(
+    settings: TrainingSettings, given: Set[str], cluster: Cluster, on_keras: bool = True
+) -> Resources:
     """Refuses, before any long work, workers that could not start.
 
     `given` names the settings of this very run: GPUs that it asks Spark for outrank the others.
+    Work that is not `on_keras` has one worker, on CPU.
     """
     if settings.tensorboard:
         _check_tensorboard(settings.tensorboard)
     context = cluster.application if cluster.is_given else None
     on_cluster = context is not None and not is_local(context.master)
     workers, gpu = settings.workers, settings.device == "gpu"
-    if settings.method == "svd":
+    if not on_keras:
         if gpu:
-            raise InputError("SVD runs on CPU only. Use --set training.device=cpu")
+            raise InputError(
+                f"{settings.method.upper()} runs on CPU only. Use --set training.device=cpu"
+            )
         workers = 1
     elif context and not (settings.device == "cpu" and "device" in given):
         gpu = gpu or requested_gpus(context) != 0
@@ -57,16 +62,14 @@ def choose_resources(settings: TrainingSettings, given: Set[str], cluster: Clust
     elif gpu:
         check_gpu(in_task=False, verbose=is_verbose())
     # Importing gives no sign of life, so a short time-out would take it for a hang.
-    if not (
-        resources.in_tasks or cluster.standby or settings.method == "svd" or settings.timeout < 60
-    ):
+    if on_keras and not (resources.in_tasks or cluster.standby or settings.timeout < 60):
         cluster.standby = start_worker(
             WorkerSlot(), gpu, is_verbose(), "sparknlp_embed.training.worker"
         )
     return resources
 
 
-def gpu_workers(context: "SparkContext", wanted: int | None) -> int:
+def gpu_workers(context: SparkContext, wanted: int | None) -> int:
     gpus = requested_gpus(context)
     # With a fraction of a GPU to a task, Spark may put all workers on one and leave the rest idle.
     task_gpus = float(context.getConf().get(TASK_GPUS, "0"))

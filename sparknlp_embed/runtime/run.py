@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.errors import EmbedError, HeldBackError
+from sparknlp_embed.errors import DamagedError, EmbedError, HeldBackError
 from sparknlp_embed.runtime.inputs import Inputs
 from sparknlp_embed.runtime.request import Request, make_request
 from sparknlp_embed.runtime.spark import Cluster, spark_cluster
@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Run:
+    """All that the steps of one command share."""
+
     request: Request
     cluster: Cluster
     staging: Location
@@ -41,7 +43,15 @@ class Run:
         return self.request.settings
 
     def count(self, stage: str, seconds: float) -> None:
+        """Add to a stage's time in the summary."""
         self.summary.seconds[stage] = self.summary.seconds.get(stage, 0) + seconds
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        """`count` the time that the body takes."""
+        start = time.perf_counter()
+        yield
+        self.count(stage, time.perf_counter() - start)
 
 
 @contextmanager
@@ -51,12 +61,17 @@ def running(
     inputs: Inputs,
     removed: Inputs,
     given: Settings,
-    spark: "SparkSession | None",
-    recall: Callable[[Store], SavedSettings] = Store.memory,
+    spark: SparkSession | None,
+    model: str | None = None,
+    recall: Callable[[Store], SavedSettings] = Store.saved,
 ) -> Iterator[Run]:
+    """Hold the store for one command, and record how that ends.
+
+    `model` is the one that the run may publish. `recall` gives the saved inputs and settings.
+    """
     with (
         writing(Store(Location.parse(output))) as (store, staging),
-        _summed_up(store, command) as summary,
+        _summed_up(store, command, model) as summary,
     ):
         request = make_request(store, inputs, removed, given, recall(store))
         keep_summaries(store, request.settings.retention.runs)
@@ -65,9 +80,10 @@ def running(
 
 
 @contextmanager
-def _summed_up(store: Store, command: str) -> Iterator[RunSummary]:
+def _summed_up(store: Store, command: str, model: str | None) -> Iterator[RunSummary]:
     """A summary is written first too, so that a killed run is not taken for the one before."""
-    summary, start = RunSummary(command=command, started=datetime.now(UTC)), time.perf_counter()
+    summary = RunSummary(command=command, model=model, started=datetime.now(UTC))
+    start = time.perf_counter()
 
     def write(**facts: Any) -> None:
         summary.seconds["total"] = time.perf_counter() - start
@@ -92,8 +108,9 @@ def _summed_up(store: Store, command: str) -> Iterator[RunSummary]:
 
 def _store_facts(store: Store) -> dict[str, Any]:
     facts: dict[str, Any] = {"written": datetime.now(UTC)}
-    if version := store.current_version():
-        facts |= {"version": version.version, "version_made": version.written}
+    with suppress(DamagedError):  # which the run is about to report or mend
+        if version := store.current_version():
+            facts |= {"version": version.version, "version_made": version.written}
     if corpus := store.corpus():
         facts |= corpus.summary.rows.model_dump(include={"documents", "tokens"})
         facts["vocabulary_size"] = corpus.summary.vocabulary_size

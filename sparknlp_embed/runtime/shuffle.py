@@ -26,7 +26,7 @@ PARTS_A_TASK = 8
 MOST_TASKS = 4096  # every task sends a block to every other
 
 
-def task_count(context: "SparkContext", parts: int, parts_a_task: float = PARTS_A_TASK) -> int:
+def task_count(context: SparkContext, parts: int, parts_a_task: float = PARTS_A_TASK) -> int:
     """Enough tasks to use every core and to bound each one's memory, in whole rounds."""
     parts = max(parts, 1)
     cores = min(parts, context.defaultParallelism)
@@ -34,8 +34,8 @@ def task_count(context: "SparkContext", parts: int, parts_a_task: float = PARTS_
 
 
 def exchange(
-    tables: "RDD[pa.Table]", buckets: int, bucket_of: Callable[[pa.Table], NDArray[np.integer]]
-) -> "RDD[pa.Table]":
+    tables: RDD[pa.Table], buckets: int, bucket_of: Callable[[pa.Table], NDArray[np.integer]]
+) -> RDD[pa.Table]:
     """Send each row to the partition that `bucket_of` names for it."""
 
     def scatter(table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
@@ -55,7 +55,7 @@ def _bundles(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         yield pa.concat_tables(bundle).combine_chunks()
 
 
-def send(blocks: "RDD[tuple[int, pa.Table]]", buckets: int) -> "RDD[pa.Table]":
+def send(blocks: RDD[tuple[int, pa.Table]], buckets: int) -> RDD[pa.Table]:
     """Send each table, as soon as it is made, to the partition whose number comes with it.
 
     This is the Java half of `RDD.partitionBy`, for which PySpark has no public name. The Python
@@ -73,7 +73,7 @@ def send(blocks: "RDD[tuple[int, pa.Table]]", buckets: int) -> "RDD[pa.Table]":
     return payloads.map(lambda payload: pa.ipc.open_stream(payload).read_all())
 
 
-def exchange_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table]":
+def exchange_by_key(tables: RDD[pa.Table], key: str, buckets: int) -> RDD[pa.Table]:
     """Bring equal strings, or 64-bit hashes, together. Partitions are ranges of hashes."""
 
     def bucket_of(table: pa.Table) -> NDArray[np.integer]:
@@ -84,7 +84,7 @@ def exchange_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.
     return exchange(tables, buckets, bucket_of)
 
 
-def sum_by_key(tables: "RDD[pa.Table]", key: str, buckets: int) -> "RDD[pa.Table]":
+def sum_by_key(tables: RDD[pa.Table], key: str, buckets: int) -> RDD[pa.Table]:
     """Tables in which each value of the column `key` has one row, with the others summed.
 
     Tasks sum their own tables first, so a frequent key costs no more than a rare one.

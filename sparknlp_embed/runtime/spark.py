@@ -1,7 +1,7 @@
 """Getting a Spark application, only when there is work for one."""
 
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from functools import cached_property
 from importlib import import_module
@@ -12,6 +12,7 @@ from sparknlp_embed.errors import InputError, WorkerLostError
 from sparknlp_embed.runtime.job_spec import JobSpec
 from sparknlp_embed.runtime.launch import is_local, launch
 from sparknlp_embed.runtime.process import Child
+from sparknlp_embed.runtime.shuffle import task_count
 from sparknlp_embed.runtime.spark_errors import plain_errors
 from sparknlp_embed.runtime.spark_start import (
     active_context,
@@ -19,17 +20,20 @@ from sparknlp_embed.runtime.spark_start import (
     is_submitted,
     start_context,
 )
+from sparknlp_embed.store.checksums import checksum_of, checksums_here
 from sparknlp_embed.store.location import Location
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
+_DRIVER_FILES = 64
+
 
 class Cluster:
     """The caller's session; or that of `spark-submit`; or else a local one on loopback."""
 
-    def __init__(self, session: "SparkSession | None", workers: int, staging: Location | None):
+    def __init__(self, session: SparkSession | None, workers: int, staging: Location | None):
         self._session, self._workers, self._staging = session, workers, staging
         self._started: SparkContext | None = None
         self.runs_mllib = False  # set it before Spark starts
@@ -41,7 +45,7 @@ class Cluster:
         return self._session is not None or is_submitted() or active_context() is not None
 
     @cached_property
-    def application(self) -> "SparkContext":
+    def application(self) -> SparkContext:
         """For asking about Spark. It may have no executors yet."""
         context = self._session.sparkContext if self._session else active_context()
         if context is None:
@@ -50,7 +54,7 @@ class Cluster:
         return context
 
     @cached_property
-    def context(self) -> "SparkContext":
+    def context(self) -> SparkContext:
         """For running tasks."""
         if not is_local(self.application.master) and self._staging:
             check_shared(self.application, self._staging)
@@ -59,11 +63,18 @@ class Cluster:
         return self.application
 
     @cached_property
-    def session(self) -> "SparkSession":
+    def session(self) -> SparkSession:
         """Spark SQL takes seconds to start, so only catalog tables and MLlib use it."""
         from pyspark.sql import SparkSession
 
         return self._session or SparkSession.getActiveSession() or SparkSession(self.context)
+
+    def checksums(self, files: Sequence[Location]) -> list[str]:
+        """Each file's checksum. On a cluster, tasks read many files, and the driver does not."""
+        if len(files) <= _DRIVER_FILES or not self.is_given or is_local(self.application.master):
+            return checksums_here(files)
+        tasks = task_count(self.context, len(files))
+        return self.context.parallelize(files, tasks).map(checksum_of).collect()
 
     def launch(self, spec: JobSpec, in_tasks: bool) -> None:
         """One attempt to train."""
@@ -80,7 +91,7 @@ class Cluster:
 
 @contextmanager
 def spark_cluster(
-    session: "SparkSession | None", workers: int, staging: Location | None
+    session: SparkSession | None, workers: int, staging: Location | None
 ) -> Iterator[Cluster]:
     """A cluster for one run, whose tasks will write to `staging`."""
     cluster = Cluster(session, workers, staging)
@@ -91,7 +102,7 @@ def spark_cluster(
         cluster.stop()
 
 
-def _load_in_tasks(context: "SparkContext") -> None:
+def _load_in_tasks(context: SparkContext) -> None:
     """Start Spark's Python processes, so that no stage's time includes their imports."""
     tasks = context.defaultParallelism
     context.parallelize(range(tasks), tasks).foreach(_load)
@@ -101,7 +112,7 @@ def _load(_: int) -> None:
     import_module("sparknlp_embed.corpus.update")
 
 
-def check_shared(context: "SparkContext", folder: Location) -> None:
+def check_shared(context: SparkContext, folder: Location) -> None:
     """Executors must read what the driver writes in `folder`, and the driver what they write."""
     mark = folder / f"_shared-{uuid4().hex}"
     (mark / "driver").write_text("")

@@ -23,12 +23,12 @@ def is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
-def active_context() -> "SparkContext | None":
+def active_context() -> SparkContext | None:
     pyspark = sys.modules.get("pyspark")
     return pyspark.SparkContext._active_spark_context if pyspark else None
 
 
-def start_context(workers: int, runs_mllib: bool) -> "SparkContext":
+def start_context(workers: int, runs_mllib: bool) -> SparkContext:
     from pyspark import SparkConf, SparkContext
 
     if not is_submitted():
@@ -61,7 +61,7 @@ def _quieten(level: str) -> None:
     utilities.setLogLevel(packages.logging.log4j.Level.toLevel(level))
 
 
-def _stay_on_loopback(conf: "SparkConf") -> None:
+def _stay_on_loopback(conf: SparkConf) -> None:
     conf.setIfMissing("spark.driver.host", "127.0.0.1")
     conf.setIfMissing("spark.driver.bindAddress", "127.0.0.1")
     conf.setIfMissing("spark.ui.enabled", "false")  # its server would listen on every interface

@@ -29,7 +29,7 @@ class Status:
     usage: dict[str, Any] = field(default_factory=dict)  # of memory and the network, at the end
 
     @classmethod
-    def read(cls, folder: Location, rank: int) -> "Status | None":
+    def read(cls, folder: Location, rank: int) -> Status | None:
         try:
             return cls(**json.loads(_file(folder, rank).read_bytes()))
         except FileNotFoundError:

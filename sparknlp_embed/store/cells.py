@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 
-def read_matrix(files: list[Location], cells: int, size: int, dtype: DTypeLike) -> "csr_matrix":
+def read_matrix(files: list[Location], cells: int, size: int, dtype: DTypeLike) -> csr_matrix:
     """The whole symmetric matrix, by id. `files` hold `cells` in order of row and column."""
     from scipy.sparse import csr_matrix
 

@@ -1,11 +1,9 @@
 """What the store records of classifiers."""
 
-from typing import Any
-
-from pydantic import ConfigDict
-
 from sparknlp_embed.config.classifier import FeatureKind, ModelName
-from sparknlp_embed.store.manifests import Fingerprint, Manifest, Record, RowCounts, SavedSettings
+from sparknlp_embed.store.manifests import Manifest, Record, RowCounts, SavedSettings
+from sparknlp_embed.store.provenance import Fingerprint
+from sparknlp_embed.store.version_records import Judged
 
 
 class Recipe(Record):
@@ -48,8 +46,9 @@ class Fitting(Record):
     best_epoch: int | None = None
 
 
-class ClassifierManifest(Manifest):
-    version: int
+class ClassifierManifest(Judged):
+    """A version of a classifier."""
+
     name: str
     model: ModelName
     labels: list[str]
@@ -61,7 +60,6 @@ class ClassifierManifest(Manifest):
     seconds: dict[str, float]
     memory: SavedSettings  # what the next run of this name starts from
     files: dict[str, Fingerprint]
-    shaping: dict[str, Any]  # with `files`, all that the result follows from
 
 
 class Current(Record):
@@ -69,11 +67,7 @@ class Current(Record):
     folder: str  # relative to the store
 
 
-class ClassifierIndex(Manifest):
-    """`classifiers.json`: a pointer for each name, and the versions that are kept."""
+class ClassifierPointers(Manifest):
+    """`classifiers.json`: for other systems, the current version of each classifier."""
 
-    model_config = ConfigDict(frozen=False)
-
-    current: dict[str, Current] = {}
-    versions: dict[int, str] = {}  # the name of each
-    last_number: int = 0  # no number is given out twice
+    current: dict[str, Current]

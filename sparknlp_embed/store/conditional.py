@@ -15,7 +15,7 @@ class ConditionalFiles:
     def read(self, file: Location) -> tuple[str, str | None]:
         """The text, and a tag for this state of the file, which is None if there is no file."""
         try:
-            text = file.read_bytes().decode()
+            text = file.read_bytes().decode(errors="replace")
         except FileNotFoundError:
             return "", None
         return text, text
@@ -52,7 +52,7 @@ class S3Files(ConditionalFiles):
                 answer = self._client.get_object(**_address(file))
             except self._client.exceptions.NoSuchKey:
                 return "", None
-            return answer["Body"].read().decode(), answer["ETag"]
+            return answer["Body"].read().decode(errors="replace"), answer["ETag"]
 
     def replace(self, file: Location, text: str, tag: str | None) -> str | None:
         condition = {"IfMatch": tag} if tag else {"IfNoneMatch": "*"}

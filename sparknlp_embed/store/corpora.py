@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
-import pyarrow as pa
-
-from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store, table_file
-from sparknlp_embed.store.location import Location, move_all
-from sparknlp_embed.store.manifests import CorpusManifest, Pointer
+from sparknlp_embed.store.artifacts import commit, staged_for
+from sparknlp_embed.store.checksums import Checksums
+from sparknlp_embed.store.layout import MANIFEST, Store, table_file
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import CorpusManifest, PartRecord, Pointer
 from sparknlp_embed.store.parts import PART_TABLES, part_file, read_rejected
-from sparknlp_embed.text.tokenizer import Tokenizer
 
 
 def corpus_tables(store: Store, number: int) -> dict[str, Location]:
@@ -27,35 +26,41 @@ def totals_folder(store: Store, number: int) -> Location:
     return store.corpus_folder(number) / "totals"
 
 
-def place_corpus(
+def commit_corpus(
     store: Store,
-    number: int,
-    staged: Mapping[str, Location],
-    vocabulary: pa.Table,
-    totals: Sequence[Location],
+    manifest: CorpusManifest,
     staging: Location,
-) -> None:
-    """Move each new part from the folder of the task attempt that won, and add the vocabulary."""
-    moves = [
-        (part_file(attempt, table, name), part_file(store.root, table, name))
-        for name, attempt in staged.items()
-        for table in PART_TABLES
-    ]
-    table_file(staging).write_table(vocabulary)
-    moves.append((table_file(staging), vocabulary_file(store, number)))
-    moves += [(file, totals_folder(store, number) / file.name) for file in totals]
-    store.lock.check()
-    move_all(moves)
+    attempts: Mapping[str, Location],
+    totals: Sequence[Location],
+    checksums: Checksums,
+) -> CorpusManifest:
+    """Make a corpus the current one.
 
-
-def commit_corpus(store: Store, manifest: CorpusManifest, tokenizer: Tokenizer) -> None:
+    `staging` holds the files for its own folder, and `attempts` names, for each new part, the
+    folder of the task attempt that won.
+    """
     number = manifest.summary.number
-    store.lock.write(store.corpus_folder(number) / TOKENIZER, tokenizer.to_json())
-    location = store.corpus_folder(number) / MANIFEST
-    store.lock.write(location, manifest.to_json())
+    folder = store.corpus_folder(number)
+    staged = staged_for(folder, staging)
+    staged |= {totals_folder(store, number) / file.name: file for file in totals}
+    for name, attempt in attempts.items():
+        for table in PART_TABLES:
+            staged[part_file(store.root, table, name)] = part_file(attempt, table, name)
+    manifest = commit(store, folder, manifest, staged, checksums)
+    point_to_corpus(store, number)
+    return manifest
+
+
+def point_to_corpus(store: Store, number: int) -> None:
     tables = {name: store.relative(folder) for name, folder in corpus_tables(store, number).items()}
-    pointer = Pointer(version=number, manifest=store.relative(location), tables=tables)
+    manifest = store.relative(store.corpus_folder(number) / MANIFEST)
+    pointer = Pointer(version=number, manifest=manifest, tables=tables)
     store.lock.write(store.corpus_pointer, pointer.to_json())
+
+
+def part_paths(store: Store, part: PartRecord) -> list[str]:
+    """A part's files, as a manifest lists them."""
+    return [store.relative(part_file(store.root, table, part.name)) for table in PART_TABLES]
 
 
 def first_rejected(store: Store, corpus: CorpusManifest, count: int) -> list[tuple[str, int, str]]:

@@ -1,52 +1,46 @@
-"""Publishing and finding the tables that are derived from a corpus."""
+"""Finding the tables that are derived from a corpus, and pointing to them."""
 
 import logging
-from collections.abc import Mapping, Sequence
 
-from sparknlp_embed.errors import InputError
+from sparknlp_embed.config.section import Shapes
+from sparknlp_embed.errors import DamagedError, InputError
+from sparknlp_embed.store.artifacts import require_whole
 from sparknlp_embed.store.layout import MANIFEST, TOKENIZER, Store
-from sparknlp_embed.store.location import Location, move_all
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import FeatureManifest, Pointer
 
 log = logging.getLogger(__name__)
 
 
-def feature_tables(store: Store, kind: str, manifest: FeatureManifest) -> dict[str, Location]:
-    return {name: store.feature_folder(kind, manifest.number) / name for name in manifest.rows}
+def feature_tables(store: Store, manifest: FeatureManifest) -> dict[str, Location]:
+    """The folder of each table."""
+    return {name: store.root / manifest.folder / name for name in manifest.rows}
 
 
 def current_features(store: Store, kind: str) -> FeatureManifest:
-    if manifest := store.features(kind):
-        if (corpus := store.corpus()) and corpus.summary.content != manifest.corpus.content:
-            log.warning(
-                f"the corpus has changed since {kind} was built. Run features on {store.root}"
-            )
-        return manifest
-    raise InputError(
-        f"{store.root} has no {kind} table yet.\n"
-        f"Build it with: sparknlp-embed features --output {store.root}"
-    )
+    """The manifest of a kind of tables, which must exist and be whole."""
+    remedy = f"Build it with: sparknlp-embed features --output {store.root}"
+    manifest, corpus = store.features(kind), store.corpus()
+    if manifest is None:
+        raise InputError(f"{store.root} has no {kind} table yet.\n{remedy}")
+    require_whole(store, manifest, remedy, only=[*manifest.rows, TOKENIZER])
+    if corpus and not corpus.made_from.matches(manifest.made_from, Shapes.CORPUS):
+        log.warning(f"the corpus has changed since {kind} was built. Run features on {store.root}")
+    return manifest
 
 
-def publish_features(
-    store: Store, kind: str, manifest: FeatureManifest, staged: Mapping[str, Sequence[Location]]
-) -> None:
-    """Move each table's staged files into place, and point to them."""
-    folder = store.feature_folder(kind, manifest.number)
-    tables = feature_tables(store, kind, manifest)
-    store.lock.check()
-    move_all([(file, tables[name] / file.name) for name in tables for file in staged[name]])
-    tokenizer = store.corpus_folder(manifest.corpus.number) / TOKENIZER
-    store.lock.write(folder / TOKENIZER, tokenizer.read_bytes().decode())
-    store.lock.write(folder / MANIFEST, manifest.to_json())
+def point_to_features(store: Store, kind: str, manifest: FeatureManifest) -> None:
     pointer = Pointer(
         version=manifest.number,
-        manifest=store.relative(folder / MANIFEST),
-        tables={name: store.relative(table) for name, table in tables.items()},
-        files={"tokenizer": store.relative(folder / TOKENIZER)},
+        manifest=f"{manifest.folder}/{MANIFEST}",
+        tables={name: f"{manifest.folder}/{name}" for name in manifest.rows},
+        files={"tokenizer": f"{manifest.folder}/{TOKENIZER}"},
     )
     store.lock.write(store.feature_pointer(kind), pointer.to_json())
 
 
 def table_files(table: Location) -> list[Location]:
-    return [file for file in table.children() if file.name.endswith(".parquet")]
+    """A table's Parquet files, of which it always has some."""
+    if files := [file for file in table.children() if file.name.endswith(".parquet")]:
+        return files
+    raise DamagedError(f"{table} is gone. If later runs have replaced it, load the store again.")

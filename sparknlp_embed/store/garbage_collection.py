@@ -1,43 +1,31 @@
-"""Deleting what the product wrote and nothing refers to. Other people's files are left alone."""
+"""Deleting what the product wrote and nothing refers to.
 
-import re
+Only files that an artifact lists are deleted, so other people's files are left alone.
+"""
+
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pyarrow import fs
-
-from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.errors import DamagedError
+from sparknlp_embed.store.artifacts import CONTENTS
+from sparknlp_embed.store.history import CLASSIFIER, VECTORS
 from sparknlp_embed.store.layout import FEATURES, MANIFEST, Store, numbered, numbers_in
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import Pointer
-from sparknlp_embed.store.parts import PART_NAME, PART_TABLES
-from sparknlp_embed.store.version_records import VersionManifest
-
-_HALF_WRITTEN = re.compile(r"\.[0-9a-f]{32}-.*")
-_TABLES = "vocabulary|vectors|totals|terms|tfidf|cooccurrence|cooccurrence_words|sequences"
-# By their paths within a numbered folder.
-_OUR_FOLDERS = re.compile(f"state|arrays|{_TABLES}")
-_OUR_FILES = re.compile(
-    rf"(manifest|tokenizer|inputs)\.json|vectors\.npy|report\.html|{_HALF_WRITTEN.pattern}"
-    r"|classifier\.keras|validation\.json|arrays/(terms|vectors|linear|tree)_[a-z]+\.npy"
-    rf"|state/(input|output|word)_(vectors|squares)\.npy|({_TABLES})/(part-)?[0-9-]{{6,}}\.parquet"
-)
+from sparknlp_embed.store.manifests import Contents, Pointer
 
 
 def collect_garbage(store: Store) -> None:
-    files, folders = [*_unused_files(store)], [*_unused_folders(store)]
+    """Delete unused artifacts, outdated checkpoints and half-written files."""
+    unused, folders = [*_unused_files(store)], [*_unused_folders(store)]
     store.lock.check()  # so what was just found is not another run's work in progress
-    with suppress(OSError):  # a task of a failed job may still be writing; the next run tries again
-        store.staging.delete()
-    for file in files:
+    for file in unused:
         file.delete()
     for folder in folders:
-        (folder / MANIFEST).delete()
-        _delete_ours(folder)
+        _delete_artifact(store, folder)
 
 
 def delete_old_parts(store: Store) -> None:
-    """Readers of the tables' folders would see a replaced part's rows twice."""
+    """Call it after committing a corpus, or readers would see a replaced part's rows twice."""
     files = [*_unused_parts(store)]
     store.lock.check()
     for file in files:
@@ -47,79 +35,86 @@ def delete_old_parts(store: Store) -> None:
 def is_part_of_a_store(file: Location) -> bool:
     """Whether replacing this file would damage one."""
     real = file.real()
-    stores = (Store(folder) for folder in real.parents()[:4])
-    if not real.is_file() or not (store := next((own for own in stores if own.exists()), None)):
+    stores = (Store(folder) for folder in real.parents()[:5])
+    if not real.is_file() or not (store := next(filter(Store.exists, stores), None)):
         return False
-    return (
-        real in store.pointers
-        or real.name.endswith((".parquet", ".npy"))
-        or bool(_OUR_FILES.fullmatch(real.name))
+    if real in store.pointers or real.parent == store.seen:
+        return True
+    folders = [*real.parents()[:2], store.corpus_folder(_pointed_to(store.corpus_pointer))]
+    return any(
+        store.relative(real) in paths or real in (folder / MANIFEST, folder / CONTENTS)
+        for folder in folders
+        if (paths := _listed(store, folder))
     )
-
-
-def _unused_parts(store: Store) -> Iterator[Location]:
-    corpus = store.corpus()
-    parts = {part.name for part in corpus.parts} if corpus else set()
-    for table in PART_TABLES:
-        for file in (store.root / table).children():
-            name = file.name.removesuffix(".parquet")
-            if PART_NAME.fullmatch(name) and name not in parts:
-                yield file
 
 
 def _unused_files(store: Store) -> Iterator[Location]:
     yield from _unused_parts(store)
-    for folder in store.root, store.runs:
-        yield from (file for file in folder.children() if _HALF_WRITTEN.fullmatch(file.name))
-    corpus = _pointed_to(store.corpus_pointer)
-    for folder in store.checkpoints.children():
-        ours = re.fullmatch("([0-9]{6,})-[0-9a-f]{16}", folder.name)
-        if ours and corpus and int(ours[1]) != corpus:
-            yield folder
+    for folder in store.root, store.runs, store.seen, store.registry:
+        yield from folder.half_written()
+    if corpus := _pointed_to(store.corpus_pointer):
+        for folder in store.checkpoints.children():
+            number, dash, _ = folder.name.partition("-")
+            if dash and number.isdecimal() and int(number) != corpus:
+                yield folder
+
+
+def _unused_parts(store: Store) -> Iterator[Location]:
+    """The files that other corpora list in the shared folders, and the current one does not."""
+    corpus, shared = store.corpus(), set[str]()
+    for number in numbers_in(store.corpora):
+        if not corpus or number != corpus.summary.number:
+            folder = store.corpus_folder(number)
+            within = f"{store.relative(folder)}/"
+            shared |= {path for path in _listed(store, folder) if not path.startswith(within)}
+    unused = {store.root / path for path in shared.difference(corpus.contents if corpus else ())}
+    for folder in {file.parent for file in unused}:
+        yield from unused.intersection(folder.children())
 
 
 def _unused_folders(store: Store) -> Iterator[Location]:
     yield from _all_but_two(store.corpora, store.corpus_pointer)
     for kind in FEATURES:
         yield from _all_but_two(store.feature_folder(kind, 0).parent, store.feature_pointer(kind))
-    kept = {*store.history().versions, _pointed_to(store.version_pointer)}
-    for number in numbers_in(store.versions):
-        if number not in kept and not _is_a_copy(store, number):
-            yield store.version_folder(number)
-    index = store.classifier_index()
-    for number in numbers_in(store.classifiers):
-        if number <= index.last_number and number not in index.versions:
-            yield store.classifier_folder(number)
+    history = store.history()
+    kept = {store.version_folder(_pointed_to(store.version_pointer))}
+    for model, versions in history.models.items():
+        kept |= {store.version_folder(number, model) for number in versions.versions}
+    for parent in map(store.versions_folder, (VECTORS, CLASSIFIER)):
+        last = history.last_numbers.get(parent.name, 0)
+        folders = (parent / numbered(number) for number in numbers_in(parent) if number <= last)
+        yield from (folder for folder in folders if folder not in kept)
 
 
 def _all_but_two(folder: Location, pointer: Location) -> list[Location]:
     """The one before the current stays, for a reader that has just followed the old pointer."""
     current = _pointed_to(pointer)
-    kept = (current - 1, current) if current else ()
-    return [folder / numbered(number) for number in numbers_in(folder) if number not in kept]
+    return [folder / numbered(n) for n in numbers_in(folder) if n not in (current - 1, current)]
 
 
-def _pointed_to(pointer: Location) -> int | None:
-    return Pointer.read(pointer).version if pointer.exists() else None
+def _pointed_to(pointer: Location) -> int:
+    return Pointer.read(pointer).version if pointer.exists() else 0
 
 
-def _is_a_copy(store: Store, number: int) -> bool:
-    manifest = store.version_folder(number) / MANIFEST
-    try:
-        return manifest.exists() and VersionManifest.read(manifest).version != number
-    except EmbedError:
-        return True
+def _listed(store: Store, folder: Location) -> list[str]:
+    """The paths of an artifact's files; none for a copy that someone has made of its folder."""
+    for name in CONTENTS, MANIFEST:
+        with suppress(DamagedError):
+            listed = Contents.read(folder / name)
+            return list(listed.contents) if listed.folder == store.relative(folder) else []
+    return []
 
 
-def _delete_ours(folder: Location, within: str = "") -> None:
+def _delete_artifact(store: Store, folder: Location) -> None:
+    """The list goes last, so that the next run can finish if this one is killed."""
     if folder.is_file():
         return
-    for entry in folder.entries():
-        name = entry.base_name
-        if entry.type != fs.FileType.Directory:
-            if _OUR_FILES.fullmatch(within + name):
-                (folder / name).delete()
-        elif _OUR_FOLDERS.fullmatch(within + name):
-            _delete_ours(folder / name, f"{name}/")
-    if not folder.entries():
-        folder.delete()
+    within = f"{store.relative(folder)}/"
+    files = [store.root / path for path in _listed(store, folder) if path.startswith(within)]
+    for file in (*files, *folder.half_written()):
+        file.delete()
+    for parent in {file.parent for file in files} - {folder}:
+        parent.delete_if_empty()
+    for name in (MANIFEST, CONTENTS) if files else ():
+        (folder / name).delete()
+    folder.delete_if_empty()

@@ -1,88 +1,150 @@
-"""Changing which version is current, which are kept, and which files are in quarantine."""
+"""`history.json`: all that changes about the versions of the vectors and of each classifier.
 
-import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+One write commits a change, and the pointers for other systems follow it. Nothing here reads or
+writes a file, so the rules can be tested on plain values.
+"""
+
 from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from sparknlp_embed.config.releases import RetentionSettings
-from sparknlp_embed.store.layout import Store, numbers_in
-from sparknlp_embed.store.manifests import Fingerprint
-from sparknlp_embed.store.version_records import Entry, History, Quarantined, State
-from sparknlp_embed.store.versions import point_to
+from sparknlp_embed.store.manifests import Manifest, Record
+from sparknlp_embed.store.provenance import Files, Fingerprint, MadeFrom
 
-log = logging.getLogger(__name__)
+# A model is named VECTORS, or CLASSIFIER and then the classifier's name.
+VECTORS, CLASSIFIER = "vectors", "classifier:"
 
-Files = Mapping[str, Fingerprint]
-
-
-@contextmanager
-def changing_history(store: Store) -> Iterator[History]:
-    """One write commits all that the body changes. The pointer follows, and deleting comes last."""
-    history = store.history()
-    yield history
-    history.written = datetime.now(UTC)
-    store.lock.write(store.history_file, history.to_json())
-    if history.current:
-        point_to(store, history.current)
+State = Literal["published", "held_back", "rolled_back", "candidate"]
 
 
-def reserve_number(store: Store) -> int:
-    """A new version's number. Since it is committed first, no two runs write to one folder."""
-    with changing_history(store) as history:
-        history.last_number = max([history.last_number, *numbers_in(store.versions)]) + 1
-    return history.last_number
+class Entry(BaseModel):
+    """One version that is kept."""
+
+    state: State
+    made_from: MadeFrom
+    settings: dict[str, Any] = {}  # all that shaped it or the gate's result
+    imported: bool = False
+    name: str | None = None
+    pinned: bool = False
+    replaced: int | None = None  # the version that was current when this one was published
 
 
-def add_version(history: History, number: int, state: State, name: str | None = None) -> None:
-    for entry in history.versions.values():
-        if entry.name == name:
-            entry.name = None
-    history.versions[number] = Entry(state=state, name=name)
+class Quarantined(Record):
+    """Content that runs leave out, whatever file it is in."""
+
+    file: str  # where it was found
+    fingerprint: Fingerprint
+    version: int  # publishing this one accepts it
+    reason: str
 
 
-def make_current(history: History, number: int, files: Files) -> None:
-    """Publish a version, whose `files` are thereby accepted."""
-    entry = history.versions[number]
-    entry.state = "published"
-    if number != history.current:
-        entry.replaced = history.previous = history.current
-        history.current = number
-    for path, fingerprint in files.items():
-        if history.quarantined(path, fingerprint):
-            del history.quarantine[path]
+class ModelHistory(BaseModel):
+    """The versions of one model, and the inputs that it leaves out."""
+
+    current: int | None = None
+    previous: int | None = None  # the version that was current before
+    versions: dict[int, Entry] = {}
+    quarantine: list[Quarantined] = []
+
+    @property
+    def held_back(self) -> int | None:
+        """The newest version, candidates apart, if the gate held it back."""
+        newest = max(self.in_state("published", "held_back", "rolled_back"), default=None)
+        return newest if newest and self.versions[newest].state == "held_back" else None
+
+    @property
+    def trusted(self) -> list[int]:
+        """The current version, and then the other published ones from the newest down."""
+        return sorted(self.in_state("published"), key=lambda n: (n != self.current, -n))
+
+    @property
+    def baseline(self) -> int | None:
+        """The version whose files count as accepted: the current one, unless it was imported."""
+        return next((n for n in self.trusted if not self.versions[n].imported), None)
+
+    def in_state(self, *states: State) -> list[int]:
+        return sorted(n for n, entry in self.versions.items() if entry.state in states)
+
+    def add(self, number: int, entry: Entry) -> None:
+        """List a version. It takes its name away from any other."""
+        for other in self.versions.values():
+            if other.name == entry.name:
+                other.name = None
+        self.versions[number] = entry
+
+    def publish(self, number: int, files: Files) -> None:
+        """Make a version current, and accept its `files`."""
+        entry = self.versions[number]
+        entry.state = "published"
+        if number != self.current:
+            entry.replaced = self.previous = self.current
+            self.current = number
+        self.release(files)
+
+    def roll_back(self, number: int, files: Files) -> None:
+        """Make an earlier version current again, and distrust those that came after it."""
+        for other in self.in_state("published"):
+            if other == self.current or other > number:
+                self.versions[other].state = "rolled_back"
+        self.previous, self.current = self.current, number
+        self.release(files)
+
+    def set_aside(self, files: Files, version: int, reason: str) -> None:
+        """Put `files` in quarantine."""
+        self.release(files)
+        self.quarantine += [
+            Quarantined(file=file, fingerprint=fingerprint, version=version, reason=reason)
+            for file, fingerprint in files.items()
+        ]
+
+    def release(self, files: Files) -> None:
+        """Take `files` out of quarantine."""
+        released = set(files.values())
+        self.quarantine = [entry for entry in self.quarantine if entry.fingerprint not in released]
+
+    def retire(self, settings: RetentionSettings) -> list[int]:
+        """Drop old versions, and return their numbers.
+
+        Each kind is counted apart, so that bad nights and experiments push out no good version.
+        """
+        old = self.in_state("published")[: -settings.versions]
+        old += self.in_state("held_back", "rolled_back")[: -settings.versions]
+        old += self.in_state("candidate")[: -settings.candidates]
+        needed = self.current, self.previous, self.baseline
+        retired = [n for n in old if n not in needed and not self.versions[n].pinned]
+        for number in retired:
+            del self.versions[number]
+        return retired
 
 
-def roll_back(history: History, number: int) -> None:
-    for other, entry in history.versions.items():
-        if other == history.current or (other > number and entry.state == "published"):
-            entry.state = "rolled_back"
-    history.previous, history.current = history.current, number
+class Event(Record):
+    """What a person did to a model. Runs are recorded in their summaries."""
+
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    command: str
+    model: str
+    version: int
+    detail: str = ""
 
 
-def quarantine(history: History, version: int, files: Files) -> None:
-    history.quarantine |= {
-        path: Quarantined(version=version, fingerprint=fingerprint)
-        for path, fingerprint in files.items()
-    }
+class History(Manifest):
+    model_config = ConfigDict(frozen=False)
 
+    models: dict[str, ModelHistory] = {}
+    last_numbers: dict[str, int] = {}  # by the folder of versions; no number is given out twice
+    events: list[Event] = []
 
-def files_beyond(files: Files, earlier: Files) -> dict[str, Fingerprint]:
-    """Those of `files` that are new, or have changed."""
-    return {path: print_ for path, print_ in files.items() if earlier.get(path) != print_}
+    def of(self, model: str) -> ModelHistory:
+        """A model's own history, which is empty if it has no version yet."""
+        return self.models.setdefault(model, ModelHistory())
 
-
-def retire_old(history: History, settings: RetentionSettings) -> None:
-    """Each kind is counted apart, so that bad nights and experiments push out no good version."""
-    kinds = {
-        ("published",): settings.versions,
-        ("held_back", "rolled_back"): settings.versions,
-        ("candidate",): settings.candidates,
-    }
-    for states, limit in kinds.items():
-        numbers = sorted(n for n, entry in history.versions.items() if entry.state in states)
-        for number in numbers[:-limit]:
-            needed = number in (history.current, history.previous)
-            if not needed and not history.versions[number].pinned:
-                del history.versions[number]
-                log.info(f"Retired version {number}.")
+    @property
+    def classifiers(self) -> dict[str, ModelHistory]:
+        """Those that have a version, by name."""
+        return {
+            model.removeprefix(CLASSIFIER): history
+            for model, history in self.models.items()
+            if model != VECTORS and history.versions
+        }

@@ -28,7 +28,7 @@ class Dictionary:
     hashes: NDArray[np.uint32]
 
     @classmethod
-    def read(cls, root: Location, part: str, words: WordIndex) -> "Dictionary":
+    def read(cls, root: Location, part: str, words: WordIndex) -> Dictionary:
         tokens = pa.chunked_array([read_dictionary(root, part)])
         hashes = string_hashes(tokens)
         return cls(words.positions(tokens, hashes), (hashes >> 32).astype(np.uint32))

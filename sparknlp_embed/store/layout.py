@@ -1,29 +1,30 @@
 """Where things are in a store, and how to read them."""
 
-import os
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from sparknlp_embed.errors import InputError
-from sparknlp_embed.store.classifier_records import ClassifierIndex
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.errors import DamagedError, InputError
+from sparknlp_embed.store.classifier_records import ClassifierManifest
+from sparknlp_embed.store.history import CLASSIFIER, VECTORS, History
+from sparknlp_embed.store.location import Location, PathLike
 from sparknlp_embed.store.locks import Lock
 from sparknlp_embed.store.manifests import (
     CorpusManifest,
     FeatureManifest,
-    Fingerprint,
     Pointer,
     SavedSettings,
+    Stamps,
 )
-from sparknlp_embed.store.version_records import Entry, History, VersionInputs, VersionManifest
+from sparknlp_embed.store.provenance import Fingerprint
+from sparknlp_embed.store.version_records import Judged, VersionInputs, VersionManifest
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 INPUTS = "inputs.json"
 REPORT = "report.html"
-CLASSIFIER = "classifier:"  # after the @ of a source
 FEATURES = ("tfidf", "cooccurrence", "sequences")
 
 # A run asks for the corpus many times, and its manifest has a record for every input file.
@@ -60,11 +61,13 @@ def read_tokenizer(folder: Location) -> Tokenizer:
 
 @dataclass(frozen=True)
 class Store:
+    """A store's folder. docs/store.md describes what is in it."""
+
     root: Location
     lock: Lock = field(default_factory=Lock, compare=False)  # every commit goes through it
 
     @classmethod
-    def named_by(cls, source: str | os.PathLike[str]) -> tuple["Store", str | None]:
+    def named_by(cls, source: PathLike) -> tuple[Store, str | None]:
         """An existing store, and what follows the @ in `STORE@VERSION`."""
         store, version = cls(Location.parse(source)), None
         pinned = re.fullmatch(r"(.+)@([^/@]+)", store.root.uri)
@@ -79,13 +82,13 @@ class Store:
         return store, version
 
     @classmethod
-    def open(cls, source: str | os.PathLike[str]) -> tuple["Store", int | None]:
+    def open(cls, source: PathLike) -> tuple[Store, int | None]:
         """An existing store, and the version that `STORE@VERSION` names, if it names one."""
         store, version = cls.named_by(source)
         return store, store.number(version) if version else None
 
     @classmethod
-    def open_latest(cls, source: str | os.PathLike[str]) -> "Store":
+    def open_latest(cls, source: PathLike) -> Store:
         """For what only the latest corpus has."""
         store, version = cls.open(source)
         if version is not None:
@@ -95,7 +98,7 @@ class Store:
         return store
 
     @property
-    def memory_file(self) -> Location:
+    def settings_file(self) -> Location:
         return self.root / "store.json"
 
     @property
@@ -117,28 +120,21 @@ class Store:
     @property
     def pointers(self) -> list[Location]:
         """The files that are replaced in order to commit a change."""
-        own = self.history_file, self.version_pointer, self.corpus_pointer, self.memory_file
-        return [*own, self.classifier_pointer, *map(self.feature_pointer, FEATURES)]
+        models = self.history_file, self.version_pointer, self.classifier_pointer
+        tables = self.corpus_pointer, *map(self.feature_pointer, FEATURES)
+        return [*models, *tables, self.settings_file]
 
     @property
     def corpora(self) -> Location:
         return self.root / "corpora"
 
     @property
-    def versions(self) -> Location:
-        return self.root / "versions"
+    def registry(self) -> Location:
+        return self.root / "registry"
 
     @property
-    def classifiers(self) -> Location:
-        return self.root / "classifiers"
-
-    @property
-    def word_registry(self) -> Location:
-        return self.root / "registry" / "words"
-
-    @property
-    def term_registry(self) -> Location:
-        return self.root / "registry" / "terms"
+    def seen(self) -> Location:
+        return self.root / "seen"
 
     @property
     def checkpoints(self) -> Location:
@@ -155,11 +151,15 @@ class Store:
     def corpus_folder(self, number: int) -> Location:
         return self.corpora / numbered(number)
 
-    def version_folder(self, version: int) -> Location:
-        return self.versions / numbered(version)
+    def versions_folder(self, model: str) -> Location:
+        """All classifiers share one, and so one series of numbers."""
+        return self.root / ("versions" if model == VECTORS else "classifiers")
 
-    def classifier_folder(self, version: int) -> Location:
-        return self.classifiers / numbered(version)
+    def version_folder(self, version: int, model: str = VECTORS) -> Location:
+        return self.versions_folder(model) / numbered(version)
+
+    def stamps_file(self, model: str) -> Location:
+        return self.seen / f"{model.replace(':', '-')}.json"
 
     def feature_folder(self, kind: str, number: int) -> Location:
         return self.root / "features" / kind / numbered(number)
@@ -171,15 +171,22 @@ class Store:
         return location.uri.removeprefix(f"{self.root}/")
 
     def exists(self) -> bool:
-        return self.memory_file.exists()
+        return self.settings_file.exists()
 
-    def memory(self) -> SavedSettings:
-        return SavedSettings.read(self.memory_file) if self.exists() else SavedSettings()
+    def saved(self) -> SavedSettings:
+        """The inputs and settings that the store remembers."""
+        return SavedSettings.read(self.settings_file) if self.exists() else SavedSettings()
+
+    def settings(self) -> Settings:
+        """Those of a run that is given none."""
+        return Settings().over(self.saved().settings)
 
     def corpus(self) -> CorpusManifest | None:
         if not self.corpus_pointer.exists():
             return None
         manifest = self.root / Pointer.read(self.corpus_pointer).manifest
+        if not manifest.exists():
+            raise DamagedError(f"{manifest} is missing.")
         return _parse_corpus(manifest.read_bytes(), manifest)
 
     def features(self, kind: str) -> FeatureManifest | None:
@@ -193,25 +200,25 @@ class Store:
             return None
         return VersionManifest.read(self.root / Pointer.read(self.version_pointer).manifest)
 
-    def classifier_index(self) -> ClassifierIndex:
-        pointer = self.classifier_pointer
-        return ClassifierIndex.read(pointer) if pointer.exists() else ClassifierIndex()
-
     def history(self) -> History:
-        if self.history_file.exists():
+        try:
             return History.read(self.history_file)
-        if not self.version_pointer.exists():
+        except DamagedError as error:
+            used = self.history_file, self.version_pointer, self.classifier_pointer
+            if any(file.exists() for file in used):
+                raise DamagedError(f"{error}\nRestore it from a backup.") from None
             return History()
-        current = Pointer.read(self.version_pointer).version
-        whole = [
-            n for n in numbers_in(self.versions) if (self.version_folder(n) / MANIFEST).exists()
-        ]
-        versions = {number: Entry(state="published") for number in whole if number <= current}
-        return History(current=current, last_number=current, versions=versions)
+
+    def stamps(self, model: str) -> Stamps:
+        """The model's input files as they were last seen. Losing them only costs one read."""
+        try:
+            return Stamps.read(self.stamps_file(model))
+        except DamagedError:
+            return Stamps()
 
     def number(self, version: int | str) -> int:
-        """The number of the version with this number or name."""
-        versions, wanted = self.history().versions, str(version)
+        """The number of the version of the vectors that has this number or name."""
+        versions, wanted = self.history().of(VECTORS).versions, str(version)
         for number, entry in versions.items():
             if wanted == entry.name or (wanted.isdecimal() and int(wanted) == number):
                 return number
@@ -223,7 +230,7 @@ class Store:
         )
 
     def version(self, version: int | str | None) -> VersionManifest:
-        """The version with this number or name, or else the current one."""
+        """The version of the vectors with this number or name, or else the current one."""
         if isinstance(version, str):
             version = self.number(version)
         if version is not None:
@@ -236,6 +243,17 @@ class Store:
             f"Train them with: sparknlp-embed train --output {self.root}{inputs}"
         )
 
-    def version_inputs(self, version: int) -> dict[str, Fingerprint]:
-        file = self.version_folder(version) / INPUTS
-        return VersionInputs.read(file).files if file.exists() else {}
+    def classifier(self, version: int) -> ClassifierManifest:
+        return ClassifierManifest.read(self.version_folder(version, CLASSIFIER) / MANIFEST)
+
+    def manifest(self, model: str, version: int) -> Judged:
+        """That of a version of any model."""
+        return self.version(version) if model == VECTORS else self.classifier(version)
+
+    def version_inputs(self, version: int | None, model: str = VECTORS) -> dict[str, Fingerprint]:
+        """The files that a version was made from; none if there is no version."""
+        if version is None:
+            return {}
+        if model == VECTORS:
+            return VersionInputs.read(self.version_folder(version) / INPUTS).files
+        return self.classifier(version).files

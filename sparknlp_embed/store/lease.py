@@ -63,8 +63,14 @@ class Lease(Lock):
             raise self._lost()
 
     def write(self, file: Location, text: str) -> None:
-        self.check()
-        if not self._replace(file, text):
+        if file in self._tags:
+            self.check()
+            written = self._replace(file, text)
+        else:
+            tag = self._files.read(file)[1]  # before the check, so it is no successor's
+            self.check()
+            written = bool(self._files.replace(file, text, tag))
+        if not written:
             raise self._lost()
 
     def delete(self, file: Location) -> None:
@@ -74,7 +80,7 @@ class Lease(Lock):
 
     def _replace(self, file: Location, text: str) -> bool:
         with self._mutex:
-            if tag := self._files.replace(file, text, self._tags.get(file)):
+            if tag := self._files.replace(file, text, self._tags[file]):
                 self._tags[file] = tag
             return bool(tag)
 

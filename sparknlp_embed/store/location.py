@@ -4,7 +4,7 @@ import math
 import os
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -32,7 +32,7 @@ class Location:
     uri: str
 
     @classmethod
-    def parse(cls, path: str | os.PathLike[str]) -> "Location":
+    def parse(cls, path: str | os.PathLike[str]) -> Location:
         text = os.fspath(path).removeprefix("file://")
         if not text:
             raise InputError("a path is empty. If it comes from a shell variable, that is not set.")
@@ -48,7 +48,7 @@ class Location:
     def __str__(self) -> str:
         return self.uri
 
-    def __truediv__(self, name: str) -> "Location":
+    def __truediv__(self, name: str) -> Location:
         return Location(f"{self.uri.rstrip('/')}/{name}")
 
     @property
@@ -56,7 +56,7 @@ class Location:
         return self.uri.rpartition("/")[2]
 
     @property
-    def parent(self) -> "Location":
+    def parent(self) -> Location:
         return Location(self.uri.rpartition("/")[0] or "/")
 
     @property
@@ -68,12 +68,12 @@ class Location:
         """On an object store a file appears whole or not at all, and folders need not be made."""
         return self.uri.startswith(("s3://", "gs://"))
 
-    def parents(self) -> list["Location"]:
+    def parents(self) -> list[Location]:
         """The folders above, nearest first, up to the root or the bucket."""
         parent = self.parent
         return [] if parent == self or parent.uri.endswith(":/") else [parent, *parent.parents()]
 
-    def real(self) -> "Location":
+    def real(self) -> Location:
         """The same for every path that leads here through symbolic links."""
         return Location(os.path.realpath(self.uri)) if self.is_local else self
 
@@ -105,15 +105,29 @@ class Location:
         except UnicodeDecodeError as error:
             raise InputError(f"the name {error.object!r} in {self} is not UTF-8.") from None
 
-    def broken_links(self) -> list["Location"]:
+    def broken_links(self) -> list[Location]:
         """The links in this folder that lead nowhere, which `entries` leaves out."""
         if not self.is_local:
             return []
         with os.scandir(self.uri) as entries:
             return [self / e.name for e in entries if e.is_symlink() and not Path(e).exists()]
 
-    def children(self) -> list["Location"]:
+    def children(self) -> list[Location]:
         return [self / entry.base_name for entry in self.entries()]
+
+    def walk(self) -> list[str]:
+        """The paths of all files below this folder, relative to it."""
+        paths = []
+        for entry in self.entries():
+            if entry.type == fs.FileType.Directory:
+                paths += [f"{entry.base_name}/{path}" for path in (self / entry.base_name).walk()]
+            else:
+                paths.append(entry.base_name)
+        return paths
+
+    def half_written(self) -> list[Location]:
+        """What `write_blocks` has left in this folder when it was killed."""
+        return [file for file in self.children() if re.match(r"\.[0-9a-f]{32}-", file.name)]
 
     def make_folder(self) -> None:
         filesystem, path = self.resolve()
@@ -188,7 +202,7 @@ class Location:
             for location in (self, self.parent):
                 location._flush()
 
-    def move_to(self, target: "Location") -> None:
+    def move_to(self, target: Location) -> None:
         """Move a finished file into place, so that it would survive a power cut."""
         filesystem, path = self.resolve()
         if not self.is_object:
@@ -210,6 +224,10 @@ class Location:
         elif kind == fs.FileType.File:
             filesystem.delete_file(path)
 
+    def delete_if_empty(self) -> None:
+        if not self.entries():
+            self.delete()
+
     def _flush(self) -> None:
         if self.is_local:
             descriptor = os.open(self.uri, os.O_RDONLY)
@@ -227,9 +245,15 @@ def parquet_options(schema: pa.Schema) -> dict[str, Any]:
     }
 
 
-def move_all(moves: Sequence[tuple[Location, Location]]) -> None:
+def in_threads[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Each item's result. An object store is slow for one file, and as fast for many at once."""
     with ThreadPoolExecutor(16) as pool:
-        list(pool.map(lambda move: move[0].move_to(move[1]), moves))
+        return list(pool.map(work, items))
+
+
+def move_all(moves: Sequence[tuple[Location, Location]]) -> None:
+    """Move each file to the target that it is paired with."""
+    in_threads(lambda move: move[0].move_to(move[1]), moves)
 
 
 @cache

@@ -16,7 +16,7 @@ class Lock:
         """Fail if another run has taken over."""
 
     def write(self, file: Location, text: str) -> None:
-        """Create a manifest, or replace a pointer."""
+        """Create or replace a manifest or a pointer."""
         file.write_text(text)
 
     def delete(self, file: Location) -> None:

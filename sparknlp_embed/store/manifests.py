@@ -10,36 +10,46 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from sparknlp_embed.config.corpus import InputSettings, TextSettings, VocabularySettings
-from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.config.settings import Chosen
+from sparknlp_embed.errors import DamagedError, InputError
 from sparknlp_embed.store.location import Location
-
-FORMAT_VERSION = 1
+from sparknlp_embed.store.migrations import FORMAT_VERSION, supplied, upgraded
+from sparknlp_embed.store.provenance import Fingerprint, MadeFrom
 
 
 class Record(BaseModel):
+    """A part of a JSON file."""
+
     model_config = ConfigDict(frozen=True)
 
 
 class Manifest(Record):
+    """A JSON file of the store. One in an older format is upgraded as it is read."""
+
     format_version: int = FORMAT_VERSION
     written: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
     @classmethod
-    def read(cls, location: Location) -> Self:
-        return cls.parse(location.read_bytes(), location)
+    def read(cls, file: Location) -> Self:
+        try:
+            return cls.parse(file.read_bytes(), file)
+        except FileNotFoundError:
+            if content := supplied(file):
+                return cls.model_validate(content)
+            raise DamagedError(f"{file} is missing.") from None
 
     @classmethod
-    def parse(cls, text: bytes, location: Location) -> Self:
+    def parse(cls, text: bytes, file: Location) -> Self:
         try:
             content = json.loads(text)
             found = content["format_version"]
             if found <= FORMAT_VERSION:
-                return cls.model_validate(content)
+                return cls.model_validate(upgraded(file, content))
         except (ValueError, KeyError, TypeError) as error:
             reason = str(error).splitlines()[0]
-            raise EmbedError(f"{location} is damaged, or not ours: {reason}") from None
+            raise DamagedError(f"{file} is damaged, or not ours: {reason}") from None
         raise InputError(
-            f"{location} has format version {found}, but this release reads up to "
+            f"{file} has format version {found}, but this release reads up to "
             f"{FORMAT_VERSION}. Upgrade sparknlp-embed."
         )
 
@@ -51,16 +61,49 @@ class SavedSettings(Manifest):
     """`store.json`: the inputs, each with the way it is read, and the settings that users chose."""
 
     inputs: dict[str, InputSettings] = {}
-    settings: dict[str, dict[str, Any]] = {}
+    settings: Chosen = {}
 
 
 class Pointer(Manifest):
-    """`current.json` and `corpus.json`. Paths are relative to the store, so that it can move."""
+    """Names a current artifact. Paths are relative to the store, so that it can move."""
 
     version: int
     manifest: str
     tables: dict[str, str]
     files: dict[str, str] = {}
+
+
+class StoredFile(Record):
+    size: int
+    checksum: str | None  # None in a store that has not been migrated yet
+
+
+class Contents(Manifest):
+    """The files of a folder of the store, by their paths within the store."""
+
+    folder: str = ""
+    contents: dict[str, StoredFile] = {}
+
+
+class Artifact(Contents):
+    """The manifest of a corpus, a feature table, or a version of the vectors or of a classifier."""
+
+    made_from: MadeFrom
+
+
+class Stamp(Record):
+    """An input file as it was last seen. While its size and time stay, it is not read again."""
+
+    size: int
+    modified_ns: int | None
+    checksum: str
+    since_ns: int | None  # the earliest modification time that it had with this content
+
+
+class Stamps(Manifest):
+    """`seen/NAME.json`: the input files of the corpus, or of a classifier."""
+
+    files: dict[str, Stamp] = {}
 
 
 class RowCounts(Record):
@@ -74,22 +117,14 @@ class RowCounts(Record):
     rejected: dict[str, int] = {}
 
     @classmethod
-    def total(cls, counts: Collection["RowCounts"]) -> "RowCounts":
+    def total(cls, counts: Collection[RowCounts]) -> RowCounts:
         names = cls.model_fields.keys() - {"rejected"}
         sums = {name: sum(map(attrgetter(name), counts)) for name in names}
-        rejected = sum((Counter(own.rejected) for own in counts if own.rejected), Counter[str]())
+        rejected = sum((Counter(c.rejected) for c in counts if c.rejected), Counter[str]())
         return cls(**sums, rejected=rejected)
 
-    def __add__(self, other: "RowCounts") -> "RowCounts":
+    def __add__(self, other: RowCounts) -> RowCounts:
         return self.total([self, other])
-
-
-class Fingerprint(Record):
-    """A file is read again when any of this changes."""
-
-    size: int
-    modified_ns: int | None  # for a table or DataFrame, a checksum; and its size is in rows
-    reading: dict[str, Any]
 
 
 class FileRecord(Record):
@@ -118,15 +153,9 @@ class CorpusSummary(Record):
     vocabulary_size: int
     vocabulary_tokens: int = 0
     seconds: float = 0
-    digest: str = ""  # of the files, the tokenizer and the settings
-
-    @property
-    def content(self) -> str:
-        """The same for two corpora that hold the same, as before and after a held-back night."""
-        return self.digest or str(self.number)
 
 
-class CorpusManifest(Manifest):
+class CorpusManifest(Artifact):
     summary: CorpusSummary
     files: dict[str, FileRecord]
     parts: list[PartRecord]
@@ -136,12 +165,12 @@ class CorpusManifest(Manifest):
         return {path: record.fingerprint for path, record in self.files.items()}
 
 
-class FeatureManifest(Manifest):
+class FeatureManifest(Artifact):
     """Tables that are derived from a corpus."""
 
     number: int
     corpus: CorpusSummary
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # the whole section
     rows: dict[str, int]  # of each table
     columns: int  # one more than the highest id
     row_groups: dict[str, list[int]] = {}  # the rows in each, by file, if training reads the table

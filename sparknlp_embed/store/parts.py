@@ -43,7 +43,7 @@ class Documents:
     places: pa.Table  # file, row, document_id, text_hash, and perhaps label
     tokens: Tokenized
 
-    def select(self, chosen: NDArray[np.bool_]) -> "Documents":
+    def select(self, chosen: NDArray[np.bool_]) -> Documents:
         return Documents(self.places.filter(chosen), self.tokens.select(chosen))
 
     def by_file(self) -> Iterator[tuple[str, int, int]]:
@@ -91,6 +91,12 @@ def read_tokens(
     token_ids = table["token_ids"].combine_chunks()
     documents = np.cumsum(table["piece"].to_numpy() == 0, dtype=np.int32)
     return token_ids.values.to_numpy(), np.repeat(documents, np.diff(token_ids.offsets.to_numpy()))
+
+
+def documents_of(root: Location, name: str, file: str) -> NDArray[np.bool_]:
+    """Which of a part's documents come from `file`."""
+    table = part_file(root, "documents", name).read_table(["file", "piece"])
+    return pc.equal(table["file"], file).to_numpy()[table["piece"].to_numpy() == 0]
 
 
 def read_id_map(root: Location, name: str, words: WordIndex) -> NDArray[np.int32]:

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict
 
-from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.errors import DamagedError
 from sparknlp_embed.store.layout import Store
-from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.location import Location, in_threads
 from sparknlp_embed.store.manifests import Manifest
 from sparknlp_embed.store.version_records import Check, Drift
 
@@ -19,15 +19,17 @@ _NAME = re.compile(r"[0-9]{8}T[0-9]{6}\.[0-9]{6}Z\.json")
 
 
 class RunSummary(Manifest):
-    """docs/nightly.md says what each key means."""
+    """docs/operations.md says what each key means."""
 
     model_config = ConfigDict(frozen=False)
 
     command: str
+    model: str | None = None
     started: datetime
     outcome: Outcome = "running"
     exit_status: int | None = None
     error: str | None = None
+    reason: str | None = None
     version: int | None = None
     new_version: int | None = None
     version_made: datetime | None = None
@@ -42,6 +44,11 @@ class RunSummary(Manifest):
     drift_from_pinned: list[Drift] = []
     seconds: dict[str, float] = {}
 
+    @property
+    def status(self) -> int:
+        """The exit status; 1 if the run has not ended, or was killed."""
+        return 1 if self.exit_status is None else self.exit_status
+
 
 def write_summary(store: Store, summary: RunSummary) -> None:
     store.lock.check()
@@ -53,18 +60,26 @@ def write_summary(store: Store, summary: RunSummary) -> None:
         (store.root / METRICS).write_text(prometheus_text(store, summary))
 
 
-def last_summary(store: Store, since: datetime | None = None) -> RunSummary:
-    file = store.root / LAST_RUN
-    summary = RunSummary.read(file) if file.exists() else None
-    if summary is None or (since and summary.started < since.astimezone()):
-        when = f" since {since.isoformat()}" if since else ""
-        raise EmbedError(f"no run has started on {store.root}{when}. See the driver's log.")
-    return summary
+def read_summaries(store: Store) -> dict[Location, RunSummary]:
+    """The summaries that are kept and can be read, oldest first."""
+
+    def read(file: Location) -> RunSummary | None:
+        try:
+            return RunSummary.read(file)
+        except DamagedError:  # or deleted just now, by a run
+            return None
+
+    files = _summary_files(store)
+    summaries = zip(files, in_threads(read, files), strict=True)
+    return {file: summary for file, summary in summaries if summary}
 
 
 def keep_summaries(store: Store, count: int) -> None:
-    for file in _summary_files(store)[:-count]:
-        file.delete()
+    """Delete all but the last `count` summaries, and each model's last."""
+    if old := _summary_files(store)[:-count]:
+        last = {run.model: file for file, run in read_summaries(store).items() if run.model}
+        for file in set(old).difference(last.values()):
+            file.delete()
 
 
 def delete_summaries(store: Store) -> None:

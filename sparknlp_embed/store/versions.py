@@ -7,15 +7,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.store import schemas
+from sparknlp_embed.store.artifacts import commit, staged_for
 from sparknlp_embed.store.layout import INPUTS, MANIFEST, REPORT, TOKENIZER, Store, table_file
-from sparknlp_embed.store.location import Location, move_all
-from sparknlp_embed.store.manifests import Fingerprint, Pointer
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import Pointer
+from sparknlp_embed.store.provenance import Files
 from sparknlp_embed.store.version_records import VersionInputs, VersionManifest
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 TABLES = ("vocabulary", "vectors")
 MATRIX = "vectors.npy"
 STATE = "state"
+LOOKUP = ("vocabulary", MATRIX, TOKENIZER)  # all that queries read
 
 _ROW_GROUP_NUMBERS = 1 << 23
 
@@ -28,10 +31,7 @@ def write_model(
 ) -> None:
     """Write a model, with a row for each of `vocabulary`'s."""
     write_lookup(folder, vocabulary, vectors)
-    table = pa.table(
-        [vocabulary["id"], vocabulary["token"], vector_column(vectors)], schema=schemas.VECTORS
-    )
-    table_file(folder / "vectors").write_table(table, _block_rows(vectors))
+    write_vectors_table(table_file(folder / "vectors"), vocabulary, vectors)
     for name, array in state:
         (folder / STATE / f"{name}.npy").write_array(array)
 
@@ -42,12 +42,18 @@ def write_lookup(folder: Location, vocabulary: pa.Table, vectors: NDArray[np.flo
     (folder / MATRIX).write_array(vectors)
 
 
+def write_vectors_table(file: Location, vocabulary: pa.Table, vectors: NDArray[np.float32]) -> None:
+    columns = [vocabulary["id"], vocabulary["token"], vector_column(vectors)]
+    file.write_table(pa.table(columns, schema=schemas.VECTORS), _block_rows(vectors))
+
+
 def read_words(folder: Location) -> pa.ChunkedArray:
     """A model's words, commonest first."""
     return table_file(folder / "vocabulary").read_table(["token"])["token"]
 
 
 def vector_column(vectors: NDArray[np.float32]) -> pa.ChunkedArray:
+    """A list of numbers for each row."""
     rows = _block_rows(vectors)
     return pa.chunked_array(
         pa.ListArray.from_arrays(np.arange(0, block.size + 1, block.shape[1]), block.ravel())
@@ -55,39 +61,26 @@ def vector_column(vectors: NDArray[np.float32]) -> pa.ChunkedArray:
     )
 
 
-def place_version(
-    store: Store,
-    model: Location,
-    manifest: VersionManifest,
-    files: dict[str, Fingerprint],
-    tokenizer: Tokenizer,
-) -> None:
+def commit_version(
+    store: Store, model: Location, manifest: VersionManifest, files: Files, tokenizer: Tokenizer
+) -> VersionManifest:
     """Move a staged model into place. It counts once the history lists it."""
+    (model / TOKENIZER).write_text(tokenizer.to_json())
+    (model / INPUTS).write_text(VersionInputs(files=dict(files)).to_json())
     folder = store.version_folder(manifest.version)
-    moves = [
-        (file, folder / subfolder / file.name)
-        for subfolder in (*TABLES, STATE)
-        for file in (model / subfolder).children()
-    ]
-    move_all([*moves, *((model / name, folder / name) for name in (MATRIX, REPORT))])
-    store.lock.write(folder / TOKENIZER, tokenizer.to_json())
-    store.lock.write(folder / INPUTS, VersionInputs(files=files).to_json())
-    store.lock.write(folder / MANIFEST, manifest.to_json())
+    return commit(store, folder, manifest, staged_for(folder, model))
 
 
-def point_to(store: Store, version: int) -> None:
-    """Make `current.json` name a version."""
-    if store.version_pointer.exists() and Pointer.read(store.version_pointer).version == version:
-        return
-    folder = store.version_folder(version)
-    files = {"matrix": folder / MATRIX, "tokenizer": folder / TOKENIZER, "report": folder / REPORT}
-    pointer = Pointer(
+def version_pointer(store: Store, version: int) -> Pointer:
+    """What `current.json` holds while this version is current."""
+    folder = store.relative(store.version_folder(version))
+    files = {"matrix": MATRIX, "tokenizer": TOKENIZER, "report": REPORT}
+    return Pointer(
         version=version,
-        manifest=store.relative(folder / MANIFEST),
-        tables={table: store.relative(folder / table) for table in TABLES},
-        files={key: store.relative(file) for key, file in files.items() if file.exists()},
+        manifest=f"{folder}/{MANIFEST}",
+        tables={table: f"{folder}/{table}" for table in TABLES},
+        files={key: f"{folder}/{name}" for key, name in files.items()},
     )
-    store.lock.write(store.version_pointer, pointer.to_json())
 
 
 def _block_rows(vectors: NDArray[np.float32]) -> int:

@@ -15,8 +15,9 @@ from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.locks import LOCK, locked
 from sparknlp_embed.store.manifests import SavedSettings
+from sparknlp_embed.store.migrations import migrate
+from sparknlp_embed.store.pointers import repair_pointers
 from sparknlp_embed.store.runs import delete_summaries
-from sparknlp_embed.store.versions import point_to
 
 
 @contextmanager
@@ -30,29 +31,33 @@ def writing(store: Store) -> Iterator[tuple[Store, Location]]:
         raise InputError(f"cannot create the store {store.root}: {error}") from None
     with locked(store.root, store.pointers) as lock:
         store, new = Store(store.root, lock), not store.exists()
+        migrate(store.root, lock)
         try:
             if new:
-                lock.write(store.memory_file, SavedSettings().to_json())
+                lock.write(store.settings_file, SavedSettings().to_json())
             _tidy(store)
             yield store, store.staging / uuid4().hex
         finally:
             with suppress(EmbedError, OSError):  # the next run tries again, and reports it
                 _tidy(store)
-                contents = store.word_registry, store.corpus_pointer, store.classifier_pointer
+                contents = store.registry, store.corpus_pointer, store.history_file
                 if new and not any(map(Location.exists, contents)):
                     _remove_unused(store, made)
 
 
 def _tidy(store: Store) -> None:
-    """Sweeping comes first, since it makes room on a full disk."""
+    """Staging goes first, since that makes room on a full disk."""
+    store.lock.check()
+    with suppress(OSError):  # a task of a failed job may still be writing; the next run tries again
+        store.staging.delete()
+    repair_pointers(store)
     collect_garbage(store)
-    if current := store.history().current:
-        point_to(store, current)  # which a run that died after writing the history has not
 
 
 def check_is_ours(store: Store) -> None:
+    """Refuse a folder that is neither a store nor empty."""
     if store.exists():
-        store.memory()  # refuses a newer format, and another program's store.json
+        store.saved()  # refuses a newer format, and another program's store.json
         return
     if store.root.is_file():
         raise InputError(f"the output {store.root} is a file. Name a new or empty folder.")
@@ -69,7 +74,7 @@ def check_is_ours(store: Store) -> None:
 def _remove_unused(store: Store, made: list[Location]) -> None:
     """Undo the creation of a store whose first run failed."""
     delete_summaries(store)
-    store.memory_file.delete()
+    store.settings_file.delete()
     (store.root / LOCK).delete()
     for folder in made:
         with suppress(OSError):  # something else has been put there since

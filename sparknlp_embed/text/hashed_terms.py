@@ -42,7 +42,7 @@ def text_keys(tokens: Tokenized) -> Keys:
     return np.diff(np.append(np.uint64(0), values.cumsum())[tokens.offsets])
 
 
-def count_terms(tokens: Tokenized, ngrams: int, characters: bool) -> tuple[Keys, "csr_matrix"]:
+def count_terms(tokens: Tokenized, ngrams: int, characters: bool) -> tuple[Keys, csr_matrix]:
     """The texts' distinct terms in order of key, and (texts, terms): how often each has each."""
     owners = tokens.owners()
     found = _runs(_word_keys(tokens.words).take(tokens.ids), owners, ngrams)
@@ -61,7 +61,7 @@ def count_terms(tokens: Tokenized, ngrams: int, characters: bool) -> tuple[Keys,
     return keys[order], counts
 
 
-def _count_characters(words: pa.Array) -> tuple[Keys, "csr_matrix"]:
+def _count_characters(words: pa.Array) -> tuple[Keys, csr_matrix]:
     """Each word's character n-grams, padded with spaces as in scikit-learn's `char_wb`."""
     padded = [f" {word} " for word in words.to_pylist()]
     points = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32).astype(np.uint64)
@@ -88,7 +88,7 @@ def _runs(
         yield extra + 1, keys[whole], owners[extra:][whole]
 
 
-def _counted(terms: list[tuple[Keys, NDArray[np.int32]]], rows: int) -> tuple[Keys, "csr_matrix"]:
+def _counted(terms: list[tuple[Keys, NDArray[np.int32]]], rows: int) -> tuple[Keys, csr_matrix]:
     from scipy.sparse import csc_matrix
 
     keys, owners = (np.concatenate(column) for column in zip(*terms, strict=True))

@@ -30,26 +30,26 @@ class Tokenized:
     def to_lists(self) -> list[list[str]]:
         return pa.LargeListArray.from_arrays(self.offsets, self.words.take(self.ids)).to_pylist()
 
-    def replace_words(self, replacements: pa.ListArray) -> "Tokenized":
+    def replace_words(self, replacements: pa.ListArray) -> Tokenized:
         """Put each distinct word's list of replacements, which may be empty, in its place."""
         encoded = replacements.flatten().dictionary_encode()
         expanded = pa.ListArray.from_arrays(replacements.offsets, encoded.indices).take(self.ids)
         offsets = expanded.offsets.to_numpy()[self.offsets].astype(np.int64)
         return Tokenized(encoded.dictionary, expanded.values.to_numpy(), offsets)
 
-    def select(self, chosen: NDArray[np.bool_]) -> "Tokenized":
+    def select(self, chosen: NDArray[np.bool_]) -> Tokenized:
         """The chosen texts, and only their words."""
         offsets = np.concatenate([[0], np.cumsum(self.lengths[chosen])])
         return Tokenized(self.words, self.ids[np.repeat(chosen, self.lengths)], offsets).pruned()
 
-    def blocks(self, size: int) -> Iterator[tuple[slice, "Tokenized"]]:
+    def blocks(self, size: int) -> Iterator[tuple[slice, Tokenized]]:
         """The texts, `size` at a time."""
         for start in range(0, len(self), size):
             offsets = self.offsets[start : start + size + 1]
             block = Tokenized(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
             yield slice(start, start + size), block.pruned() if size < len(self) else block
 
-    def pruned(self) -> "Tokenized":
+    def pruned(self) -> Tokenized:
         """The same texts, without the words that none of them has."""
         used = np.zeros(len(self.words), bool)
         used[self.ids] = True

@@ -50,7 +50,7 @@ class Tokenizer:
         self.stop_list = list(stop_list)
 
     @classmethod
-    def from_json(cls, content: str | bytes) -> "Tokenizer":
+    def from_json(cls, content: str | bytes) -> Tokenizer:
         """The tokenizer that a `tokenizer.json` holds."""
         saved = json.loads(content)
         return cls(TextSettings(**saved["settings"]), saved["stop_list"], saved["phrase_list"])

@@ -33,7 +33,7 @@ class Checkpoint:
     progress: Progress
 
     @classmethod
-    def find(cls, run_folder: Location, plan: Plan) -> "Checkpoint | None":
+    def find(cls, run_folder: Location, plan: Plan) -> Checkpoint | None:
         """The latest, if any. If work is now shared out differently, finished units are skipped."""
         if not (run_folder / _POINTER).exists():
             return None

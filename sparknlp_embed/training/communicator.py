@@ -12,7 +12,7 @@ class Communicator:
 
     rank = 0
 
-    def start(self, model: "Model") -> None:
+    def start(self, model: Model) -> None:
         """Called before the first round, when all workers hold the same `model`."""
 
     def trained(self, block: StepBlock) -> None:

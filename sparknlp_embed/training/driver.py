@@ -1,7 +1,5 @@
 """The train stage: train vectors on the stored corpus."""
 
-import hashlib
-import json
 import logging
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -9,6 +7,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.attempts import train_until_done
@@ -16,6 +15,7 @@ from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.runtime.progress import following, is_verbose
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.runtime.status import Status
+from sparknlp_embed.store.checksums import digest_of
 from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import feature_tables
 from sparknlp_embed.store.layout import Store, numbered
@@ -33,17 +33,32 @@ from sparknlp_embed.training.warm_start.replay import warm_start
 log = logging.getLogger(__name__)
 
 MOST_SOFTMAX_WORDS = 20_000
-_MAY_CHANGE_ON_RESUMING = ("workers", "device", "batch_tokens", "merge_tokens")
 
 
 @dataclass(frozen=True)
 class Trained:
+    """A finished model, in a staging folder."""
+
     folder: Location
     plan: Plan
     status: Status
     checkpoints: Location  # to delete once the model is in place
-    warm_start: int | None
-    initial_vectors: str | None
+    initial_vectors: str | None  # for `MadeFrom.vectors`
+
+
+def check_method(settings: TrainingSettings) -> None:
+    """Refuse settings that the chosen method has no use for."""
+    method = method_named(settings.method)
+    if settings.softmax and method.reads_cells:
+        raise InputError(
+            f"training.softmax is for skipgram and cbow, but training.method is {settings.method}."
+            "\nTurn it off with --set training.softmax=false"
+        )
+    if settings.initial_vectors and not method.is_iterative:
+        raise InputError(
+            f"{settings.method.upper()} does not start from vectors.\n"
+            "Clear them with --set training.initial_vectors="
+        )
 
 
 def train_model(
@@ -57,21 +72,23 @@ def train_model(
     """Stage a model that is turned onto the `current` version, or else onto the initial vectors."""
     store, settings = run.store, run.settings.training
     plan, origin, initial = plan_training(store, corpus, cells, settings, resources), None, None
-    if warm_from and plan.method != "svd":
+    if warm_from:
         plan, origin = warm_start(run, corpus, plan, resources, warm_from)
-        initial = warm_from.initial_vectors
+        initial = warm_from.made_from.vectors
     elif settings.initial_vectors:
         initial, origin = state_of(settings.initial_vectors), stage_initial_vectors(run, corpus)
     anchor = origin.folder if origin else None
     if current and current.training.dimensions == plan.dimensions:
-        anchor = store.version_folder(current.version)
+        anchor = store.root / current.folder
     elif current:
         log.warning(f"version {current.version} has other dimensions, so this one is not aligned.")
     _log_plan(plan, settings, cells.settings if cells else None)
-    base = warm_from.version if warm_from and origin else None
-    replay = run.settings.nightly.replay if base else None
-    others = [plan.epochs, cells and cells.settings, initial, base, replay]
-    checkpoints = _checkpoint_folder(store, corpus, settings, others)
+    # Named for all that is trained, so that no other training resumes from it.
+    trained = run.settings.shaping(Shapes.OBJECTIVE | Shapes.TRAINING)
+    made_from = (cells or corpus).made_from.adding(trained, initial).model_dump()
+    start = warm_from and [warm_from.version, run.settings.nightly.replay]
+    digest = digest_of([made_from, corpus.written.isoformat(), plan.epochs, start])
+    checkpoints = store.checkpoints / f"{numbered(corpus.summary.number)}-{digest[:16]}"
     spec = VectorJobSpec(
         plan=plan,
         staging=run.staging,
@@ -86,7 +103,7 @@ def train_model(
     )
     follow = partial(follow_training, settings.tensorboard)
     done, status = train_until_done(spec, run.cluster, resources.in_tasks, settings.retries, follow)
-    return Trained(done.result, plan, status, checkpoints, base, initial)
+    return Trained(done.result, plan, status, checkpoints, initial)
 
 
 def plan_training(
@@ -96,6 +113,7 @@ def plan_training(
     settings: TrainingSettings,
     resources: Resources,
 ) -> Plan:
+    """The plan for training from scratch, on the `cells` if there are any."""
     words = corpus.summary.vocabulary_size
     if settings.softmax and words > MOST_SOFTMAX_WORDS:
         raise InputError(
@@ -105,7 +123,7 @@ def plan_training(
         )
     source, units = store.root, {part.name: part.row_group_tokens for part in corpus.parts}
     if cells:
-        source = feature_tables(store, "cooccurrence", cells)["cooccurrence"]
+        source = feature_tables(store, cells)["cooccurrence"]
         units = cells.row_groups
         if not cells.rows["cooccurrence"]:
             raise InputError(
@@ -117,42 +135,33 @@ def plan_training(
     return make_plan(settings.model_dump(), source, vocabulary, Units.of(units), resources)
 
 
-def _checkpoint_folder(
-    store: Store, corpus: CorpusManifest, settings: TrainingSettings, others: list[Any]
-) -> Location:
-    """Named for what is trained, so that no other run resumes from it."""
-    shaping = {k: v for k, v in settings.shaping().items() if k not in _MAY_CHANGE_ON_RESUMING}
-    run = json.dumps([corpus.summary.model_dump(mode="json"), shaping, others])
-    digest = hashlib.sha256(run.encode()).hexdigest()[:16]
-    return store.checkpoints / f"{numbered(corpus.summary.number)}-{digest}"
-
-
 def _log_plan(plan: Plan, settings: TrainingSettings, counting: dict[str, Any] | None) -> None:
     if counting and "window" in settings.model_fields_set and settings.window != counting["window"]:
         log.warning(
             f"{plan.method} uses cooccurrence.window={counting['window']}, not training.window."
         )
-    epochs = "" if plan.method == "svd" else f"{plan.epochs} epoch(s), "
+    method = method_named(plan.method)
+    epochs = f"{plan.epochs} epoch(s), " if method.is_iterative else ""
     log.info(
         f"Training {plan.method}: {plan.words:,} words, {plan.dimensions} dimensions, {epochs}"
         f"{plan.workers} {'GPU ' * plan.gpu}worker(s) that need "
-        f"{method_named(plan.method).needed_bytes(plan) / GIGABYTE:.1f} GB each."
+        f"{method.needed_bytes(plan) / GIGABYTE:.1f} GB each."
     )
 
 
 def follow_training(tensorboard: str | None, spec: VectorJobSpec) -> AbstractContextManager[None]:
     """Log each epoch's loss, and progress: records that carry `share_done`, twice a second."""
-    plan, told = spec.plan, 0
+    plan, reported = spec.plan, 0
     if spec.start:
         progress = spec.start.progress
-        done, told = progress.schedule.start, len(progress.losses)
+        done, reported = progress.schedule.start, len(progress.losses)
         log.info(f"Resuming from a checkpoint, after {done:.2f} of {plan.epochs} epoch(s).")
-    return following(spec.staging, tensorboard, partial(_tell, plan), told)
+    return following(spec.staging, tensorboard, partial(_report, plan), reported)
 
 
-def _tell(plan: Plan, status: Status, epochs_told: int, board: Any) -> int:
-    """TensorBoard's step is the number of tokens read."""
-    for epoch, loss in enumerate(status.losses[epochs_told:], epochs_told + 1):
+def _report(plan: Plan, status: Status, epochs_reported: int, board: Any) -> int:
+    """Log what is new, and return the epochs reported. TensorBoard's step is the tokens read."""
+    for epoch, loss in enumerate(status.losses[epochs_reported:], epochs_reported + 1):
         log.info(f"Epoch {epoch} of {plan.epochs}: mean loss {loss:.4f}")
         if board:
             board.add_scalar("loss", loss, epoch * plan.tokens)

@@ -20,13 +20,13 @@ class Units:
     tokens: NDArray[np.int64]  # for GloVe, a cell counts as a token
 
     @classmethod
-    def of(cls, row_group_tokens: Mapping[str, Sequence[int]]) -> "Units":
+    def of(cls, row_group_tokens: Mapping[str, Sequence[int]]) -> Units:
         """The units of files, given the tokens in each row group of each file."""
         files = row_group_tokens.values()
         units = [(n, *group) for n, file in enumerate(files) for group in enumerate(file)]
         return cls(list(row_group_tokens), *np.array(units, np.int64).reshape(-1, 3).T)
 
-    def select(self, chosen: NDArray[np.bool_]) -> "Units":
+    def select(self, chosen: NDArray[np.bool_]) -> Units:
         return Units(self.files, self.file_of[chosen], self.row_groups[chosen], self.tokens[chosen])
 
     def __len__(self) -> int:

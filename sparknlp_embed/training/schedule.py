@@ -47,12 +47,12 @@ class Schedule:
     def rounds(self) -> int:
         return max(1, math.ceil(self.tokens / self.plan.workers / self.plan.merge_tokens))
 
-    def onward(self) -> Iterator["Schedule"]:
+    def onward(self) -> Iterator[Schedule]:
         """This epoch and the later ones."""
         for epoch in range(self.epoch, self.plan.epochs):
             yield self if epoch == self.epoch else Schedule(self.plan, epoch)
 
-    def after_round(self) -> "Schedule":
+    def after_round(self) -> Schedule:
         """The schedule once the current round is done: the next round, or the next epoch."""
         if self.first_round + 1 == self.rounds:
             return Schedule(self.plan, self.epoch + 1)

@@ -4,18 +4,22 @@ import logging
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.store.classifiers import DEFAULT_NAME, classifier_number
-from sparknlp_embed.store.layout import CLASSIFIER, Store, read_tokenizer, table_file
+from sparknlp_embed.store.artifacts import require_whole
+from sparknlp_embed.store.classifier_records import ClassifierManifest
+from sparknlp_embed.store.classifiers import DEFAULT_NAME, locate_classifier
+from sparknlp_embed.store.history import CLASSIFIER
+from sparknlp_embed.store.layout import Store, read_tokenizer, table_file
 from sparknlp_embed.store.location import Location, PathLike
-from sparknlp_embed.store.versions import MATRIX, read_words
+from sparknlp_embed.store.version_records import VersionManifest
+from sparknlp_embed.store.versions import LOOKUP, MATRIX
 from sparknlp_embed.text.tokenizer import Tokenizer
-from sparknlp_embed.vectors.vectors import Vectors
 
 log = logging.getLogger(__name__)
 
@@ -24,16 +28,14 @@ _CASED_SHARE = 0.02  # of the commonest words; uncased files have a few such as 
 
 @dataclass(frozen=True)
 class Statistics:
-    """The vocabulary table of a model, which is read only when it is needed."""
+    """What a store knows of a model's words. It is read at once, as the version may be retired."""
 
     folder: Location
-    words: int
+    vocabulary: pa.Table
     documents: int  # 0 for imported vectors, whose counts are unknown
 
     def column(self, name: str) -> NDArray[np.int64]:
-        return (
-            table_file(self.folder / "vocabulary").read_table([name])[name].to_numpy()[: self.words]
-        )
+        return self.vocabulary[name].to_numpy()
 
     @cached_property
     def idf(self) -> NDArray[np.float32]:
@@ -42,50 +44,75 @@ class Statistics:
         return (np.log(ratios) + 1).astype(np.float32)
 
 
+class Loaded(NamedTuple):
+    """The arguments of `Vectors`."""
+
+    words: list[str]
+    matrix: NDArray[np.float32]
+    tokenizer: Tokenizer
+    statistics: Statistics | None = None
+
+
 def is_vector_file(source: PathLike) -> bool:
+    """Whether `source` is a file, and not a store. It must be one of them."""
     location = Location.parse(source)
     if not location.exists() and "@" not in location.name:
         raise InputError(f"{location} does not exist. Name a store or a vector file.")
     return location.is_file()
 
 
-def load(source: PathLike, limit: int | None = None) -> Vectors:
+def load(source: PathLike, limit: int | None = None) -> Loaded:
+    """The first `limit` words of a vector file, a store, or `STORE@VERSION`."""
     if limit is not None and limit < 1:
         raise InputError(f"the limit on words must be at least 1, but got {limit}.")
     if is_vector_file(source):
         return _load_file(Location.parse(source), limit)
     store, wanted = Store.named_by(source)
-    if folder := embedding_folder(store, wanted):
-        return load_model(folder, read_tokenizer(folder), limit)
-    version = store.version(wanted)
-    folder = store.version_folder(version.version)
-    return load_model(folder, read_tokenizer(folder), limit, version.corpus.rows.documents)
+    version = find_vectors(store, wanted)
+    if isinstance(version, VersionManifest):
+        documents, command = version.corpus.rows.documents, "nightly"
+    else:
+        documents, command = 0, "classify train"
+    remedy = f"If it is of the current version, this rebuilds it: sparknlp-embed {command}"
+    require_whole(store, version, f"{remedy} --output {store.root}", only=LOOKUP)
+    folder = store.root / version.folder
+    return load_folder(folder, read_tokenizer(folder), limit, documents)
 
 
-def load_model(
+def load_folder(
     folder: Location, tokenizer: Tokenizer, limit: int | None = None, documents: int = 0
-) -> Vectors:
+) -> Loaded:
     """The first `limit` words of a folder that is laid out as a version is."""
-    words, file = read_words(folder)[:limit].to_pylist(), folder / MATRIX
+    vocabulary, file = table_file(folder / "vocabulary").read_table()[:limit], folder / MATRIX
     matrix = np.load(file.uri, mmap_mode="r")[:limit] if file.is_local else file.read_array(limit)
-    return Vectors(words, matrix, tokenizer, Statistics(folder, len(words), documents))
+    statistics = Statistics(folder, vocabulary, documents)
+    return Loaded(vocabulary["token"].to_pylist(), matrix, tokenizer, statistics)
 
 
-def embedding_folder(store: Store, wanted: str | None) -> Location | None:
-    """The classifier whose embedding is meant: one that is named, or the default if it is all."""
+def find_vectors(store: Store, wanted: str | None) -> VersionManifest | ClassifierManifest:
+    """The version that `wanted` names: of the vectors, or of a classifier with an embedding.
+
+    A store that has no vectors stands for the embedding of its default classifier.
+    """
+    if wanted and wanted.startswith(CLASSIFIER):
+        classifier = store.classifier(locate_classifier(store, wanted)[1])
+        if not _has_embedding(classifier):
+            raise InputError(
+                f"{store.root}@{wanted} has no embedding. The neural models learn one."
+            )
+        return classifier
     if wanted is None and not store.version_pointer.exists():
-        default = store.classifier_index().current.get(DEFAULT_NAME)
-        folder = store.root / default.folder if default else None
-        return folder if folder and (folder / MATRIX).exists() else None
-    if not (wanted and wanted.startswith(CLASSIFIER)):
-        return None
-    folder = store.classifier_folder(classifier_number(store, wanted))
-    if not (folder / MATRIX).exists():
-        raise InputError(f"{store.root}@{wanted} has no embedding. The neural models learn one.")
-    return folder
+        default = store.history().of(CLASSIFIER + DEFAULT_NAME).current
+        if default and _has_embedding(classifier := store.classifier(default)):
+            return classifier
+    return store.version(wanted)
 
 
-def _load_file(file: Location, limit: int | None) -> Vectors:
+def _has_embedding(classifier: ClassifierManifest) -> bool:
+    return f"{classifier.folder}/{MATRIX}" in classifier.contents
+
+
+def _load_file(file: Location, limit: int | None) -> Loaded:
     from sparknlp_embed.vectors.files.reading import read_file
 
     tokens, matrix = read_file(file, limit)
@@ -106,4 +133,4 @@ def _load_file(file: Location, limit: int | None) -> Vectors:
             )
         log.warning(f"{len(spaced):,} word(s) of {file} hold a space, such as {spaced[0][:40]!r}.")
     cased = np.mean([word != word.lower() for word in words[:10_000]]) > _CASED_SHARE
-    return Vectors(words, matrix, Tokenizer(lowercase=not cased))
+    return Loaded(words, matrix, Tokenizer(lowercase=not cased))

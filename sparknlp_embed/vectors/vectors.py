@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, overload
+from typing import Literal, overload
 
 import numpy as np
 import regex
@@ -16,10 +16,8 @@ from sparknlp_embed.errors import InputError, UnknownWordError
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.vectors import neighbours
+from sparknlp_embed.vectors.loading import Statistics, load
 from sparknlp_embed.vectors.neighbours import Matrix, Rows, unit_rows
-
-if TYPE_CHECKING:
-    from sparknlp_embed.vectors.loading import Statistics
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +38,7 @@ class Vectors:
         words: Sequence[str],
         matrix: Matrix,
         tokenizer: Tokenizer,
-        statistics: "Statistics | None" = None,
+        statistics: Statistics | None = None,
     ):
         self.words = words
         self.matrix = np.asarray(matrix)  # (words, dimensions)
@@ -48,19 +46,18 @@ class Vectors:
         self.statistics = statistics  # which only a store has
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str], limit: int | None = None) -> "Vectors":
+    def load(cls, source: str | os.PathLike[str], limit: int | None = None) -> Vectors:
         """The first `limit` words of a vector file, a store, or `STORE@VERSION`."""
-        from sparknlp_embed.vectors.loading import load
+        return cls(*load(source, limit))
 
-        return load(source, limit)
-
-    def first(self, words: int) -> "Vectors":
+    def first(self, words: int) -> Vectors:
         """Only the commonest `words`."""
         if words < 1:
             raise InputError(f"the limit on words must be at least 1, but got {words}.")
         if words >= len(self):
             return self
-        statistics = self.statistics and replace(self.statistics, words=words)
+        known = self.statistics
+        statistics = known and replace(known, vocabulary=known.vocabulary[:words])
         return Vectors(self.words[:words], self.matrix[:words], self.tokenizer, statistics)
 
     def __len__(self) -> int:
@@ -102,9 +99,8 @@ class Vectors:
         rows = self._meaningful_rows([a, b, c])
         asked = self.unit(rows)
         if method == "add":
-            return self._spelled(*self.nearest(asked[1:2] - asked[0] + asked[2], rows[None], top))[
-                0
-            ]
+            target = asked[1:2] - asked[0] + asked[2]
+            return self._spelled(*self.nearest(target, rows[None], top))[0]
         if method != "mul":
             raise InputError(f'there is no method "{method}". Use add or mul.')
 
@@ -141,6 +137,7 @@ class Vectors:
         return texts @ self.matrix[np.maximum(rows, 0)] / totals, known
 
     def word_weights(self, weighting: Weighting) -> Matrix:
+        """How much each word counts in the vector of a text."""
         if weighting not in ("mean", "idf"):
             raise InputError(f'there is no weighting "{weighting}". Use mean or idf.')
         if weighting == "mean":
@@ -194,8 +191,8 @@ class Vectors:
 
     def _spelled(self, rows: Rows, scores: NDArray[np.float32]) -> list[Scores]:
         return [
-            [(self.words[row], score) for row, score in zip(*own, strict=True) if score > -np.inf]
-            for own in zip(rows.tolist(), scores.tolist(), strict=True)
+            [(self.words[row], score) for row, score in zip(*found, strict=True) if score > -np.inf]
+            for found in zip(rows.tolist(), scores.tolist(), strict=True)
         ]
 
     def _tokenized_rows(self, words: list[str]) -> list[int]:
@@ -209,8 +206,9 @@ class Vectors:
 
     def _meaningful_rows(self, words: Iterable[str]) -> Rows:
         rows = self.known_rows(words)
-        for row in rows[~self.matrix[rows].any(axis=1)][:1]:
-            raise InputError(f'"{self.words[row]}" was in no pair of words, so its vector is zero.')
+        if len(zeros := rows[~self.matrix[rows].any(axis=1)]):
+            word = self.words[zeros[0]]
+            raise InputError(f'"{word}" was in no pair of words, so its vector is zero.')
         return rows
 
     def known_rows(self, words: Iterable[str]) -> Rows:

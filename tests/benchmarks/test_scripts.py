@@ -76,7 +76,9 @@ def trained(inputs, spark):
 
 
 @pytest.mark.benchmark
-@pytest.mark.parametrize("line", COMMANDS, ids=lambda line: re.match(r"\S+( [a-z]+ )?", line)[0].strip())
+@pytest.mark.parametrize(
+    "line", COMMANDS, ids=lambda line: re.match(r"\S+( [a-z]+ )?", line)[0].strip()
+)
 def test_a_script_runs(line, inputs, request, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setenv("KERAS_BACKEND", "tensorflow")

@@ -3,9 +3,9 @@ import pytest
 from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.store import lease
 from sparknlp_embed.store.conditional import conditional_files
-from sparknlp_embed.store.history import reserve_number
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.pointers import reserve_number
 from sparknlp_embed.store.writing import writing
 
 

@@ -66,7 +66,7 @@ def test_a_folder_with_other_files_is_left_alone(tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "store.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="format version 99"):
-        Store(Location(str(tmp_path))).memory()
+        Store(Location(str(tmp_path))).saved()
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

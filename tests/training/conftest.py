@@ -5,6 +5,7 @@ from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.training.driver import plan_training
+from sparknlp_embed.training.methods import method_named
 from tests.corpora import write_lines
 
 
@@ -16,12 +17,13 @@ def planned(spark, tmp_path):
         corpus, training = tmp_path / "corpus.txt", TrainingSettings(**training)
         if not corpus.exists():
             write_lines(corpus, lines)
-        stage = features if training.reads_cells else prepare
+        reads_cells = method_named(training.method).reads_cells
+        stage = features if reads_cells else prepare
         stage(
             tmp_path / "store", corpus, Settings(vocabulary={"min_count": min_count}), spark=spark
         )
         store, _ = Store.open(tmp_path / "store")
-        cells = store.features("cooccurrence") if training.reads_cells else None
+        cells = store.features("cooccurrence") if reads_cells else None
         resources = Resources(training.workers, 2, training.device == "gpu")
         plan = plan_training(store, store.corpus(), cells, training, resources)
         return plan, plan.vocabulary.read_table()

@@ -27,7 +27,7 @@ _BAYES_SHARE, _BAYES_SMOOTHING = 0.03, 0.01
 
 
 def fit_linear(
-    context: "SparkContext",
+    context: SparkContext,
     blocks: Sequence[CountBlock],
     trials: Sequence[Trial],
     classes: int,

@@ -26,7 +26,7 @@ _MANY_CLASS_TREE: dict[str, Any] = {"impurity": "entropy", "maxBins": 8}
 
 
 def fit_mllib(
-    spark: "SparkSession",
+    spark: SparkSession,
     blocks: Sequence[CountBlock],
     trial: Trial,
     settings: ClassifierSettings,
@@ -63,9 +63,7 @@ def fit_mllib(
         frame.unpersist()
 
 
-def labelled_frame(
-    spark: "SparkSession", blocks: Sequence[CountBlock], trial: Trial
-) -> "DataFrame":
+def labelled_frame(spark: SparkSession, blocks: Sequence[CountBlock], trial: Trial) -> DataFrame:
     """`label` and `features`, for the trial's rows."""
     from pyspark.ml.linalg import VectorUDT
     from pyspark.sql.types import DoubleType, StructType

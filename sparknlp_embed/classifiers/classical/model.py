@@ -12,7 +12,7 @@ from sparknlp_embed.store.classifiers import ARRAYS
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
-from sparknlp_embed.vectors.loading import load_model
+from sparknlp_embed.vectors.loading import load_folder
 from sparknlp_embed.vectors.neighbours import Matrix
 from sparknlp_embed.vectors.vectors import Vectors
 
@@ -75,7 +75,7 @@ class ClassicalModel:
                 file.write_array(getattr(component, field.name))
 
     @classmethod
-    def read(cls, folder: Location, recipe: Recipe) -> "ClassicalModel":
+    def read(cls, folder: Location, recipe: Recipe) -> ClassicalModel:
         saved = {file.name.partition("_")[0] for file in (folder / ARRAYS).children()}
         scaling, head = (
             kind(*((folder / ARRAYS / f"{name}_{f.name}.npy").read_array() for f in fields(kind)))
@@ -87,7 +87,7 @@ class ClassicalModel:
 
 def own_vectors(folder: Location, recipe: Recipe) -> Vectors | None:
     """The word vectors that are saved with the classifier, if its recipe uses any."""
-    return load_model(folder, Tokenizer()) if recipe.features == "vectors" else None
+    return Vectors(*load_folder(folder, Tokenizer())) if recipe.features == "vectors" else None
 
 
 def document_vectors(vectors: Vectors, tokens: Tokenized) -> csr_matrix:

@@ -20,7 +20,8 @@ from sparknlp_embed.runtime.shuffle import sum_by_key
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.text.hashed_terms import Keys, count_terms
 from sparknlp_embed.text.tokenizer import Tokenizer
-from sparknlp_embed.vectors.loading import load_model
+from sparknlp_embed.vectors.loading import load_folder
+from sparknlp_embed.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
     from pyspark import RDD, SparkContext
@@ -36,11 +37,11 @@ class LabelledRows:
     classes: NDArray[np.int32]
     levels: Levels
 
-    def take(self, rows: NDArray[np.int64]) -> "LabelledRows":
+    def take(self, rows: NDArray[np.int64]) -> LabelledRows:
         return LabelledRows(self.raw[rows], self.classes[rows], self.levels[rows])
 
     @classmethod
-    def joined(cls, pieces: list["LabelledRows"]) -> "LabelledRows":
+    def joined(cls, pieces: list[LabelledRows]) -> LabelledRows:
         return cls(
             vstack([piece.raw for piece in pieces], "csr"),
             np.concatenate([piece.classes for piece in pieces]),
@@ -80,7 +81,7 @@ _Kept = tuple[list[tuple[CountBlock, LabelledRows]], csr_matrix]  # blocks with 
 
 
 def stage_terms(
-    context: "SparkContext",
+    context: SparkContext,
     examples: Examples,
     ngrams: int,
     characters: bool,
@@ -131,12 +132,12 @@ def stage_terms(
 
 
 def stage_vectors(
-    context: "SparkContext", examples: Examples, model: Location, staging: Location
+    context: SparkContext, examples: Examples, model: Location, staging: Location
 ) -> CountTable:
     """Stage each row's mean word vector, from the vectors in the folder `model`."""
 
     def embed(part: Part) -> _Features:
-        raw = document_vectors(load_model(model, Tokenizer()), part.read().tokens)
+        raw = document_vectors(Vectors(*load_folder(model, Tokenizer())), part.read().tokens)
         levels = csr_matrix(np.arange(UNLABELLED)[:, None] == part.levels, dtype=np.float64)
         return part, raw, vstack([levels @ raw, levels @ raw.astype(np.float64).power(2)], "csr")
 
@@ -147,7 +148,7 @@ def stage_vectors(
 
 
 def _staged(
-    made: "RDD[_Features]", keys: Keys, fewest: int, examples: Examples, staging: Location
+    made: RDD[_Features], keys: Keys, fewest: int, examples: Examples, staging: Location
 ) -> CountTable:
     """Write each part's raw features, and add up their totals."""
     validation = examples.split["validation"]

@@ -11,8 +11,7 @@ from sparknlp_embed.classifiers.fitted import Fitted
 from sparknlp_embed.classifiers.labelled import Labelled
 from sparknlp_embed.classifiers.neural.plan import NetworkJobSpec, plan_network
 from sparknlp_embed.classifiers.neural.staging import stage_rows, stage_vocabulary
-from sparknlp_embed.config.classifier import LAUNCH, ClassifierSettings
-from sparknlp_embed.config.training import TrainingSettings
+from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.runtime.attempts import train_until_done
 from sparknlp_embed.runtime.progress import following, is_verbose
 from sparknlp_embed.runtime.resources import choose_resources
@@ -23,8 +22,8 @@ log = logging.getLogger(__name__)
 
 
 def fit_neural(labelled: Labelled, settings: ClassifierSettings) -> Fitted:
-    run = labelled.run
-    training = TrainingSettings(**run.settings.training.model_dump(include={*LAUNCH, "seed"}))
+    """Train a network, and judge it on the validation rows."""
+    run, training = labelled.run, labelled.run.settings.training
     resources = choose_resources(training, labelled.given.training.model_fields_set, run.cluster)
     examples, vectors, start = labelled.examples, labelled.vectors, time.perf_counter()
     width = None if vectors is None else vectors.matrix.shape[1]
@@ -51,7 +50,7 @@ def fit_neural(labelled: Labelled, settings: ClassifierSettings) -> Fitted:
     )
 
     def follow(attempt: NetworkJobSpec) -> AbstractContextManager[None]:
-        return following(attempt.staging, training.tensorboard, _tell)
+        return following(attempt.staging, training.tensorboard, _report)
 
     spec, status = train_until_done(spec, run.cluster, resources.in_tasks, training.retries, follow)
     epochs = [Epoch(**figures) for figures in status.figures]
@@ -61,8 +60,8 @@ def fit_neural(labelled: Labelled, settings: ClassifierSettings) -> Fitted:
     return Fitted(spec.result, fitting, findings, staging_seconds + status.seconds)
 
 
-def _tell(status: Status, told: int, board: Any) -> int:
-    for epoch, figures in enumerate(status.figures[told:], told + 1):
+def _report(status: Status, reported: int, board: Any) -> int:
+    for epoch, figures in enumerate(status.figures[reported:], reported + 1):
         named = (f"{name.replace('_', ' ')} {value:.4f}" for name, value in figures.items())
         log.info(f"Epoch {epoch}: {', '.join(named)}")
         for name, value in figures.items() if board else ():

@@ -32,7 +32,7 @@ class NeuralModel:
     length: int
 
     @classmethod
-    def read(cls, folder: Location, length: int) -> "NeuralModel":
+    def read(cls, folder: Location, length: int) -> NeuralModel:
         with TemporaryDirectory() as local:  # Keras loads only from a path
             (path := Path(local) / NETWORK).write_bytes((folder / NETWORK).read_bytes())
             network = keras.saving.load_model(path, compile=False)

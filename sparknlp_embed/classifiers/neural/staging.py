@@ -40,7 +40,7 @@ _MOST_RATIOS = 50_000_000
 
 
 def stage_vocabulary(
-    context: "SparkContext",
+    context: SparkContext,
     examples: Examples,
     plan: NetworkPlan,
     vectors: Vectors | None,
@@ -74,7 +74,7 @@ def stage_vocabulary(
 
 
 def stage_rows(
-    context: "SparkContext", examples: Examples, plan: NetworkPlan, words: int, folder: Location
+    context: SparkContext, examples: Examples, plan: NetworkPlan, words: int, folder: Location
 ) -> tuple[Units, Units]:
     """Write the training and the validation rows as ids, and each word's log-count ratios."""
 

@@ -47,7 +47,7 @@ class CooccurrenceJob:
     buffer_tokens: int = 1 << 23  # counted at a time; their cells then spill to the shuffle
     fold_cells: int = 1 << 22  # received cells that may wait to be added up
 
-    def run(self, context: "SparkContext", parts: Sequence[str]) -> list[StagedCells]:
+    def run(self, context: SparkContext, parts: Sequence[str]) -> list[StagedCells]:
         """Stage the table's files, which are the same whatever the number of cores."""
         bounds = row_bounds(self.vocabulary.read_table(["id", "count"]), self.settings.window)
         tasks = task_count(context, len(parts), _PARTS_A_TASK)
@@ -63,7 +63,7 @@ class CooccurrenceJob:
         weights = distance_weights(self.settings)
         return count_cells(self._stream(parts), weights, bounds, self.buffer_tokens)
 
-    def _stream(self, parts: Iterable[str]) -> Iterator["Ints"]:
+    def _stream(self, parts: Iterable[str]) -> Iterator[Ints]:
         """Word ids, without the words outside the vocabulary, and a border after each document."""
         from sparknlp_embed.corpus.cooccurrence.kernels import BORDER
 

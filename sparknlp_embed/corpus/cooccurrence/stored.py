@@ -1,8 +1,7 @@
 """Using a store's co-occurrence table, without Spark."""
 
 import os
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -22,18 +21,15 @@ class Cooccurrence:
 
     tables: dict[str, Location]
     manifest: FeatureManifest
+    ids: dict[str, int] = field(repr=False)  # each word's row and column
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str]) -> "Cooccurrence":
+    def load(cls, source: str | os.PathLike[str]) -> Cooccurrence:
         store = Store.open_latest(source)
         manifest = current_features(store, "cooccurrence")
-        return cls(feature_tables(store, "cooccurrence", manifest), manifest)
-
-    @cached_property
-    def ids(self) -> dict[str, int]:
-        """Each word's row and column."""
-        words = table_file(self.tables["cooccurrence_words"]).read_table(["token", "id"])
-        return dict(zip(*words.to_pydict().values(), strict=True))
+        tables = feature_tables(store, manifest)
+        words = table_file(tables["cooccurrence_words"]).read_table(["token", "id"])
+        return cls(tables, manifest, dict(zip(*words.to_pydict().values(), strict=True)))
 
     def matrix(self) -> csr_matrix:
         """The weights, with both triangles."""

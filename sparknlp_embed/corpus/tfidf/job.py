@@ -59,7 +59,7 @@ class TfidfJob:
     staging: Location
 
     def run(
-        self, context: "SparkContext", registry: Sequence[Location]
+        self, context: SparkContext, registry: Sequence[Location]
     ) -> tuple[list[StagedTerms], list[Location]]:
         """Stage the files of `terms`, and those of `tfidf`."""
         from pyspark import StorageLevel

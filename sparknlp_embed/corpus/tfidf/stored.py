@@ -47,13 +47,22 @@ class Tfidf:
     columns: int
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str]) -> "Tfidf":
+    def load(cls, source: str | os.PathLike[str]) -> Tfidf:
+        """A store's current tables. It goes on weighing new texts after a run has replaced them."""
+        tfidf = cls.open(source)
+        _ = tfidf.terms
+        return tfidf
+
+    @classmethod
+    def open(cls, source: str | os.PathLike[str]) -> Tfidf:
+        """As `load`, but the terms are read on first use, as each Spark task does for itself."""
         store = Store.open_latest(source)
         manifest = current_features(store, "tfidf")
+        tables = feature_tables(store, manifest)
         return cls(
-            feature_tables(store, "tfidf", manifest),
+            tables,
             TfidfSettings(**manifest.settings),
-            read_tokenizer(store.feature_folder("tfidf", manifest.number)),
+            read_tokenizer(store.root / manifest.folder),
             manifest.corpus.rows.documents,
             manifest.columns,
         )
@@ -67,12 +76,12 @@ class Tfidf:
         """The id of each row of `matrix`."""
         return self._read(["document_id"])["document_id"].to_pylist()
 
-    def matrix(self, values: Values = "weights") -> "csr_matrix":
+    def matrix(self, values: Values = "weights") -> csr_matrix:
         """The stored documents, one on each row."""
         table = self._read(["term_ids", values])
         return self._sparse(table["term_ids"], table[values])
 
-    def transform(self, texts: Sequence[str | None], values: Values = "weights") -> "csr_matrix":
+    def transform(self, texts: Sequence[str | None], values: Values = "weights") -> csr_matrix:
         """New texts, weighed by the stored terms and idf."""
         columns = self.weigh(self.tokenizer.encode(texts))
         return self._sparse(*(pa.chunked_array([columns[name]]) for name in ("term_ids", values)))
@@ -92,7 +101,7 @@ class Tfidf:
         idf = inverse_frequencies(document_counts, self.documents, self.settings)
         return weigh(terms, len(tokens), ids, idf, self.settings)
 
-    def spark_vectors(self, spark: "SparkSession", values: Values = "weights") -> "DataFrame":
+    def spark_vectors(self, spark: SparkSession, values: Values = "weights") -> DataFrame:
         """`document_id`, and `features` as Spark ML sparse vectors."""
         from pyspark.ml.linalg import VectorUDT
         from pyspark.sql.types import StringType, StructType
@@ -144,7 +153,7 @@ class Tfidf:
             files = table_files(self.tables["tfidf"])
             return pa.concat_tables(pool.map(lambda file: file.read_table(columns), files))
 
-    def _sparse(self, ids: pa.ChunkedArray, values: pa.ChunkedArray) -> "csr_matrix":
+    def _sparse(self, ids: pa.ChunkedArray, values: pa.ChunkedArray) -> csr_matrix:
         from scipy.sparse import csr_matrix
 
         starts = np.concatenate([[0], np.cumsum(pc.list_value_length(ids).to_numpy())])

@@ -20,6 +20,11 @@ class Method:
     needed_bytes: Callable[[Plan], float]  # a worker's peak, from measurements, and a little high
     memory_remedy: str = "Lower vocabulary.max_size or training.dimensions"
 
+    @property
+    def is_iterative(self) -> bool:
+        """Whether Keras trains it step by step, so that it can go on from earlier vectors."""
+        return self.model is not None
+
 
 def method_named(name: str) -> Method:
     return import_module(f"{__name__}.{name}").METHOD

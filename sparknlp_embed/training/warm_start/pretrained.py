@@ -9,15 +9,18 @@ import pyarrow as pa
 from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.run import Run
-from sparknlp_embed.store.layout import Store, read_tokenizer, table_file
+from sparknlp_embed.store.checksums import checksum_of
+from sparknlp_embed.store.layout import Store, numbered, read_tokenizer, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest
+from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.store.versions import MATRIX, STATE, read_words
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.training.job_spec import WarmStart
+from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.vectors.files.reading import read_blocks
 from sparknlp_embed.vectors.files.rows import VectorBlock
-from sparknlp_embed.vectors.loading import embedding_folder, is_vector_file
+from sparknlp_embed.vectors.loading import find_vectors, is_vector_file
 from sparknlp_embed.vectors.vectors import Vectors
 
 log = logging.getLogger(__name__)
@@ -27,6 +30,7 @@ _SQUARES = 300.0  # as of a well-trained word, which a small corpus moves only a
 
 
 def check_initial_vectors(settings: TrainingSettings) -> None:
+    """Refuse initial vectors that cannot be read, or have other dimensions."""
     if source := settings.initial_vectors:
         found = next(_blocks(source, limit=1))[1].shape[1]
         if found != settings.dimensions:
@@ -41,12 +45,11 @@ def state_of(source: str | None) -> str | None:
     if source is None:
         return None
     if is_vector_file(source):
-        file = Location.parse(source)
-        return f"{file.info().size} bytes, modified at {file.info().mtime_ns}"
-    store, wanted = Store.named_by(source)
-    if folder := embedding_folder(store, wanted):
-        return f"classifier {folder.name}"
-    return f"version {store.version(wanted).version}"
+        return f"checksum {checksum_of(Location.parse(source))}"
+    found = find_vectors(*Store.named_by(source))
+    if isinstance(found, VersionManifest):
+        return f"version {found.version}"
+    return f"classifier {numbered(found.version)}"
 
 
 def stage_initial_vectors(run: Run, corpus: CorpusManifest) -> WarmStart:
@@ -76,7 +79,7 @@ def stage_initial_vectors(run: Run, corpus: CorpusManifest) -> WarmStart:
     vectors *= _LENGTH / np.median(np.linalg.norm(vectors, axis=1))
     table_file(folder / "vocabulary").write_table(pa.table({"token": words.take(found)}))
     (folder / MATRIX).write_array(vectors)
-    if settings.reads_cells:
+    if method_named(settings.method).reads_cells:
         tables = {"word": np.pad(vectors, [(0, 0), (0, 1)])}  # with a bias of 0
     else:
         tables = dict.fromkeys(["input", "output"], vectors / np.float32(2))

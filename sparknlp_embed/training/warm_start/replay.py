@@ -2,15 +2,13 @@
 
 import logging
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
 from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.runtime.run import Run
-from sparknlp_embed.store.history import files_beyond
-from sparknlp_embed.store.layout import read_tokenizer
-from sparknlp_embed.store.manifests import CorpusManifest, Fingerprint, PartRecord
+from sparknlp_embed.store.manifests import CorpusManifest, PartRecord
+from sparknlp_embed.store.provenance import Files, files_beyond
 from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.training.defaults import make_plan
 from sparknlp_embed.training.job_spec import WarmStart
@@ -25,26 +23,8 @@ _GLOVE_EPOCHS = 0.25  # of a full training's
 _MOST_INERTIA = 16
 
 
-def obstacle_to_warm_start(
-    run: Run, corpus: CorpusManifest, current: VersionManifest
-) -> str | None:
-    """What has changed, if anything has that rules out going on from `current`."""
-    if current.imported:
-        return "the source of the vectors"
-    folders = (
-        run.store.corpus_folder(corpus.summary.number),
-        run.store.version_folder(current.version),
-    )
-    if len({read_tokenizer(folder).to_json() for folder in folders}) > 1:
-        return "the tokenizer"
-    now = _deciding(run.settings.training.objective(), corpus.summary.vocabulary.model_dump())
-    before = _deciding(current.training.objective(), current.corpus.vocabulary.model_dump())
-    now["cooccurrence"], before["cooccurrence"] = run.settings.counting, current.cooccurrence
-    return ", ".join(name for name in now if now[name] != before[name]) or None
-
-
 def known_and_new(
-    corpus: CorpusManifest, earlier: Mapping[str, Fingerprint]
+    corpus: CorpusManifest, earlier: Files
 ) -> tuple[list[PartRecord], list[PartRecord]]:
     """The parts that hold nothing but files of an `earlier` corpus, and the others."""
     fresh = files_beyond(corpus.fingerprints, earlier).keys()
@@ -55,7 +35,7 @@ def known_and_new(
 def warm_start(
     run: Run, corpus: CorpusManifest, whole: Plan, resources: Resources, base: VersionManifest
 ) -> tuple[Plan, WarmStart]:
-    """`whole` is the plan for training from scratch."""
+    """The plan and the start for going on from `base`. `whole` is the plan from scratch."""
     store, settings = run.store, run.settings.training.model_dump()
     settings["seed"] = int(np.random.default_rng([whole.seed, base.version]).integers(2**62))
     if whole.reads_cells:  # a night changes cells all over the table
@@ -87,8 +67,3 @@ def _kept_squares(corpus: CorpusManifest, base: VersionManifest, share: float) -
     """AdaGrad's sums stay those of one training on the corpus; else learning would die out."""
     unvisited = (1 - share) * corpus.summary.rows.tokens
     return min(max(unvisited / base.corpus.rows.tokens, _LEAST_KEPT_SQUARES), 1)
-
-
-def _deciding(training: dict[str, object], vocabulary: dict[str, object]) -> dict[str, object]:
-    sections = {"training": training, "vocabulary": vocabulary}
-    return {f"{name}.{key}": sections[name][key] for name in sections for key in sections[name]}

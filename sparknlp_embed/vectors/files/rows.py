@@ -88,7 +88,7 @@ def binary_blocks(
         raise InputError(f"{file}, word {first:,}: the file is cut short, or is not word2vec's.")
 
 
-def _locator(file: Location, unit: str, numbers: "list[int] | range") -> _Locate:
+def _locator(file: Location, unit: str, numbers: list[int] | range) -> _Locate:
     return lambda row: f"{file}, {unit} {numbers[row]:,}"
 
 

@@ -1,0 +1,61 @@
+"""Making a version of vectors that were trained elsewhere."""
+
+import time
+
+import pyarrow as pa
+
+from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.evaluation.report import write_report
+from sparknlp_embed.store import schemas
+from sparknlp_embed.store.history import VECTORS, Entry, Event
+from sparknlp_embed.store.layout import REPORT, Store
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import CorpusSummary, RowCounts
+from sparknlp_embed.store.pointers import changing_history, reserve_number
+from sparknlp_embed.store.provenance import MadeFrom
+from sparknlp_embed.store.registry import assign_ids
+from sparknlp_embed.store.version_records import VersionManifest
+from sparknlp_embed.store.versions import commit_version, write_model
+from sparknlp_embed.vectors.vectors import Vectors
+
+
+def commit_import(
+    store: Store, staging: Location, file: Location, limit: int | None
+) -> VersionManifest:
+    """Read a vector file, give its words their ids, and commit it under a new number."""
+    start, vectors = time.perf_counter(), Vectors.load(file.uri, limit)
+    words, folder = pa.chunked_array([vectors.words], pa.string()), staging / "model"
+    ids, unknown = assign_ids(store, words, staging), pa.nulls(len(words), pa.int64())
+    vocabulary = pa.table([ids, words, unknown, unknown], schema=schemas.VOCABULARY)
+    write_model(folder, vocabulary, vectors.matrix, [])
+    settings = Settings.model_validate({"training": {"dimensions": vectors.matrix.shape[1]}})
+    corpus = CorpusSummary(
+        number=0,
+        text=vectors.tokenizer.settings,
+        vocabulary=settings.vocabulary,
+        deduplicated=False,
+        rows=RowCounts(),
+        vocabulary_size=len(vectors),
+    )
+    manifest = VersionManifest(
+        version=reserve_number(store),
+        made_from=MadeFrom(),
+        corpus=corpus,
+        training=settings.training,
+        seconds=time.perf_counter() - start,
+        imported=file.uri,
+    )
+    write_report(folder / REPORT, store.root.name, vectors, manifest)
+    return commit_version(store, folder, manifest, {}, vectors.tokenizer)
+
+
+def record_import(store: Store, manifest: VersionManifest, name: str | None) -> None:
+    """List it as the candidate `name`, or else as current. A person chose it: there is no gate."""
+    number, detail = manifest.version, str(manifest.imported)
+    with changing_history(store) as history:
+        model = history.of(VECTORS)
+        model.add(number, Entry(state="candidate", made_from=MadeFrom(), imported=True, name=name))
+        if name is None:
+            model.publish(number, {})
+        model.retire(store.settings().retention)
+        history.events.append(Event(command="import", model=VECTORS, version=number, detail=detail))
