@@ -32,21 +32,33 @@ major, minor, patch = map(int, re.findall(r"\d+", tensorflow.__version__)[:3])
 print(major * 10**9 + minor * 10**6 + patch * 10**3)')
 
 "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >/dev/null
-"$python" -m pip install --quiet \
-  'setuptools<80' wheel 'cmake<4' packaging cloudpickle psutil pyyaml cffi
+"$python" -m pip install --quiet setuptools wheel cmake packaging cloudpickle psutil pyyaml cffi
+
+source=$(mktemp -d)
+trap 'rm -r "$source"' EXIT
+"$python" -m pip download --quiet --no-build-isolation --no-deps --no-binary horovod \
+  --dest "$source" horovod==0.28.1
+tar --extract --file "$source"/horovod-*.tar.gz --directory "$source" --strip-components 1
+
+# The bundled FlatBuffers assigns to two constant members, which newer compilers refuse.
+sed --in-place 's/pointer const data_;/pointer data_;/; s/const size_type count_;/size_type count_;/' \
+  "$source/third_party/flatbuffers/include/flatbuffers/stl_emulation.h"
 
 # Horovod 0.28.1's optional XLA operations include headers that TensorFlow no longer ships. They
 # are compiled only for a recent TENSORFLOW_VERSION, so the define hides the version from that one
 # file: only mpi_ops.cc, which needs the real number, defines EIGEN_USE_THREADS.
 version_define="-DTENSORFLOW_VERSION=(defined(EIGEN_USE_THREADS)*$tensorflow_version)"
+# Horovod and Gloo count on other headers to include these, which GCC's no longer do.
+missing_headers="-include cstdint -include stdexcept"
 
 echo "Compiling Horovod; this takes a few minutes."
-PATH="$(dirname "$python"):$PATH" \
+# CMake 4 refuses the old minimum versions in their CMakeLists.txt, unless it is given a newer one.
+PATH="$(dirname "$python"):$PATH" CMAKE_POLICY_VERSION_MINIMUM=3.5 \
   HOROVOD_WITH_TENSORFLOW=1 HOROVOD_WITHOUT_PYTORCH=1 HOROVOD_WITHOUT_MXNET=1 \
   HOROVOD_WITH_GLOO=1 HOROVOD_WITHOUT_MPI=1 MAKEFLAGS="-j$(getconf _NPROCESSORS_ONLN)" \
-  CXXFLAGS="-w -gtoggle -UTENSORFLOW_VERSION '$version_define'" \
+  CXXFLAGS="-w -gtoggle $missing_headers -UTENSORFLOW_VERSION '$version_define'" \
   "$python" -m pip install --quiet --no-build-isolation --no-cache-dir --no-deps --force-reinstall \
-  horovod==0.28.1
+  "$source"
 
 "$python" -c 'import horovod.tensorflow as hvd; assert hvd.gloo_built()'
 echo "Horovod is ready."
