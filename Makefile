@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python3.14
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --durations 10
 DEMO_STORE ?= demo-store
@@ -36,24 +36,33 @@ constraints: .venv/.uv
 	  pyproject.toml --output-file constraints.txt
 
 java:
-	@"$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -version 2>&1 | grep -Eq 'version "(1[7-9]|[2-9][0-9])' || { \
-	  echo "error: Spark needs Java 17 or later. Install it with:"; \
-	  echo "  Debian, Ubuntu: sudo apt-get install openjdk-17-jre-headless"; \
-	  echo "  Fedora, RHEL:   sudo dnf install java-17-openjdk-headless"; \
-	  echo "  macOS:          brew install openjdk@17"; \
+	@"$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -version 2>&1 | grep -Eq 'version "(2[5-9]|[3-9][0-9])' || { \
+	  echo "error: Java 25 or later is needed. Set JAVA_HOME, or install it with:"; \
+	  echo "  Debian, Ubuntu: sudo apt-get install openjdk-25-jre-headless"; \
+	  echo "  Fedora, RHEL:   sudo dnf install java-25-openjdk-headless"; \
+	  echo "  macOS:          brew install openjdk@25"; \
 	  exit 1; } >&2
 
 .venv/.uv:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-	  "error: Python 3.11 or later is needed. Name it with: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))' || { \
+	  echo "error: $(PYTHON) is missing, or is not Python 3.14. TensorFlow has no build for 3.15."; \
+	  echo "Install Python 3.14, and name it with: make PYTHON=/path/to/python3.14"; \
+	  exit 1; } >&2
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
+	mkdir -p .venv/wheels
 	touch $@
 
 # Where PYTHONDONTWRITEBYTECODE is set, every worker would otherwise compile TensorFlow's source.
 .venv/.demo .venv/.dev: .venv/.%: .venv/.uv pyproject.toml constraints.txt
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv --constraint constraints.txt \
-	  --editable '.[$*]'
+	  --find-links .venv/wheels --editable '.[$*]'
+	touch $@
+
+.venv/.dev: .venv/.gensim
+
+.venv/.gensim: deploy/build_gensim_wheel.sh | .venv/.uv
+	deploy/build_gensim_wheel.sh $(BIN)/python .venv/wheels
 	touch $@
 
 .venv/.horovod: .venv/.dev deploy/install_horovod.sh

@@ -2,13 +2,13 @@
 #   docker build -f deploy/Dockerfile -t sparknlp-embed .
 #   docker build -f deploy/Dockerfile -t sparknlp-embed:gpu --build-arg EXTRAS='[gpu]' .
 # The GPU image holds CUDA's libraries; the host provides the driver.
-FROM debian:bookworm-slim AS base
-RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates openjdk-17-jre-headless procps python3-venv tini && rm -rf /var/lib/apt/lists/*
+FROM python:3.14-slim-trixie AS base
+RUN apt-get update && apt-get install -y --no-install-recommends openjdk-25-jre-headless procps tini && rm -rf /var/lib/apt/lists/*
 ENV PATH=/opt/venv/bin:$PATH
 
 FROM base AS build
 ARG EXTRAS=
-RUN apt-get update && apt-get install -y --no-install-recommends g++ make python3-dev
+RUN apt-get update && apt-get install -y --no-install-recommends g++ make
 COPY pyproject.toml constraints.txt README.md /src/
 COPY deploy/install_horovod.sh /src/deploy/
 COPY sparknlp_embed /src/sparknlp_embed

@@ -74,7 +74,7 @@ def _launch_java(runs_mllib: bool) -> None:
 
     if SparkContext._gateway:
         return
-    remedy = "Install it with: sudo apt-get install openjdk-17-jre-headless (or set JAVA_HOME)"
+    remedy = "Install it with: sudo apt-get install openjdk-25-jre-headless (or set JAVA_HOME)"
     if not shutil.which("java") and "JAVA_HOME" not in os.environ:
         raise EmbedError(f"Spark needs Java 17 or later, and there is none on the path.\n{remedy}")
     conf = SparkConf(loadDefaults=False)
