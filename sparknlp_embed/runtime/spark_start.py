@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -31,6 +32,8 @@ def active_context() -> SparkContext | None:
 def start_context(workers: int, runs_mllib: bool) -> SparkContext:
     from pyspark import SparkConf, SparkContext
 
+    # Rows reach Python as Arrow, so PySpark's conversions to pandas are never used.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
     if not is_submitted():
         _launch_java(runs_mllib)
     SparkContext._ensure_initialized()  # from here on a SparkConf holds what spark-submit was given
