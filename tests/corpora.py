@@ -43,6 +43,13 @@ def phrase_lines(documents, seed=0, topics=10, words=30):
     ]
 
 
+def shuffled_lines(documents, seed=0, **topics):
+    """The words of `phrase_lines` in random order."""
+    words = " ".join(phrase_lines(documents, seed, **topics)).split()
+    random.Random(0).shuffle(words)
+    return [" ".join(words[n : n + 24]) for n in range(0, len(words), 24)]
+
+
 def cluster_purity(words, matrix, neighbours=10):
     """The share of words' nearest neighbours that are of their own topic."""
     unit = matrix / np.linalg.norm(matrix, axis=1, keepdims=True)

@@ -9,11 +9,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
+from filelock import FileLock, Timeout
+
 from sparknlp_embed.errors import EmbedError, InputError
 from sparknlp_embed.store.garbage_collection import collect_garbage
 from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.lease import leased
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.locks import LOCK, locked
+from sparknlp_embed.store.locks import LOCK, Lock
 from sparknlp_embed.store.manifests import SavedSettings
 from sparknlp_embed.store.migrations import migrate
 from sparknlp_embed.store.pointers import repair_pointers
@@ -29,7 +32,7 @@ def writing(store: Store) -> Iterator[tuple[Store, Location]]:
         store.root.make_folder()
     except OSError as error:
         raise InputError(f"cannot create the store {store.root}: {error}") from None
-    with locked(store.root, store.pointers) as lock:
+    with _locked(store) as lock:
         store, new = Store(store.root, lock), not store.exists()
         migrate(store.root, lock)
         try:
@@ -43,6 +46,23 @@ def writing(store: Store) -> Iterator[tuple[Store, Location]]:
                 contents = store.registry, store.corpus_pointer, store.history_file
                 if new and not any(map(Location.exists, contents)):
                     _remove_unused(store, made)
+
+
+@contextmanager
+def _locked(store: Store) -> Iterator[Lock]:
+    if not store.root.is_local:
+        with leased(store.root / LOCK, store.pointers) as lease:
+            yield lease
+        return
+    lock = FileLock((store.root / LOCK).uri, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise EmbedError(f"another run is writing to {store.root}. Wait for it to end.") from None
+    try:
+        yield Lock()
+    finally:
+        lock.release()
 
 
 def _tidy(store: Store) -> None:

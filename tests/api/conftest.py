@@ -1,11 +1,10 @@
 import json
-import random
 import shutil
 
 import pytest
 
 from sparknlp_embed import Settings, nightly, prepare
-from tests.corpora import phrase_lines, write_lines
+from tests.corpora import phrase_lines, shuffled_lines, write_lines
 
 
 class Nights:
@@ -18,9 +17,7 @@ class Nights:
         return write_lines(self.text / name, lines or phrase_lines(200, seed=name))
 
     def add_garbage(self, name="garbage.txt"):
-        words = " ".join(phrase_lines(2000, seed=name)).split()
-        random.Random(0).shuffle(words)
-        return self.add(name, [" ".join(words[n : n + 24]) for n in range(0, len(words), 24)])
+        return self.add(name, shuffled_lines(2000, seed=name))
 
     def run(self, *, full=False, dry_run=False, **sections):
         settings = Settings(**sections)

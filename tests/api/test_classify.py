@@ -156,6 +156,7 @@ def test_versions_are_remembered_bounded_and_apart_from_the_corpus(spark, train,
     assert Classifier.load(store).labels == sorted([*TOPICS, "other"])
     publish_classifier(store, 1)
     assert np.array_equal(Classifier.load(store).scores("class0word1"), scores)
+    publish_classifier(store, 2)
     (note := store / "classifiers" / "000002" / "notes.txt").write_text("mine")
     for cost in 2, 3:
         train(None, classifier={"cost": cost})

@@ -1,6 +1,8 @@
 """What a night takes in, and what it makes of it."""
 
+import json
 import os
+import re
 import time
 from collections import Counter
 from unittest.mock import Mock
@@ -12,6 +14,8 @@ from sparknlp_embed import Settings, Vectors, diff, features, info, nightly, ver
 from sparknlp_embed.corpus import intake
 from sparknlp_embed.corpus import update as prepare
 from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.store.parts import ROW_GROUP_TOKENS
+from sparknlp_embed.training import driver
 from tests.corpora import cluster_purity, phrase_lines, query, snapshot, word_counts, write_lines
 
 
@@ -159,3 +163,38 @@ def test_phrases_stay_until_a_full_run_and_other_text_settings_start_afresh(nigh
     (nights.text / "1.txt").unlink()  # so that no stored file is left
     assert word_counts(nights.run()).keys() >= {"new_york", "los", "angeles"}
     assert word_counts(nights.run(full=True)).keys() >= {"new_york", "los_angeles"}
+
+
+def test_a_touch_does_not_keep_a_file_in_the_window(nights):
+    old = nights.add("old.txt", ["ancient " * 9])
+    nights_ago(old, 3)
+    assert "ancient" in word_counts(nights.prepare(window_days=4))
+    old.touch()
+    assert "ancient" not in word_counts(nights.prepare(window_days=2))
+
+
+def test_a_night_of_real_size_replays_old_text_and_is_judged_on_held_out_text(
+    spark, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(driver, "warm_start", spy := Mock(wraps=driver.warm_start))
+    monkeypatch.setattr(driver, "train_until_done", job := Mock(wraps=driver.train_until_done))
+    store, text = tmp_path / "store", tmp_path / "text"
+    write_lines(text / "base.txt", phrase_lines(25_000))  # 600,000 tokens
+    settings = Settings(
+        training={"dimensions": 12, "epochs": 1, "sample": 0}, nightly={"settle_seconds": 0}
+    )
+    nightly(store, text, settings, spark=spark)
+    write_lines(text / "new.txt", phrase_lines(5000, seed=1))
+    nightly(store, spark=spark)
+
+    plan = job.call_args.args[0].plan
+    is_new = np.array([name.startswith("000002") for name in plan.units.files])[plan.units.file_of]
+    new, replayed = plan.units.tokens[is_new].sum(), plan.units.tokens[~is_new].sum()
+    assert spy.call_count == 1 and plan.hold_out
+    assert new == 120_000 <= replayed < 120_000 + ROW_GROUP_TOKENS + 24
+    checks = {c["name"]: c for c in json.loads((store / "last_run.json").read_text())["checks"]}
+    pairs = int(
+        re.search(r"on ([\d,]+) pairs of held-out", checks["loss"]["detail"])[1].replace(",", "")
+    )
+    assert checks["loss"]["passed"] and checks["loss"]["value"] < 0.3
+    assert pairs == pytest.approx(25_000 / 200 * 23, rel=0.3)  # of the base's passages

@@ -2,16 +2,42 @@
 
 import json
 import shutil
+from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from sparknlp_embed import Settings, Vectors, diff, info, pin, publish, rollback, train, versions
+from sparknlp_embed import (
+    Settings,
+    Vectors,
+    diff,
+    export,
+    history,
+    import_vectors,
+    info,
+    pin,
+    publish,
+    rollback,
+    status,
+    train,
+    train_classifier,
+    versions,
+)
 from sparknlp_embed.errors import HeldBackError, InputError
 from sparknlp_embed.release import vectors as release
+from sparknlp_embed.store import checksums
 from sparknlp_embed.store.location import Location
-from tests.corpora import phrase_lines, query, word_counts, write_lines
+from tests.corpora import (
+    labelled_rows,
+    phrase_lines,
+    query,
+    snapshot,
+    word_counts,
+    write_lines,
+    write_rows,
+)
 
 
 def states(nights):
@@ -222,3 +248,119 @@ def test_other_settings_retry_a_night_and_a_forced_one_leaves_the_gate_on(nights
         with pytest.raises(HeldBackError, match="new_text"):
             run()
     assert nights.summary["quarantined"] == [str(garbage)]
+
+
+def test_a_rollback_to_an_import_keeps_the_corpus_and_the_next_version_is_gated(
+    nights, spark, tmp_path
+):
+    export(nights.store, tmp_path / "own.txt")
+    import_vectors(nights.store, tmp_path / "own.txt")
+    train(nights.store, spark=spark)
+    assert rollback(nights.store) == {"version": 2, "replaced": 3, "quarantined": []}
+    garbage = nights.add_garbage()
+    with pytest.raises(HeldBackError, match=r"version 2 stays.*\n  new_text"):
+        nights.run()
+    assert nights.summary["quarantined"] == [str(garbage)]
+    nights.add("new.txt", phrase_lines(60, seed=1))
+    summary = nights.run()
+    assert (summary["version"], summary["documents"], summary["vocabulary_size"]) == (5, 2060, 300)
+    passed = {check["name"] for check in nights.summary["checks"] if check["passed"]}
+    assert passed == {"finite", "corpus_size", "new_text", "loss"}
+
+
+def test_a_candidate_changes_nothing_that_another_run_reads(nights, spark, tmp_path):
+    def shared():
+        files = snapshot(nights.store).items()
+        return {p: text for p, text in files if not {"versions", "history.json"} & set(p.parts)}
+
+    before, other = shared(), write_lines(tmp_path / "other.txt", ["other words"])
+    for arguments in (
+        {"settings": Settings(input={"window_days": 1e-9})},
+        {"settings": Settings(input={"text_column": "title"})},
+        {"inputs": other},
+        {"inputs": other, "remove_inputs": nights.text},
+    ):
+        with pytest.raises(InputError, match="cannot go with --name"):
+            train(nights.store, name="x", spark=spark, **arguments)
+    nights.add("new.txt")
+    narrow = Settings(cooccurrence={"window": 2})
+    assert train(nights.store, settings=narrow, name="x", spark=spark)["documents"] == 2000
+    assert shared() == before
+
+
+def touch_all(nights):
+    for file in nights.text.iterdir():
+        file.write_bytes(file.read_bytes())
+
+
+def test_touching_copying_and_renaming_files_releases_nothing(nights, monkeypatch):
+    garbage = nights.add_garbage()
+    touch_all(nights)
+    with pytest.raises(HeldBackError, match="version 2"):
+        nights.run()
+    assert nights.summary["quarantined"] == [str(garbage)]
+
+    touch_all(nights)
+    garbage = garbage.rename(garbage.with_name("renamed.txt"))
+    reads = []
+    monkeypatch.setattr(checksums, "checksum_of", partial(count_read, checksums.checksum_of, reads))
+    for _ in range(2):
+        with pytest.raises(HeldBackError, match="version 2"):
+            nights.run()
+    assert sorted(name for name in reads if name.endswith(".txt")) == ["base.txt", "renamed.txt"]
+    assert (states(nights), info(nights.store)["documents"]) == (
+        {1: "current", 2: "held_back"},
+        2000,
+    )
+    assert nights.summary["quarantined"] == [str(garbage)]
+
+
+def count_read(checksum_of, reads, file):
+    reads.append(file.name)
+    return checksum_of(file)
+
+
+def test_of_a_good_and_a_bad_file_only_the_bad_one_is_blamed(nights):
+    garbage, _ = nights.add_garbage(), nights.add("good.txt")
+    with pytest.raises(HeldBackError, match=f"new_text: {garbage} fits"):
+        nights.run()
+    summary = nights.run()
+    assert (summary["documents"], summary["quarantined"]) == (2200, [str(garbage)])
+
+
+def test_status_and_history_show_each_model_and_not_only_the_last_command(nights, spark, tmp_path):
+    garbage = nights.add_garbage()
+    with pytest.raises(HeldBackError):
+        nights.run()
+    between = datetime.now(UTC)
+    train_classifier(nights.store, write_rows(tmp_path / "a.jsonl", labelled_rows(30)), spark=spark)
+    found = status(nights.store)
+    assert (found["command"], found["exit_status"], found["worst_exit_status"]) == (
+        "classify train",
+        0,
+        3,
+    )
+    assert {name: (m["current"], m["held_back"]) for name, m in found["models"].items()} == {
+        "vectors": (1, 2),
+        "classifier:default": (1, None),
+    }
+    (entry,) = found["quarantine"]
+    assert entry["file"] == str(garbage) and "version 2 failed new_text" in entry["reason"]
+    assert status(nights.store, between)["worst_exit_status"] == 0
+
+    publish(nights.store, 2)
+    assert publish(nights.store, 1)["quarantined"] == [str(garbage)]
+    assert [(row["command"], row["outcome"], row["version"]) for row in history(nights.store)] == [
+        ("rollback", "done", 1),
+        ("publish", "done", 2),
+        ("classify train", "published", 1),
+        ("nightly", "held_back", 2),
+        ("nightly", "published", 1),
+    ]
+
+
+def test_loaded_vectors_outlast_their_version(nights):
+    vectors = Vectors.load(nights.store)
+    expected = Vectors.load(nights.store).embed("t1w1 t2w2", weighting="idf")
+    shutil.rmtree(nights.store)
+    assert np.array_equal(vectors.embed("t1w1 t2w2", weighting="idf"), expected)

@@ -10,7 +10,6 @@ made in `HOME`, where the tests unpack it again.
 
 import json
 import os
-import random
 import shutil
 import sys
 import tarfile
@@ -24,7 +23,7 @@ import sparknlp_embed as embed
 from sparknlp_embed import Settings
 from sparknlp_embed.errors import HeldBackError
 from sparknlp_embed.store.location import Location
-from tests.corpora import labelled_rows, phrase_lines, write_lines, write_rows
+from tests.corpora import labelled_rows, phrase_lines, shuffled_lines, write_lines, write_rows
 from tests.object_store import object_store
 
 HOME = Path("/tmp/sparknlp-embed-released")
@@ -58,17 +57,11 @@ def answers(store):
     return json.loads(json.dumps(found))
 
 
-def shuffled_lines(documents):
-    words = " ".join(phrase_lines(documents, seed=9)).split()
-    random.Random(0).shuffle(words)
-    return [" ".join(words[n : n + 24]) for n in range(0, len(words), 24)]
-
-
 def write_inputs():
     write_lines(HOME / "base" / "1.txt", phrase_lines(800))
     write_lines(HOME / "second" / "2.txt", phrase_lines(100, seed=2))
     write_lines(HOME / "undone" / "3.txt", [*phrase_lines(100, seed=3), "t1w1 undone " * 5])
-    write_lines(HOME / "shuffled" / "4.txt", shuffled_lines(800))
+    write_lines(HOME / "shuffled" / "4.txt", shuffled_lines(800, seed=9))
     write_rows(HOME / "labelled" / "rows.jsonl", labelled_rows(150))
     write_lines(HOME / "vectors.txt", ["t1w1 1 0", "imported 0 1", "t2w2 1 1", "t3w3 2 1"])
     for file in HOME.rglob("*.*"):  # whole seconds, which an archive keeps exactly
