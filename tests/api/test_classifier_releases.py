@@ -93,7 +93,7 @@ def test_worse_settings_are_held_back_by_the_same_validation_rows(labels):
     labels.add("rows.jsonl", labelled_rows(600))
     labels.train()
     with pytest.raises(HeldBackError, match=r"accuracy: 0\.\d+ after 1\.000, on the same 1\d\d "):
-        labels.train({"max_terms": 45})
+        labels.train({"max_terms": 6})
     assert (labels.train()["version"], labels.quarantined()) == (1, [])
 
 
