@@ -16,7 +16,7 @@ from sparknlp_embed.store.manifests import Contents, Pointer
 from sparknlp_embed.store.registry import registry_contents
 from sparknlp_embed.store.runs import RunSummary, read_summaries
 
-_OF_A_LAST_RUN = {"command", "started", "outcome", "exit_status", "error"}
+_OF_A_LAST_RUN = {"command", "started", "outcome", "exit_status"}
 
 
 def status(source: PathLike, since: datetime | None = None) -> dict[str, Any]:

@@ -7,6 +7,7 @@ fragments, and look them up again. Everything else runs once for each distinct f
 import json
 import logging
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class Tokenizer:
         **text_settings: Any,
     ):
         self.settings = TextSettings.model_validate(dict(settings or {}) | text_settings)
-        self.phrase_list = pa.array(phrase_list, pa.large_string())
+        self._phrases = phrase_list
         if stop_list is None:  # a new tokenizer, not a saved one
             self.settings.check()
             user_rules(self.settings)
@@ -54,6 +55,11 @@ class Tokenizer:
         """The tokenizer that a `tokenizer.json` holds."""
         saved = json.loads(content)
         return cls(TextSettings(**saved["settings"]), saved["stop_list"], saved["phrase_list"])
+
+    @cached_property
+    def phrase_list(self) -> pa.Array:
+        """Made on first use: pyarrow then imports pandas, which most queries can do without."""
+        return pa.array(self._phrases, pa.large_string())
 
     def to_json(self) -> str:
         """Everything that decides the words, so that no other file is needed."""
