@@ -32,7 +32,8 @@ major, minor, patch = map(int, re.findall(r"\d+", tensorflow.__version__)[:3])
 print(major * 10**9 + minor * 10**6 + patch * 10**3)')
 
 "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >/dev/null
-"$python" -m pip install --quiet setuptools wheel cmake packaging cloudpickle psutil pyyaml cffi
+"$python" -m pip install --quiet setuptools wheel packaging cloudpickle psutil pyyaml cffi
+command -v cmake >/dev/null || "$python" -m pip install --quiet cmake
 
 source=$(mktemp -d)
 trap 'rm -r "$source"' EXIT
