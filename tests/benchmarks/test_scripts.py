@@ -1,4 +1,4 @@
-"""Every benchmark script runs to its end on a tiny input. The figures that it prints mean nothing."""
+"""Every benchmark script runs to its end on a tiny input. Its figures mean nothing there."""
 
 import re
 import subprocess
@@ -75,10 +75,12 @@ def trained(inputs, spark):
     return inputs / "trained"
 
 
+def script_and_experiment(line):
+    return re.match(r"\S+( [a-z]+(?= ))?", line)[0]
+
+
 @pytest.mark.benchmark
-@pytest.mark.parametrize(
-    "line", COMMANDS, ids=lambda line: re.match(r"\S+( [a-z]+ )?", line)[0].strip()
-)
+@pytest.mark.parametrize("line", COMMANDS, ids=script_and_experiment)
 def test_a_script_runs(line, inputs, request, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setenv("KERAS_BACKEND", "tensorflow")

@@ -35,6 +35,7 @@ def test_spark_submit_trains_with_two_horovod_workers(clustered_corpus, tmp_path
     assert not re.search("INFO|tensorflow|Traceback", output), output
 
 
+@pytest.mark.cluster
 def test_the_prepare_job_and_then_the_run_job(clustered_corpus, trained_store, tmp_path):
     submit("prepare_corpus.py", "--input", clustered_corpus, "--output", tmp_path)
     assert (info(tmp_path)["tokens"], info(tmp_path)["version"]) == (150_000, None)
@@ -42,6 +43,7 @@ def test_the_prepare_job_and_then_the_run_job(clustered_corpus, trained_store, t
     assert np.array_equal(Vectors.load(tmp_path).matrix, Vectors.load(trained_store).matrix)
 
 
+@pytest.mark.cluster
 def test_the_features_job_and_then_the_transform_job(clustered_corpus, tmp_path):
     store, new = tmp_path / "store", tmp_path / "new"
     submit("build_features.py", "--input", clustered_corpus, "--output", store)
@@ -49,6 +51,7 @@ def test_the_features_job_and_then_the_transform_job(clustered_corpus, tmp_path)
     assert pq.read_table(new).equals(pq.read_table(info(store)["tables"]["tfidf"]))
 
 
+@pytest.mark.cluster
 def test_the_nightly_job_passes_exit_status_3_on(trained_store, tmp_path):
     store = shutil.copytree(trained_store, tmp_path / "store")
     words = " ".join(clustered_lines()).split()
@@ -65,6 +68,7 @@ def test_spark_submit_passes_exit_status_2_on(tmp_path):
     assert "nope does not exist" in done.stdout and "Traceback" not in done.stdout + done.stderr
 
 
+@pytest.mark.cluster
 def test_the_wheel_runs_the_main_job_outside_the_checkout(clustered_corpus, tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     python = borrowed_environment(tmp_path / "env", without="horovod|sparknlp")
@@ -83,6 +87,7 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout(clustered_corpus, tmp_
     assert Path(re.search(r"bash (\S+install_horovod\.sh)", refusal)[1]).is_file()
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_killed_driver_leaves_no_process_and_no_lock(clustered_corpus, tmp_path, workers):
     with endless_training(clustered_corpus, tmp_path, workers) as driver:
@@ -97,6 +102,7 @@ def test_a_killed_driver_leaves_no_process_and_no_lock(clustered_corpus, tmp_pat
     assert "up to date" in run(BIN / "sparknlp-embed", "prepare", "--output", tmp_path).stderr
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize(("line", "workers"), [("Preparing", 1), ("Epoch 1 of", 2)])
 def test_ctrl_c_ends_a_run_quietly(clustered_corpus, tmp_path, line, workers):
     with endless_training(clustered_corpus, tmp_path, workers) as driver:

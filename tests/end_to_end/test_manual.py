@@ -11,6 +11,7 @@ from tests.processes import ROOT, run
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+@pytest.mark.cluster
 def test_the_tutorial_runs_and_so_does_its_line_for_cron(tmp_path):
     blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
     output = run("bash", "-euc", "".join(blocks), cwd=tmp_path).stdout

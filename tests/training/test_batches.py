@@ -77,14 +77,8 @@ def test_shards_cover_the_epoch_and_balance_tokens(planned, workers):
 def test_batches_do_not_depend_on_the_threads_that_make_them(planned):
     plan, vocabulary = planned(clustered_lines(11_000), device="gpu")
     plan = replace(plan, buffer_units=1)
-    assert all(
-        map(
-            np.array_equal,
-            chunks(plan, vocabulary),
-            chunks(plan, vocabulary, cores=5),
-            strict=False,
-        )
-    )
+    by_one, by_five = chunks(plan, vocabulary), chunks(plan, vocabulary, cores=5)
+    assert all(map(np.array_equal, by_one, by_five, strict=True))
 
 
 def test_each_cell_is_fed_with_its_weight_on_average(planned):
