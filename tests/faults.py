@@ -16,14 +16,18 @@ class KilledError(BaseException):
 def killed_at(write):
     """From this write on, counted from 0, the driver can change no file. None kills nothing.
 
-    So the code that tidies up after an error has no effect, just as after `kill -9`.
+    A name stands for the first write of such a file. The code that tidies up after an error has no
+    effect from then on, just as after `kill -9`.
     """
     writes, is_dead = count(), False
+
+    def is_due(target=None):
+        return target and target.name == write if isinstance(write, str) else next(writes) >= write
 
     def mortal(change, counts):
         def changed(location, *arguments, **options):
             nonlocal is_dead
-            is_dead = is_dead or (counts(location) and next(writes) >= write)
+            is_dead = is_dead or (counts(location) and is_due(*arguments))
             if is_dead:
                 raise KilledError
             return change(location, *arguments, **options)

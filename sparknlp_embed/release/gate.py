@@ -138,9 +138,12 @@ class Gate:
         (before, after), allowed = losses.mean(axis=1).tolist(), self._settings.max_loss_increase
         noise = _ERRORS * standard_error(losses[1] - losses[0])
         limit = before + max(allowed * before, noise, _LEAST_GAIN)
+        if old.manifest.imported:  # it may have seen far more text, so half its gain is enough
+            limit = max(limit, (before + CHANCE) / 2)
         detail = (
             f"{after:.3f} after {before:.3f}, on {losses.shape[1]:,} pairs of "
-            f"{'held-out' if held_out else 'trained'} text (gate.max_loss_increase is {allowed:g})"
+            f"{'held-out' if held_out else 'trained'} text, where the limit is {limit:.3f} "
+            f"(gate.max_loss_increase is {allowed:g})"
         )
         return Check(name="loss", passed=after <= limit, value=after, limit=limit, detail=detail)
 

@@ -11,6 +11,7 @@ from sparknlp_embed import Settings, prepare
 from sparknlp_embed.corpus import intake
 from sparknlp_embed.errors import InputError
 from tests.corpora import query, snapshot, stored_documents, write_lines
+from tests.faults import KilledError, killed_at
 
 ALL_WORDS = Settings(vocabulary={"min_count": 1})
 
@@ -179,13 +180,10 @@ def test_what_a_dead_run_left_is_cleared_and_nothing_else(spark, tmp_path):
     store = tmp_path / "store"
     prepare(store, write_lines(tmp_path / "a.txt", ["a"]), ALL_WORDS, spark=spark)
     write_lines(store / "documents" / "_notes.txt", ["mine"])
-    before = snapshot(store)
-    for name in (
-        "_staging/x/y",
-        "documents/000002-000001-000000.parquet",
-        "corpora/000002/manifest.json",
-        "versions/000001/vectors.npy",
-    ):
-        write_lines(store / name, ["half"])
+    before, more = snapshot(store), write_lines(tmp_path / "b.txt", ["a"])
+    with pytest.raises(KilledError), killed_at("manifest.json"):
+        prepare(store, more, spark=spark)
+    assert len([*store.glob("documents/*.parquet")]) == 2 and (store / "_staging").exists()
+    (store / "store.json").write_bytes(before[store / "store.json"])  # which forgets b.txt
     prepare(store, spark=spark)
     assert snapshot(store) == before
