@@ -61,6 +61,7 @@ class StoreMachine(RuleBasedStateMachine):
         shutil.copytree(folder / "start", folder / "live")
         self.text, self.store = folder / "live" / "text", folder / "live" / "store"
         self.spark, self.training, self.counts = spark, training, counts
+        counts["steps"] -= 1  # the invariants are also checked before the first step
         self.marks = {}  # of each file
         self.texts = {}  # each mark, by its file's checksum
         self.words = {}  # by id
