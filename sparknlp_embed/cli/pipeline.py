@@ -1,6 +1,6 @@
 """The commands that run on Spark."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -52,36 +52,30 @@ def configured(
         yield settings
 
 
-def prepare(
-    output: Output,
-    inputs: Inputs = None,
-    removed: Removed = None,
-    config: Config = None,
-    assignments: Assignments = None,
-    verbose: Verbose = False,
-    as_json: AsJson = False,
-) -> None:
-    """Read the input into documents and a vocabulary."""
-    with configured(config, assignments, verbose) as settings:
-        result = sparknlp_embed.prepare(output, inputs or [], settings, remove_inputs=removed or [])
-    print_summary(result, as_json)
+def _stage(name: str, meaning: str) -> Callable[..., None]:
+    """A command that has no options of its own, and calls the package's function `name`."""
+
+    def command(
+        output: Output,
+        inputs: Inputs = None,
+        removed: Removed = None,
+        config: Config = None,
+        assignments: Assignments = None,
+        verbose: Verbose = False,
+        as_json: AsJson = False,
+    ) -> None:
+        with configured(config, assignments, verbose) as settings:
+            stage = getattr(sparknlp_embed, name)
+            result = stage(output, inputs or [], settings, remove_inputs=removed or [])
+        print_summary(result, as_json)
+
+    command.__name__, command.__doc__ = name, meaning
+    return command
 
 
-def features(
-    output: Output,
-    inputs: Inputs = None,
-    removed: Removed = None,
-    config: Config = None,
-    assignments: Assignments = None,
-    verbose: Verbose = False,
-    as_json: AsJson = False,
-) -> None:
-    """Build the TF-IDF and co-occurrence tables, and sequences if asked for."""
-    with configured(config, assignments, verbose) as settings:
-        result = sparknlp_embed.features(
-            output, inputs or [], settings, remove_inputs=removed or []
-        )
-    print_summary(result, as_json)
+prepare = _stage("prepare", "Read the input into documents and a vocabulary.")
+features = _stage("features", "Build the TF-IDF, co-occurrence and, if asked for, sequence tables.")
+run = _stage("run", "Run every stage.")
 
 
 def train(
@@ -99,21 +93,6 @@ def train(
         result = sparknlp_embed.train(
             output, inputs or [], settings, remove_inputs=removed or [], name=name
         )
-    print_summary(result, as_json)
-
-
-def run(
-    output: Output,
-    inputs: Inputs = None,
-    removed: Removed = None,
-    config: Config = None,
-    assignments: Assignments = None,
-    verbose: Verbose = False,
-    as_json: AsJson = False,
-) -> None:
-    """Run every stage."""
-    with configured(config, assignments, verbose) as settings:
-        result = sparknlp_embed.run(output, inputs or [], settings, remove_inputs=removed or [])
     print_summary(result, as_json)
 
 

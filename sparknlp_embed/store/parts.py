@@ -4,7 +4,6 @@ A part is a few megabytes of whole documents. It has one file in each of four ta
 section of the batch's dictionary, so one task can write it and one task can read it alone.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -24,7 +23,6 @@ PIECE_TOKENS = 32_768  # a longer document takes several rows
 ROW_GROUP_TOKENS = 65_536  # what training reads at a time, and so how finely it shuffles
 
 PART_TABLES = ("documents", "dictionary", "counts", "rejected")
-PART_NAME = re.compile("[0-9]{6,}-[0-9]{6,}-[0-9]{6,}")
 _PLACES = ["file", "row", "document_id", "text_hash"]
 
 

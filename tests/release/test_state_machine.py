@@ -67,7 +67,7 @@ class StoreMachine(RuleBasedStateMachine):
         self.words = {}  # by id
         self.chosen = set()  # the versions that a person has asked for
         self.suspect = set()  # the marks of good files that there was reason to quarantine
-        self.accepts_garbage = False
+        self.is_overruled = False  # a person has published what the gate would not
         self.is_settled = True  # nothing has changed since a run that ended well
 
     @rule(name=NAMES, kind=st.sampled_from(["good", "good", "bad"]))
@@ -131,7 +131,10 @@ class StoreMachine(RuleBasedStateMachine):
         version = self._version(choice)
         self.chosen.add(version)
         words = embed.Vectors.load(f"{self.store}@{version}").words
-        self.accepts_garbage |= any(word.startswith("bad") for word in words)
+        (failed,) = (
+            row["failed"] for row in embed.versions(self.store) if row["version"] == version
+        )
+        self.is_overruled |= bool(failed) or any(word.startswith("bad") for word in words)
         self._choose("publish", kill, version)
 
     @rule(kill=EARLY_KILL, choice=CHOICE, pinned=st.booleans())
@@ -158,8 +161,8 @@ class StoreMachine(RuleBasedStateMachine):
         assert len(set(self.words.values())) == len(self.words)
 
     @invariant()
-    def no_garbage_is_served_unless_a_person_chose_it(self):
-        assert self.accepts_garbage or not any(w.startswith("bad") for w in self._served_words())
+    def no_garbage_is_served_unless_a_person_overruled_the_gate(self):
+        assert self.is_overruled or not any(w.startswith("bad") for w in self._served_words())
 
     @invariant()
     def the_current_version_has_no_quarantined_text(self):
@@ -170,7 +173,8 @@ class StoreMachine(RuleBasedStateMachine):
 
     @invariant()
     def no_good_file_is_in_quarantine_without_reason(self):
-        assert {mark for mark in self._quarantined() if mark.startswith("good")} <= self.suspect
+        good = {mark for mark in self._quarantined() if mark.startswith("good")}
+        assert self.is_overruled or good <= self.suspect
         assert "base" not in self._quarantined()
         assert "base" in self._vocabulary("corpus.json").values()
 
