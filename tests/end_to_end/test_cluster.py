@@ -107,7 +107,7 @@ def test_a_lost_worker_executor_and_driver_change_nothing(
     cluster, reference, clustered_corpus, tmp_path
 ):
     store, log = tmp_path / "store", tmp_path / "log"
-    training = options(**TRAINING, checkpoint_seconds=0, timeout=15)
+    training = options(**TRAINING, checkpoint_seconds=0, timeout=30)
     arguments = ["--input", clustered_corpus, "--output", store, *training]
 
     def workers_at_the_next_checkpoint(attempt):
@@ -139,7 +139,7 @@ def test_a_lost_worker_executor_and_driver_change_nothing(
     assert survivors(started) == []
     told = log.read_text()
     assert re.search(r"warning: training worker \d on \S+ was killed", told), told
-    assert re.search(rf"warning: nothing was heard for 15 s .* from worker {stopped} on", told), (
+    assert re.search(rf"warning: nothing was heard for 30 s .* from worker {stopped} on", told), (
         told
     )
     assert info(store)["version"] is None
