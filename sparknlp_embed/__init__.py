@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from sparknlp_embed.api.state import verify as verify
     from sparknlp_embed.api.transform import embed as embed
     from sparknlp_embed.api.transform import transform as transform
+    from sparknlp_embed.api.versions import accept as accept
     from sparknlp_embed.api.versions import diff as diff
     from sparknlp_embed.api.versions import pin as pin
     from sparknlp_embed.api.versions import publish as publish
@@ -51,6 +52,7 @@ _MODULES = {
     "Tfidf": "corpus.tfidf.stored",
     "Tokenizer": "text.tokenizer",
     "Vectors": "vectors.vectors",
+    "accept": "api.versions",
     "bias": "evaluation.bias",
     "classifier_versions": "api.classifier_versions",
     "compare_classifiers": "api.classify",

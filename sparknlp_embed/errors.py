@@ -13,6 +13,14 @@ class InputError(EmbedError, ValueError):
     exit_status = 2
 
 
+class UnreadableError(InputError):
+    """Some input files cannot be read. A night sets them aside, and any other run stops."""
+
+    def __init__(self, reasons: dict[str, str]):
+        super().__init__(next(iter(reasons.values())))
+        self.reasons = reasons
+
+
 class HeldBackError(EmbedError):
     """A version failed the quality gate, and the current one stays."""
 

@@ -18,7 +18,7 @@ from sparknlp_embed.release.classifiers import (
     labelled_to_train_on,
     release_classifier,
 )
-from sparknlp_embed.release.publishing import follows
+from sparknlp_embed.release.publishing import report_decision
 from sparknlp_embed.runtime.inputs import Inputs
 from sparknlp_embed.runtime.run import running
 from sparknlp_embed.store.classifiers import DEFAULT_NAME
@@ -48,7 +48,8 @@ def train_classifier(
         warn_of_idle_settings(given, [run.settings])
         run.cluster.runs_mllib = run.settings.classifier.model in MLLIB
         labelled = labelled_to_train_on(run, name, given)
-        if follows(run, model, decide_classifier(labelled)):
+        report_decision(run, model, decision := decide_classifier(labelled))
+        if decision.trains:
             release_classifier(labelled, _fit(labelled, run.settings.classifier, refit=True))
         return summary_of(run.store, name)
 

@@ -48,7 +48,7 @@ def info(source: PathLike) -> dict[str, Any]:
     report = store.version_folder(version.version) / REPORT if version else None
     return {
         "version": version.version if version else None,
-        **summary.rows.model_dump(),
+        **summary.rows.model_dump(exclude={"token_lists"}),
         "repeated_ids": summary.repeated_ids,
         "distinct_words": summary.distinct_words,
         "vocabulary_size": summary.vocabulary_size,

@@ -6,9 +6,8 @@ from sparknlp_embed.api.info import info
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.changes import Night
 from sparknlp_embed.corpus.tables import Features
-from sparknlp_embed.corpus.update import update_corpus
+from sparknlp_embed.release.repair import mend
 from sparknlp_embed.release.vectors import (
-    FEWEST_WORDS,
     Release,
     changes_to_train_on,
     decide_vectors,
@@ -25,6 +24,9 @@ from sparknlp_embed.store.writing import check_is_ours
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
+
+_SHOWN = {"outcome", "reason", "files", "drift", "repeated"}  # of the run's summary
+_SHOWN |= {"set_aside", "quarantined", "postponed", "outside_window", "copies"}
 
 
 def nightly(
@@ -49,19 +51,18 @@ def nightly(
     with running("nightly", output, inputs, remove_inputs, given, spark, VECTORS) as run:
         changes = changes_to_train_on(run.request, run.cluster, night)
         release = Release(run, given, night)
-        corpus, changes = update_corpus(run, changes, FEWEST_WORDS)
+        corpus, changes = release.take_in(changes)
         release.update(corpus, changes)
         run.request.remember()
         if run.settings.nightly.features:
             Features(run, corpus).update_all()
-        shown = {"outcome", "reason", "files", "quarantined", "postponed", "drift"}
-        return run.summary.model_dump(mode="json", include=shown) | info(run.store.root.uri)
+        return run.summary.model_dump(mode="json", include=_SHOWN) | info(run.store.root.uri)
 
 
 def _dry_run(request: Request, night: Night, spark: SparkSession | None) -> dict[str, Any]:
     with spark_cluster(spark, 1, staging=None) as cluster:
         changes = changes_to_train_on(request, cluster, night)
-    corpus = changes.made_from(request.settings)
-    wanted = wanted_vectors(request.settings, corpus, changes.fingerprints, changes, night)
-    decision = decide_vectors(request.store, wanted, staging=None)
+    store = request.store
+    is_whole = mend(store, VECTORS, store.history().of(VECTORS).current, staging=None)
+    decision = decide_vectors(store, wanted_vectors(request, changes, night), is_whole)
     return {"decision": decision.action, "reason": decision.reason, **changes.listing()}

@@ -12,7 +12,7 @@ from sparknlp_embed.corpus.changes import find_changes
 from sparknlp_embed.corpus.tables import Features
 from sparknlp_embed.corpus.update import update_corpus
 from sparknlp_embed.release.candidates import candidate_corpus, check_candidate
-from sparknlp_embed.release.vectors import FEWEST_WORDS, Release, changes_to_train_on
+from sparknlp_embed.release.vectors import Release, changes_to_train_on
 from sparknlp_embed.runtime.inputs import Inputs
 from sparknlp_embed.runtime.run import running
 from sparknlp_embed.store.history import VECTORS
@@ -81,7 +81,7 @@ def train(
     with running("train", output, inputs, remove_inputs, given, spark, VECTORS) as work:
         changes = changes_to_train_on(work.request, work.cluster)
         release = Release(work, given)
-        corpus, changes = update_corpus(work, changes, FEWEST_WORDS)
+        corpus, changes = release.take_in(changes)
         release.update(corpus, changes)
         work.request.remember()
         return info(work.store.root.uri)
@@ -100,7 +100,7 @@ def run(
     with running("run", output, inputs, remove_inputs, given, spark, VECTORS) as work:
         changes = changes_to_train_on(work.request, work.cluster)
         release = Release(work, given)
-        corpus, changes = update_corpus(work, changes, FEWEST_WORDS)
+        corpus, changes = release.take_in(changes)
         Features(work, corpus).update_all()
         release.update(corpus, changes)
         work.request.remember()

@@ -73,7 +73,7 @@ def history(source: PathLike) -> list[dict[str, Any]]:
             "model": model,
             "outcome": outcome,
             "version": version,
-            "detail": (detail or "").partition("\n")[0],
+            "detail": " ".join(line.strip() for line in (detail or "").splitlines()[:2]),
         }
         for time, command, model, outcome, version, detail in sorted(
             rows, key=lambda row: row[0], reverse=True
@@ -133,5 +133,7 @@ def _still_there(store: Store, model: str, quarantine: list[Quarantined]) -> lis
     return [
         e
         for e in quarantine
-        if e.fingerprint.checksum in seen or e.file.startswith((TABLE, DATAFRAME))
+        if e.fingerprint.checksum in seen
+        or not e.is_readable
+        or e.file.startswith((TABLE, DATAFRAME))
     ]

@@ -1,19 +1,23 @@
 """A store's history: listing, publishing, rolling back, pinning and comparing versions."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sparknlp_embed.errors import InputError
+from sparknlp_embed.errors import DamagedError, InputError
 from sparknlp_embed.evaluation.drift import Comparison, words_beyond
 from sparknlp_embed.evaluation.scores import EVALUATED_WORDS, compare
 from sparknlp_embed.evaluation.sets import read_sets
-from sparknlp_embed.release.publishing import pin_version, publish_version, roll_back
+from sparknlp_embed.release.publishing import accept_files, pin_version, publish_version, roll_back
+from sparknlp_embed.runtime.inputs import name_inputs
 from sparknlp_embed.store.history import VECTORS
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import PathLike
 from sparknlp_embed.store.writing import writing
 from sparknlp_embed.vectors.vectors import Vectors
+
+log = logging.getLogger(__name__)
 
 Version = int | str  # a number, or a candidate's name
 
@@ -23,7 +27,11 @@ def versions(source: PathLike) -> list[dict[str, Any]]:
     store, _ = Store.open(source)
     history, rows = store.history().of(VECTORS), []
     for number, entry in sorted(history.versions.items()):
-        manifest = store.version(number)
+        try:
+            manifest = store.version(number)
+        except DamagedError as error:
+            log.warning(f"version {number} is not listed, since {error}")
+            continue
         rows.append(
             {
                 "version": number,
@@ -60,6 +68,12 @@ def pin(source: PathLike, version: Version | None = None, pinned: bool = True) -
     """Keep a version, by default the current one, from retention; runs report drift from it."""
     with _changing(source, version) as (store, number):
         return pin_version(store, VECTORS, number or store.version(None).version, pinned)
+
+
+def accept(source: PathLike, files: PathLike | Sequence[PathLike]) -> dict[str, Any]:
+    """Release `files` from quarantine. The next run takes them in without judging them again."""
+    with writing(Store.open_latest(source)) as (store, _):
+        return {"accepted": accept_files(store, name_inputs(files))}
 
 
 def diff(

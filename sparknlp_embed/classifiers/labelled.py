@@ -39,7 +39,7 @@ def recall(name: str, store: Store) -> SavedSettings:
     """A classifier's own inputs and settings. A new one reads text as the store's corpus does."""
     corpus, model = store.saved().settings, store.history().of(CLASSIFIER + name)
     retention = corpus.get("retention", {})
-    for number in model.trusted:
+    for number in model.trusted or model.in_state("held_back")[-1:]:
         with suppress(DamagedError):  # the run reports it, and trains anew
             saved = store.classifier(number).memory
             if versions := saved.settings.get("retention", {}).get("versions"):
@@ -90,15 +90,11 @@ class Labelled:
         quarantine = [q for q in history.of(self.model).quarantine if q.version != self.retrying]
         stamps = store.stamps(self.model).files
         inputs = survey(self._open(), stamps, quarantine, run.cluster.checksums)
-        if not inputs.usable:
-            raise nothing_left(inputs.quarantined, f"classify publish {store.root}")
         distrusted = _quarantined_by_vectors(inputs, history.of(VECTORS).quarantine)
         usable = {name: file for name, file in inputs.usable.items() if name not in distrusted}
-        if not usable:
-            raise nothing_left(distrusted, f"publish {store.root}")
-        report_changes(
-            run, {"quarantined": sorted(inputs.quarantined | distrusted), "postponed": []}
-        )
+        if distrusted and not usable:
+            raise nothing_left(store.root, distrusted)
+        report_changes(run, {"quarantined": sorted(inputs.quarantined | distrusted)})
         return replace(inputs, usable=usable)
 
     def _open(self) -> Sources:
@@ -151,6 +147,8 @@ class Labelled:
     @cached_property
     def examples(self) -> Examples:
         inputs, run = self.inputs, self.run
+        if not inputs.usable:
+            raise nothing_left(run.store.root, inputs.quarantined)
         batch = Batch(1, run.staging, self.tokenizer, handle=stage_labelled)
         files = list(inputs.usable.values())
         context, start = run.cluster.context, time.perf_counter()

@@ -41,6 +41,15 @@ def pin(
     print_summary(sparknlp_embed.pin(store, version, not remove), as_json)
 
 
+def accept(
+    store: StorePath,
+    files: Annotated[list[str], Argument(metavar="FILE...")],
+    as_json: AsJson = False,
+) -> None:
+    """Release files from quarantine that are in fact good. The next run takes them in."""
+    print_summary(sparknlp_embed.accept(store, files), as_json)
+
+
 def diff(
     store: StorePath,
     old: Annotated[str | None, Argument(metavar="[OLD]")] = None,
@@ -84,4 +93,4 @@ def verify(store: StorePath, as_json: AsJson = False) -> None:
     raise Exit(1 if found["damaged"] else 0)
 
 
-COMMANDS = versions, publish, rollback, pin, diff, status, history, verify
+COMMANDS = versions, publish, rollback, pin, accept, diff, status, history, verify

@@ -61,7 +61,9 @@ def _plain(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.3f}"
     if isinstance(value, Mapping):
-        return ", ".join(f"{key} {_plain(entry)}" for key, entry in value.items())
+        return ", ".join(
+            f"{key} {_plain(entry)}" for key, entry in value.items() if entry is not None
+        )
     if isinstance(value, list):
         return " ".join(map(_plain, value)) or "none"
     return "none" if value is None else str(value)

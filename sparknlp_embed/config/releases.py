@@ -23,20 +23,24 @@ class GateSettings(Section):
     shapes = Shapes.GATE
 
     enabled: bool = True
-    """Hold back a version that fails a check. If off, only non-finite values hold one back.
-    Never remembered."""
+    """Set aside a file, or hold back a version, that fails a check. If off, only non-finite values
+    hold one back. Never remembered."""
     max_loss_increase: float = Field(default=0.1, ge=0)
     """The share by which the loss on held-out text may rise."""
     min_new_text_fit: float = Field(default=0.35, le=1)
     """How well a new file's text, or its labels, must be predicted: an ordinary file has about 1,
     and words or labels in random order 0."""
+    max_repeated_share: float = Field(default=0.5, ge=0, le=1)
+    """The share of a new file that may be surplus copies of passages, beyond what is usual in the
+    corpus."""
     min_cosine: float = Field(default=0.7, ge=-1, le=1)
     """The least mean cosine of the commonest words with their current vectors, after a warm
     start."""
     min_cosine_from_scratch: float = Field(default=0.4, ge=-1, le=1)
     """The same, after training from scratch."""
     min_corpus_share: float = Field(default=0.5, ge=0, le=1)
-    """The least share of the current version's documents and tokens that the corpus must have."""
+    """The least share of the current version's documents and tokens that the corpus must have, and
+    of its own tokens that a changed file must."""
     evaluation_files: Files = ()
     """Word similarity and analogy files, on which both versions are scored."""
     max_score_drop: float = Field(default=0.05, ge=0, le=2)

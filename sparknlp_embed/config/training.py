@@ -33,6 +33,9 @@ class TrainingSettings(Section):
     hold_out: bool = True
     """Keep 1 in 200 passages of a corpus of 500,000 tokens or more from `skipgram` and `cbow`,
     for the gate to measure."""
+    bound_repeats: bool | None = None
+    """Leave out the copies of a passage that repeats, exactly or as a template. By default it
+    is on, except for token lists: list columns, and `text.pretokenized`."""
     epochs: int | None = Field(default=None, ge=1, le=10_000)
     """Passes over the corpus. By default 3 (CBOW 2, GloVe 8), and more for a small corpus."""
     learning_rate: float | None = Field(default=None, gt=0)

@@ -94,7 +94,7 @@ class NewTable:
             self.staging.delete()
         if rejected := sum(rows.rejected.values()):
             log.warning(f"{rejected:,} row(s) rejected; see {folder / _REJECTED}")
-        counts = rows.model_dump(exclude={"duplicates_removed"})
+        counts = rows.model_dump(exclude={"duplicates_removed", "token_lists"})
         return {**counts, "tables": {self._name: folder.uri}}
 
 

@@ -1,14 +1,14 @@
 """How a store's inputs differ from its corpus."""
 
 import logging
-from collections.abc import Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.listing import InputFile, NothingThereError
-from sparknlp_embed.corpus.preflight import check_has_words, check_readable
+from sparknlp_embed.corpus.preflight import check_has_words, unreadable
 from sparknlp_embed.corpus.sources import Sources, open_sources
 from sparknlp_embed.corpus.survey import Survey, nothing_left, survey
 from sparknlp_embed.errors import DamagedError, EmbedError, InputError
@@ -41,27 +41,32 @@ class Changes:
     inputs: Survey
     absent: Set[str]  # DataFrames that this run was not given
     postponed: Set[str]  # still being written; what is stored of them stays
-    quarantined: dict[str, Quarantined]  # there, but left out
+    quarantined: dict[str, Quarantined]  # there, but left out; their last good text stays
     tokenizer: Tokenizer
     frozen: bool  # whether its phrases stay even if every file is read
     reusable: Set[str]  # the stored files whose parts are whole, and have this tokenizer's words
     damaged: bool
+    is_tolerant: bool = False  # whether a file that cannot be read is set aside
+    set_aside: Set[str] = frozenset()  # those of `quarantined` that this run has found bad
 
     @cached_property
     def kept(self) -> dict[str, FileRecord]:
         """The stored files that stay as they are."""
         stored = self.stored.files if self.stored else {}
         usable, unread = self.inputs.usable, self.absent | self.postponed
-        kept = {
-            name: record
-            for name, record in stored.items()
-            if name in self.reusable and name not in self.quarantined
-            if name in unread or (name in usable and usable[name].fingerprint == record.fingerprint)
-        }
+
+        def stays(name: str, fingerprint: Fingerprint) -> bool:
+            if name in self.quarantined:
+                return self.quarantined[name].fingerprint != fingerprint
+            return name in unread or (name in usable and usable[name].fingerprint == fingerprint)
+
+        kept = {n: r for n, r in stored.items() if n in self.reusable and stays(n, r.fingerprint)}
         if len(kept) == len(stored):
             return kept
         # The copy that was kept of a removed duplicate may be among the documents that now leave.
-        return {name: record for name, record in kept.items() if not record.rows.duplicates_removed}
+        return {
+            n: r for n, r in kept.items() if n in self.quarantined or not r.rows.duplicates_removed
+        }
 
     @cached_property
     def to_read(self) -> list[InputFile]:
@@ -104,6 +109,31 @@ class Changes:
             log.warning(f"{len(names):,} file(s) are still being written, first {min(names)}")
         return changes
 
+    def setting_aside(self, entries: Iterable[Quarantined]) -> Changes:
+        """These changes without some files, which are bad."""
+        found = {entry.file: entry for entry in entries}
+        return replace(
+            self, quarantined=self.quarantined | found, set_aside=self.set_aside | found.keys()
+        )
+
+    def without_unreadable(self, reasons: Mapping[str, str]) -> Changes:
+        """`setting_aside`; but an error if the run is not tolerant, or a setting is at fault."""
+        stored = self.stored.fingerprints if self.stored else {}
+        for name, reason in reasons.items():
+            now = self.inputs.usable.get(name)
+            has_been_read = now and name in stored and stored[name].checksum == now.checksum
+            if has_been_read or not self.is_tolerant:
+                raise InputError(reason)
+        return self.setting_aside(
+            Quarantined(
+                file=name,
+                fingerprint=Fingerprint(size=0, checksum=f"unread {name}", reading={}),
+                reason=reason,
+                is_readable=False,
+            )
+            for name, reason in reasons.items()
+        )
+
     def listing(self) -> dict[str, list[str]]:
         """The names of the files, by what happens to them."""
         before = self.stored.files if self.stored else {}
@@ -114,44 +144,64 @@ class Changes:
             "removed": sorted(before.keys() - self.kept.keys() - set(read)),
             "postponed": sorted(self.postponed),
             "quarantined": sorted(self.quarantined),
+            "set_aside": sorted(self.set_aside),
+            "outside_window": self.inputs.outside_window,
         }
 
 
 def find_changes(
-    request: Request, cluster: Cluster, night: Night | None = None, retrying: int | None = None
+    request: Request,
+    cluster: Cluster,
+    night: Night | None = None,
+    is_retried: Callable[[Quarantined], bool] = lambda _: False,
 ) -> Changes:
     """Compare the inputs with the store, and check the new files. Only tables need Spark.
 
-    The files that the held-back version `retrying` put in quarantine get another trial.
+    A file in quarantine gets another trial if its entry `is_retried`.
     """
     store, stored = request.store, request.store.corpus()
     damage = find_damage(store, stored, checksums=cluster.checksums) if stored else {}
     if damage:
         log.warning(f"{damage_in_words(store, damage)} It will be rebuilt from the inputs.")
     tokenizer, is_reusable, frozen = _choose_tokenizer(request, stored, night, damage.keys())
-    sources = _open(request, cluster)
-    quarantine = [q for q in store.history().of(VECTORS).quarantine if q.version != retrying]
+    model = store.history().of(VECTORS)
+    is_tolerant = bool(night and stored and model.current)
+    sources = _open(request, cluster, is_tolerant)
+    quarantine = [q for q in model.quarantine if q.is_readable and not is_retried(q)]
     seconds = request.settings.nightly.settle_seconds if night else None
-    inputs = survey(sources, store.stamps(VECTORS).files, quarantine, cluster.checksums, seconds)
+    stamps = store.stamps(VECTORS).files
+    inputs = survey(sources, stamps, quarantine, cluster.checksums, seconds, is_tolerant)
     absent = {n for n in request.inputs if n.startswith(DATAFRAME) and n not in sources.frames}
     quarantined = inputs.quarantined | _unread_in_quarantine(
         stored, absent | inputs.in_flight, quarantine
     )
     absent -= quarantined.keys()
-    if not (inputs.usable or absent or inputs.in_flight):
-        raise nothing_left(quarantined, f"publish {store.root}")
     _check_unnamed(stored, inputs)
     reusable = _whole_files(store, stored, damage.keys()) if stored and is_reusable else set()
     changes = Changes(
-        stored, inputs, absent, set(), quarantined, tokenizer, frozen, reusable, bool(damage)
-    ).postponing(inputs.in_flight)
+        stored,
+        inputs,
+        absent,
+        set(),
+        quarantined,
+        tokenizer,
+        frozen,
+        reusable,
+        bool(damage),
+        is_tolerant,
+    )
+    changes = changes.without_unreadable(inputs.unreadable).postponing(inputs.in_flight)
     if needed := absent - changes.kept.keys():
         raise InputError(
             f"this run has to read {min(needed)} again, and only Python can pass a DataFrame.\n"
             f"Pass it again, or drop its documents with --remove-input {min(needed)}"
         )
-    check_readable([file for file in changes.files_to_read if file.name not in inputs.checked])
-    if not any(record.rows.tokens for record in changes.kept.values()) and not sources.tables:
+    unchecked = [file for file in changes.files_to_read if file.name not in inputs.checked]
+    changes = changes.without_unreadable(dict(unreadable(unchecked)))
+    if not changes.fingerprints:
+        raise nothing_left(store.root, changes.quarantined)
+    has_words = any(record.rows.tokens for record in changes.kept.values())
+    if not (has_words or sources.tables or is_tolerant):  # a night sets an emptied file aside
         check_has_words(changes.files_to_read or sources.files, tokenizer)
     return changes
 
@@ -194,9 +244,11 @@ def _whole_files(store: Store, stored: CorpusManifest, damage: Set[str]) -> set[
     return stored.files.keys() - {name for part in parts for name in part.files}
 
 
-def _open(request: Request, cluster: Cluster) -> Sources:
+def _open(request: Request, cluster: Cluster, any_format: bool) -> Sources:
     try:
-        sources = open_sources(request.inputs, request.frames, cluster, request.store.root)
+        sources = open_sources(
+            request.inputs, request.frames, cluster, request.store.root, any_format=any_format
+        )
         for table in sources.tables:
             if not table.size:
                 raise NothingThereError(table.name, "has 0 rows")

@@ -1,6 +1,7 @@
 """The Spark jobs that read and tokenize input into staged parts."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -11,9 +12,10 @@ import pyarrow.compute as pc
 from sparknlp_embed.corpus.frames import stage_frame
 from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, check_rejected, read_blocks
-from sparknlp_embed.corpus.readers.rows import TextBlock
+from sparknlp_embed.corpus.readers.rows import ParsedRows, TextBlock, checked_block
 from sparknlp_embed.corpus.splits import Split, plan_splits
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
+from sparknlp_embed.errors import InputError, UnreadableError
 from sparknlp_embed.runtime.batching import batched_by_size
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import PartRecord
@@ -45,15 +47,21 @@ def take_in(
     first_rejected: dict[str, list[tuple[int, str]]] = {}
     for path, row, reason in (row for part in staged for row in part.first_rejected):
         first_rejected.setdefault(path, []).append((row, reason))
+    errors = {name: error for part in staged for name, error in part.errors.items()}
     for source in sources:
-        if first := first_rejected.get(path := source.location.uri):
-            check_rejected(source, rows[path].documents, rows[path].rejected, first)
+        if first := first_rejected.get(name := source.name):
+            try:
+                check_rejected(source, rows[name].documents, rows[name].rejected, first)
+            except InputError as error:
+                errors.setdefault(name, str(error))
+    if errors:
+        raise UnreadableError(errors)
     return staged
 
 
 def stage_split(split: Split, batch: Batch) -> Iterator[StagedPart]:
     """One task's work: read, tokenize and stage the parts of `split`."""
-    for index, blocks in enumerate(_part_blocks(split)):
+    for index, blocks in enumerate(_part_blocks(split, batch.is_tolerant)):
         name = part_name(batch.number, split.pack + 1, index * split.shares + split.share)
         yield batch.stage_text(name, blocks)
 
@@ -79,9 +87,18 @@ def rewrite_without(
     return context.parallelize(tasks).map(lambda task: rewrite(*task)).collect() if tasks else []
 
 
-def _part_blocks(split: Split) -> Iterator[list[TextBlock]]:
+def _part_blocks(split: Split, is_tolerant: bool) -> Iterator[list[TextBlock]]:
     """Each part's blocks: one block of a large file, or those of several small files."""
-    blocks = (read_blocks(file, BLOCK_SIZE, split.share, split.shares) for file in split.files)
+
+    def read(file: InputFile) -> Iterator[TextBlock]:
+        try:
+            yield from read_blocks(file, BLOCK_SIZE, split.share, split.shares)
+        except InputError as error:
+            if not is_tolerant:
+                raise
+            yield replace(checked_block(file, ParsedRows()), error=str(error))
+
+    blocks = map(read, split.files)
     # A pack holds up to a block, unless its files unpack to more than they seemed to.
     limit = 1.5 * BLOCK_SIZE if len(split.files) > 1 else 0
     return batched_by_size(chain.from_iterable(blocks), lambda b: b.documents["text"].nbytes, limit)

@@ -32,7 +32,7 @@ class InputFile:
     location: Location
     size: int
     modified_ns: int | None
-    format: FileFormat
+    format: FileFormat | None  # None if its name does not tell
     compression: str | None
     settings: InputSettings
     checksum: str = ""  # a file gets it from `corpus.stamps`
@@ -40,6 +40,15 @@ class InputFile:
     @property
     def name(self) -> str:
         return self.location.uri
+
+    def known_format(self) -> FileFormat:
+        if self.format is None:
+            raise InputError(
+                f"cannot tell the format of {self.location} from its name.\n"
+                "Name only text, HTML, CSV, JSON Lines and Parquet files (a glob helps), or choose "
+                "a format with --set input.format=text"
+            )
+        return self.format
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
@@ -49,8 +58,13 @@ class InputFile:
 _reading = cache(InputSettings.reading)  # most files share their settings
 
 
-def list_files(inputs: Mapping[str, InputSettings], *outputs: Location) -> list[InputFile]:
-    """The files of all inputs, once each, in order of path. What is in `outputs` is left out."""
+def list_files(
+    inputs: Mapping[str, InputSettings], *outputs: Location, any_format: bool = False
+) -> list[InputFile]:
+    """The files of all inputs, once each, in order of path. What is in `outputs` is left out.
+
+    A file of unknown format is an error; or with `any_format`, only once it is read.
+    """
     files, skipped = {}, {folder.real() for folder in outputs}
     for path, settings in inputs.items():
         try:
@@ -60,7 +74,9 @@ def list_files(inputs: Mapping[str, InputSettings], *outputs: Location) -> list[
         if not found:
             raise NothingThereError(path)
         for location, info in found:
-            files[location.real()] = _describe(location, info, settings)
+            files[location.real()] = file = _describe(location, info, settings)
+            if not any_format:
+                file.known_format()
     return sorted(files.values(), key=lambda file: file.location)
 
 
@@ -146,12 +162,6 @@ def _describe(location: Location, info: fs.FileInfo, settings: InputSettings) ->
     while suffixes and not suffixes[-1][:1].isalpha():  # as in reviews.csv.2024-01-31
         suffixes.pop()
     file_format = settings.format or _FORMATS.get(suffixes[-1] if suffixes else "txt")
-    if file_format is None:
-        raise InputError(
-            f"cannot tell the format of {location} from its name.\n"
-            "Name only text, HTML, CSV, JSON Lines and Parquet files (a glob helps), or choose a "
-            "format with --set input.format=text"
-        )
     if suffixes and suffixes[-1] in ("html", "htm"):  # tags and scripts span lines
         settings = settings.model_copy(update={"file_is_document": True})
     return InputFile(location, info.size, info.mtime_ns, file_format, compression, settings)

@@ -2,22 +2,37 @@
 
 import logging
 
+from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store.manifests import CorpusManifest, CorpusSummary
 
 log = logging.getLogger(__name__)
 
-_LISTED_FILES = 100  # of each kind, in the run's summary
+LISTED_FILES = 100  # of each kind, in the run's summary
 
 
 def report_changes(run: Run, listing: dict[str, list[str]]) -> None:
     """Put the files of `Changes.listing` into the run's summary."""
     run.summary.files = {kind: len(names) for kind, names in listing.items()}
-    run.summary.quarantined = listing["quarantined"][:_LISTED_FILES]
-    run.summary.postponed = listing["postponed"][:_LISTED_FILES]
+    for kind in "quarantined", "postponed", "outside_window":
+        setattr(run.summary, kind, listing.get(kind, [])[:LISTED_FILES])
     if names := listing["quarantined"]:
         log.warning(f"{len(names):,} file(s) are in quarantine and left out, first {names[0]}")
+    if names := listing.get("outside_window", []):
+        log.info(f"{len(names):,} file(s) are older than input.window_days, first {names[0]}")
+
+
+def report_copies(run: Run, changes: Changes) -> None:
+    """Name each file that is read and has the same content as another. Both are counted."""
+    kept = changes.kept.items()
+    originals = {record.fingerprint: name for name, record in kept if record.rows.tokens}
+    pairs = (
+        (s.name, originals.setdefault(s.fingerprint, s.name)) for s in changes.to_read if s.size
+    )
+    if copies := [(name, original) for name, original in pairs if name != original]:
+        run.summary.copies = dict(copies[:LISTED_FILES])
+        log.warning(f"{len(copies):,} file(s) repeat another, first {' = '.join(copies[0])}")
 
 
 def check_vocabulary(summary: CorpusSummary, fewest_words: int) -> None:

@@ -1,7 +1,7 @@
 """A quick look at the input, so that most mistakes are reported before long work."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from sparknlp_embed.corpus.listing import InputFile
@@ -16,14 +16,24 @@ _HOPELESS_SHARE = 0.5
 
 
 def check_readable(files: Sequence[InputFile]) -> None:
-    """Refuse files whose start shows a missing column, a wrong encoding or many bad rows."""
-    for file in files[:: len(files) // _FILES + 1]:
-        blocks = list(islice(read_blocks(file, _BLOCK_SIZE), 2))
-        documents = sum(len(block.documents) for block in blocks)
-        rejected = [row for block in blocks for row in block.rejected]
-        # A bad start says little about a long file, unless it is very bad.
-        if len(blocks) < 2 or len(rejected) > _HOPELESS_SHARE * (documents + len(rejected)):
-            check_rejected(file, documents, Counter(reason for _, reason in rejected), rejected)
+    """Refuse the first file that `unreadable` finds."""
+    if first := next(unreadable(files), None):
+        raise InputError(first[1])
+
+
+def unreadable(files: Sequence[InputFile]) -> Iterator[tuple[str, str]]:
+    """The files whose start shows a missing column, a wrong encoding or many bad rows, and why."""
+    step = len(files) // _FILES + 1
+    for file in (file for n, file in enumerate(files) if n % step == 0 or file.format is None):
+        try:
+            blocks = list(islice(read_blocks(file, _BLOCK_SIZE), 2))
+            documents = sum(len(block.documents) for block in blocks)
+            rejected = [row for block in blocks for row in block.rejected]
+            # A bad start says little about a long file, unless it is very bad.
+            if len(blocks) < 2 or len(rejected) > _HOPELESS_SHARE * (documents + len(rejected)):
+                check_rejected(file, documents, Counter(why for _, why in rejected), rejected)
+        except InputError as error:
+            yield file.name, str(error)
 
 
 def check_has_words(files: Sequence[InputFile], tokenizer: Tokenizer) -> None:

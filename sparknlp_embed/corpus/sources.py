@@ -27,10 +27,11 @@ def open_sources(
     given: Mapping[str, DataFrame],
     cluster: Cluster,
     *outputs: Location,
+    any_format: bool = False,
 ) -> Sources:
     """List the files and open the tables. A DataFrame that is not `given` is left out."""
     paths = {name: inputs[name] for name in inputs if not name.startswith((TABLE, DATAFRAME))}
-    files = list_files(paths, *outputs)
+    files = list_files(paths, *outputs, any_format=any_format)
     tables = {name: open_table(cluster.session, name) for name in inputs if name.startswith(TABLE)}
     frames = dict(sorted({**given, **tables}.items()))
     described = [describe_frame(frame, name, inputs[name]) for name, frame in frames.items()]

@@ -30,6 +30,7 @@ class StagedPart:
     left_out: dict[str, RowCounts]
     result: Any = None  # of the batch's `handle`
     first_rejected: list[tuple[str, int, str]] = field(default_factory=list)
+    errors: dict[str, str] = field(default_factory=dict)  # by file, if the batch is tolerant
 
     @property
     def place(self) -> Place:
@@ -45,6 +46,7 @@ class Batch:
     tokenizer: Tokenizer
     deduplicate: bool = False
     handle: Handle | None = None  # what is done with a part in place of writing it
+    is_tolerant: bool = False  # whether tasks go on after a file that they cannot read
 
     def stage(
         self, name: str, documents: Documents, rejected: pa.Table, left_out: dict[str, RowCounts]
@@ -85,6 +87,7 @@ class Batch:
         rejected = pa.table(list(zip(*rows, strict=True)) or [(), (), ()], schema=schemas.REJECTED)
         part = self.stage(name, documents, rejected, left_out)
         part.first_rejected.extend((b.file, *row) for b in blocks for row in b.rejected[:3])
+        part.errors.update({block.file: block.error for block in blocks if block.error})
         return part
 
 
@@ -107,7 +110,7 @@ def _summed_by_file(pairs: Iterable[tuple[str, RowCounts]]) -> dict[str, RowCoun
 
 def _left_out(block: TextBlock) -> RowCounts:
     reasons = Counter(reason for _, reason in block.rejected)
-    return RowCounts(blank_rows=block.blank, rejected=reasons)
+    return RowCounts(blank_rows=block.blank, token_lists=block.lists, rejected=reasons)
 
 
 def _text_hashes(texts: pa.Array) -> pa.Array:

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from sparknlp_embed.corpus.in_flight import files_in_flight
 from sparknlp_embed.corpus.listing import InputFile
-from sparknlp_embed.corpus.preflight import check_readable
+from sparknlp_embed.corpus.preflight import check_readable, unreadable
 from sparknlp_embed.corpus.sources import Sources
 from sparknlp_embed.corpus.stamps import is_in_window, is_stale, renewed, with_checksum
 from sparknlp_embed.errors import HeldBackError, InputError
 from sparknlp_embed.store.checksums import Checksums
 from sparknlp_embed.store.history import Quarantined
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Stamp
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ class Survey:
     quarantined: dict[str, Quarantined]  # there, but left out
     in_flight: frozenset[str]  # still being written, so their content is unknown
     checked: frozenset[str]  # the files whose start has been read without an error
+    unreadable: dict[str, str]  # each with the reason
+    outside_window: list[str]  # the files that were too old ever to be looked at
     stamps: dict[str, Stamp]  # to save once the run has used the files
 
 
@@ -36,20 +39,28 @@ def survey(
     quarantine: Sequence[Quarantined],
     checksums: Checksums,
     settle_seconds: float | None = None,
+    is_tolerant: bool = False,
 ) -> Survey:
-    """Read the files that may have changed. With `settle_seconds`, first wait for their writers."""
+    """Read the files that may have changed. With `settle_seconds`, first wait for their writers.
+
+    A file that cannot be read is an error, unless the run `is_tolerant`.
+    """
     files = [file for file in sources.files if is_in_window(file, file.modified_ns)]
     stale = [file for file in files if is_stale(file, stamps)]
     in_flight = set() if settle_seconds is None else files_in_flight(stale, settle_seconds)
     stale = [file for file in stale if file.name not in in_flight]
-    check_readable(stale)  # so that a wrong setting is reported before a large input is read
-    stamps = renewed(stamps, stale, checksums)
+    # First, so that a wrong setting is reported before a large input is read.
+    if not is_tolerant:
+        check_readable(stale)
+    errors = dict(unreadable(stale)) if is_tolerant else {}
+    stamps = renewed(stamps, [file for file in stale if file.name not in errors], checksums)
+    unread = in_flight | errors.keys()
     known = [
         with_checksum(file, stamps)
         for file in files
-        if file.name not in in_flight and is_in_window(file, stamps[file.name].since_ns)
+        if file.name not in unread and is_in_window(file, stamps[file.name].since_ns)
     ]
-    entries = {entry.fingerprint: entry for entry in quarantine}
+    entries = {entry.fingerprint: entry for entry in quarantine if entry.is_readable}
     found = {source.name: source for source in (*known, *sources.tables)}
     return Survey(
         usable={n: source for n, source in found.items() if source.fingerprint not in entries},
@@ -59,19 +70,27 @@ def survey(
         },
         in_flight=frozenset(in_flight),
         checked=frozenset(file.name for file in stale),
+        unreadable=errors,
+        outside_window=[
+            file.name
+            for file in sources.files
+            if file.name not in stamps and not is_in_window(file, file.modified_ns)
+        ],
         stamps={file.name: stamps[file.name] for file in sources.files if file.name in stamps},
     )
 
 
-def nothing_left(quarantined: Mapping[str, Quarantined], publish: str) -> Exception:
-    """The error for a run without a usable input. The command `publish` accepts a version."""
+def nothing_left(store: Location, quarantined: Mapping[str, Quarantined]) -> Exception:
+    """The error for a run without a usable input."""
     if not quarantined:
         return InputError(
             "no input file was modified within input.window_days, so the corpus would be empty.\n"
             "Add files, or widen the window."
         )
     name = min(quarantined)
+    if not quarantined[name].is_readable:
+        return InputError(quarantined[name].reason)
     return HeldBackError(
         f"every input is in quarantine, such as {name}\n"
-        f"Replace it, or accept it with: sparknlp-embed {publish} {quarantined[name].version}"
+        f"Replace it, or take it in with: sparknlp-embed accept {store} {name}"
     )

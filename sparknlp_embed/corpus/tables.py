@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sparknlp_embed.config.section import Shapes
@@ -19,14 +20,19 @@ from sparknlp_embed.store.features import point_to_features
 from sparknlp_embed.store.layout import TOKENIZER, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
+from sparknlp_embed.store.parts import read_surplus
+from sparknlp_embed.store.provenance import MadeFrom
 from sparknlp_embed.text.hashing import FIRST_ID
 from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.training.driver import bounds_repeats
 from sparknlp_embed.training.methods import method_named
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
 
 log = logging.getLogger(__name__)
+
+_SEARCHED_PARTS = 8  # for repeats, by the driver; a larger corpus is sure to have some
 
 
 @dataclass(frozen=True)
@@ -68,22 +74,48 @@ class Features:
         """Unless it is `shared`, a new table is for this run alone, and the stored one stays."""
         return self._update("cooccurrence", self._cooccurrence, shared)
 
+    def cells_to_train_on(self, shared: bool) -> FeatureManifest:
+        """The `cooccurrence` table; or if passages repeat, one without their surplus copies."""
+        parts, rows = self._part_names, self.corpus.summary.rows
+        is_bounded = bounds_repeats(self.settings.training, self.settings.text, rows) and (
+            len(parts) > _SEARCHED_PARTS
+            or any(read_surplus(self.store.root, p, 0).any() for p in parts)
+        )
+        if not is_bounded:
+            return self.update_cooccurrence(shared)
+        if shared:
+            self.update_cooccurrence()
+        bounded = partial(self._cooccurrence, bound_repeats=True)
+        return self._build("cooccurrence", bounded, self.staging / "bounded", 0)
+
     def _update(
         self, kind: str, build: Callable[[SparkContext], Built], shared: bool = True
     ) -> FeatureManifest:
         store, stored = self.store, self.store.features(kind)
-        made_from = self.corpus.made_from.adding(self.settings.shaping(Shapes.TABLE, kind))
-        if stored and stored.made_from.matches(made_from):
+        if stored and stored.made_from.matches(self._made_from(kind)):
             if not (damage := find_damage(store, stored, checksums=self.run.cluster.checksums)):
                 log.info(f"The {kind} table is up to date.")
                 return stored
             log.warning(f"{damage_in_words(store, damage)} It will be rebuilt.")
+        if not shared:
+            return self._build(kind, build, self.staging / kind, 0)
+        number = stored.number + 1 if stored else 1
+        manifest = self._build(kind, build, store.feature_folder(kind, number), number)
+        point_to_features(store, kind, manifest)
+        return manifest
+
+    def _made_from(self, kind: str) -> MadeFrom:
+        return self.corpus.made_from.adding(self.settings.shaping(Shapes.TABLE, kind))
+
+    def _build(
+        self, kind: str, build: Callable[[SparkContext], Built], folder: Location, number: int
+    ) -> FeatureManifest:
         context = self.run.cluster.context
         start = time.perf_counter()
         built = build(context)
         manifest = FeatureManifest(
-            number=stored.number + 1 if stored else 1,
-            made_from=made_from,
+            number=number,
+            made_from=self._made_from(kind),
             corpus=self.corpus.summary,
             settings=getattr(self.settings, kind).model_dump(mode="json"),
             rows=built.rows,
@@ -91,10 +123,7 @@ class Features:
             row_groups=built.row_groups,
             seconds=time.perf_counter() - start,
         )
-        folder = store.feature_folder(kind, manifest.number) if shared else self.staging / kind
         manifest = self._commit(folder, manifest, built)
-        if shared:
-            point_to_features(store, kind, manifest)
         self.run.count(kind, manifest.seconds)
         tables = " and ".join(f"{name} ({rows:,} rows)" for name, rows in built.rows.items())
         log.info(f"Built {tables} in {manifest.seconds:.1f} s.")
@@ -130,9 +159,11 @@ class Features:
             columns=FIRST_ID + settings.hash_buckets if settings.hash_buckets else highest_id + 1,
         )
 
-    def _cooccurrence(self, context: SparkContext) -> Built:
+    def _cooccurrence(self, context: SparkContext, bound_repeats: bool = False) -> Built:
         settings = self.settings.cooccurrence
-        job = CooccurrenceJob(self.store.root, self._vocabulary, settings, self.staging)
+        job = CooccurrenceJob(
+            self.store.root, self._vocabulary, settings, self.staging, bound_repeats
+        )
         staged = job.run(context, self._part_names)
         cells = sum(sum(bucket.row_group_cells) for bucket in staged)
         # The table may outlive its corpus, so it keeps the words that its ids stand for.

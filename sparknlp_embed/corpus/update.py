@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -13,18 +15,26 @@ from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.corpus.duplicates import count_repeated_ids, remove_duplicates
 from sparknlp_embed.corpus.in_flight import changed_since_listed
 from sparknlp_embed.corpus.intake import rewrite_without, take_in
-from sparknlp_embed.corpus.messages import check_vocabulary, log_summary, report_changes
+from sparknlp_embed.corpus.listing import InputFile
+from sparknlp_embed.corpus.messages import (
+    check_vocabulary,
+    log_summary,
+    report_changes,
+    report_copies,
+)
 from sparknlp_embed.corpus.phrases import learn_phrases
 from sparknlp_embed.corpus.staging import Batch, Place, StagedPart, rows_by_file
 from sparknlp_embed.corpus.stamps import save_stamps
+from sparknlp_embed.corpus.survey import nothing_left
 from sparknlp_embed.corpus.vocabulary import Tally, count_vocabulary
+from sparknlp_embed.errors import UnreadableError
 from sparknlp_embed.runtime.inputs import DATAFRAME, TABLE
 from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.corpora import commit_corpus, part_paths, totals_folder
 from sparknlp_embed.store.garbage_collection import delete_old_parts
-from sparknlp_embed.store.history import VECTORS
+from sparknlp_embed.store.history import VECTORS, Quarantined
 from sparknlp_embed.store.layout import TOKENIZER, Store, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import (
@@ -34,6 +44,7 @@ from sparknlp_embed.store.manifests import (
     PartRecord,
     RowCounts,
 )
+from sparknlp_embed.store.parts import Placed
 from sparknlp_embed.store.registry import assign_ids
 from sparknlp_embed.text.tokenizer import Tokenizer
 
@@ -43,20 +54,34 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def update_corpus(run: Run, changes: Changes, fewest_words: int) -> tuple[CorpusManifest, Changes]:
-    """Apply the changes. Returns the corpus, and the changes less any file that grew meanwhile.
+# From the changes, and the parts and files that the corpus would have, to the files to set aside.
+Screen = Callable[[Changes, list[Placed], dict[str, FileRecord]], list[Quarantined]]
 
-    `fewest_words` is the smallest vocabulary that the run's other stages can use.
+
+def update_corpus(
+    run: Run, changes: Changes, fewest_words: int, screen: Screen | None = None
+) -> tuple[CorpusManifest, Changes]:
+    """Apply the changes. Returns the corpus, and the changes less any file that had to stay out.
+
+    `fewest_words` is the smallest vocabulary that the run's other stages can use. `screen` sees
+    the text before any of it is counted.
     """
     while True:
-        report_changes(run, changes.listing())
         try:
-            corpus = _update(run, changes, fewest_words)
+            corpus = _update(run, changes, fewest_words, screen)
         except _StillWrittenError as error:
             changes = changes.postponing(error.files)
+        except UnreadableError as error:
+            changes = changes.without_unreadable(error.reasons)
+        except _UnfitError as error:
+            changes = changes.setting_aside(error.entries)
         else:
+            report_changes(run, changes.listing())
+            report_copies(run, changes)
             save_stamps(run.store, VECTORS, changes.inputs.stamps)
             return corpus, changes
+        if not changes.fingerprints:
+            raise nothing_left(run.store.root, changes.quarantined)
 
 
 class _StillWrittenError(Exception):
@@ -64,10 +89,21 @@ class _StillWrittenError(Exception):
         self.files = files
 
 
-def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
+class _UnfitError(Exception):
+    def __init__(self, entries: list[Quarantined]):
+        self.entries = entries
+
+
+def _update(run: Run, changes: Changes, fewest_words: int, screen: Screen | None) -> CorpusManifest:
     store, settings, stored = run.store, run.settings, changes.stored
+
+    def check_fit(parts: list[Placed], files: dict[str, FileRecord]) -> None:
+        if screen and (unfit := screen(changes, parts, files)):
+            raise _UnfitError(unfit)
+
     is_whole = not changes.to_read and not changes.damaged
     if stored and is_whole and stored.made_from.matches(changes.made_from(settings)):
+        check_fit([(store.root, part) for part in stored.parts], stored.files)
         check_vocabulary(stored.summary, fewest_words)
         log.info("The corpus is up to date.")
         return stored
@@ -77,16 +113,26 @@ def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
     start = time.perf_counter()
     number = stored.summary.number + 1 if stored else 1
     tokenizer = Tokenizer(settings.text) if changes.learns_phrases else changes.tokenizer
-    batch = Batch(number, run.staging, tokenizer, settings.input.deduplicate)
+    batch = Batch(
+        number, run.staging, tokenizer, settings.input.deduplicate, is_tolerant=changes.is_tolerant
+    )
     whole, mixed = _sort_parts(changes)
     rewritten = rewrite_without(context, store.root, mixed, batch)
     earlier = [(store.root, part.name) for part in whole] + [part.place for part in rewritten]
     tokenizer, staged = _read(context, changes, earlier, batch)
     read, nothing = rows_by_file(staged), RowCounts()
     files = changes.kept | {
-        source.name: FileRecord(fingerprint=source.fingerprint, rows=read.get(source.name, nothing))
+        source.name: FileRecord(
+            fingerprint=source.fingerprint,
+            rows=read.get(source.name, nothing),
+            modified=_modified(changes, source),
+        )
         for source in changes.to_read
     }
+    new_parts = rewritten + staged
+    check_fit(
+        [*((store.root, p) for p in whole), *((p.attempt, p.record) for p in new_parts)], files
+    )
 
     places = earlier + [part.place for part in staged]
     tally = _tally(store, None if changes.damaged else stored, places)
@@ -106,7 +152,7 @@ def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
     )
     check_vocabulary(summary, fewest_words)
     folder = _stage_folder(run, counts.commonest, tokenizer)
-    new_parts, listed = rewritten + staged, stored.contents if stored else {}
+    listed = stored.contents if stored else {}
     manifest = CorpusManifest(
         summary=summary.model_copy(update={"seconds": time.perf_counter() - start}),
         files=dict(sorted(files.items())),
@@ -124,6 +170,14 @@ def _update(run: Run, changes: Changes, fewest_words: int) -> CorpusManifest:
     run.count("prepare", time.perf_counter() - start)
     log_summary(manifest, stored)
     return manifest
+
+
+def _modified(changes: Changes, source: InputFile) -> datetime | None:
+    """When an input got its content."""
+    if (stamp := changes.inputs.stamps.get(source.name)) and stamp.since_ns:
+        return datetime.fromtimestamp(stamp.since_ns / 1e9, UTC)
+    old = changes.stored.files.get(source.name) if changes.stored else None
+    return old.modified if old and old.fingerprint == source.fingerprint else datetime.now(UTC)
 
 
 def _stage_folder(run: Run, words: pa.Table, tokenizer: Tokenizer) -> Location:

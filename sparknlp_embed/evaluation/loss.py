@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sparknlp_embed.store.holdout import HELD_OUT_ONE_IN, Dictionary
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import PartRecord
-from sparknlp_embed.store.parts import documents_of, read_tokens
+from sparknlp_embed.store.parts import read_tokens
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.vectors.vectors import Vectors
 
@@ -36,18 +36,9 @@ class Sample:
 
     @classmethod
     def draw(
-        cls,
-        vectors: Vectors,
-        root: Location,
-        parts: Sequence[PartRecord],
-        held_out: bool,
-        file: str | None = None,
+        cls, vectors: Vectors, root: Location, parts: Sequence[PartRecord], held_out: bool
     ) -> Sample:
-        """Sample the held-out passages of some of `parts`, or else their training passages.
-
-        With `file`, only that input's documents are sampled.
-        """
-        parts = [part for part in parts if file is None or file in part.files]
+        """Sample the held-out passages of some of `parts`, or else their training passages."""
         generator = np.random.default_rng(0)
         picked = [parts[n] for n in generator.permutation(len(parts))[:_MOST_PARTS]]
         tokens = np.cumsum([0, *(sum(part.row_group_tokens) for part in picked)])
@@ -55,35 +46,21 @@ class Sample:
         parts.sort(key=lambda part: part.name)
         stride = max(1, tokens[len(parts)] // (HELD_OUT_ONE_IN if held_out else 1) // _PAIRS)
         index = WordIndex(pa.chunked_array([vectors.words], pa.string()))
-        found = [_neighbours(root, part.name, index, held_out, stride, file) for part in parts]
+        found = [_neighbours(root, part.name, index, held_out, stride) for part in parts]
         # A sentence that is repeated says no more than it did once.
         rows = np.hstack([_NOTHING, *found])
         return cls(vectors, rows[:, np.sort(np.unique(rows, axis=1, return_index=True)[1])])
 
-    def stretches(self, most: int, fewest_pairs: int) -> list[Sample]:
-        """Cut the sample into at most `most` consecutive pieces of `fewest_pairs` or more."""
-        count = min(max(self.rows.shape[1] // fewest_pairs, 1), most)
-        return [Sample(self.vectors, rows) for rows in np.array_split(self.rows, count, axis=1)]
-
-    @property
-    def has_far_words(self) -> bool:
-        """Whether over a fifth of the pairs have known words further on. Short texts do not."""
-        return bool(5 * np.count_nonzero(self.rows.min(axis=0) >= 0) > self.rows.shape[1])
-
-    def losses(self, versions: Sequence[Vectors], near: bool = False) -> NDArray[np.float64] | None:
-        """(versions, pairs), for the pairs that all know; None if those are too few.
-
-        Negatives are the neighbours of other pairs; or with `near`, the words further on.
-        """
-        order = np.random.default_rng(0).permutation(self.rows.shape[1])
-        columns = (self.rows if near else self.rows[:2])[:, order]
-        distinct, places = np.unique(columns[:, columns.min(axis=0) >= 0], return_inverse=True)
+    def losses(self, versions: Sequence[Vectors]) -> NDArray[np.float64] | None:
+        """(versions, pairs), for the pairs that all know; None if those are too few."""
+        columns = self.rows[:2, np.random.default_rng(0).permutation(self.rows.shape[1])]
+        distinct, places = np.unique(columns, return_inverse=True)
         spelled = [self.vectors.words[row] for row in distinct]
         rows = np.stack([vectors.rows(spelled, exact=True)[places] for vectors in versions])
         rows = rows[:, :, rows.min(axis=(0, 1)) >= 0]
         if rows.shape[2] < _FEWEST_PAIRS:
             return None
-        return np.stack(list(map(_losses, versions, rows, strict=True)))
+        return np.stack(list(map(pair_losses, versions, rows, strict=True)))
 
 
 def standard_error(values: NDArray[np.float64]) -> float:
@@ -91,27 +68,38 @@ def standard_error(values: NDArray[np.float64]) -> float:
 
 
 def _neighbours(
-    root: Location, part: str, words: WordIndex, held_out: bool, stride: int, file: str | None
+    root: Location, part: str, words: WordIndex, held_out: bool, stride: int
 ) -> NDArray[np.int64]:
     dictionary, (ids, documents) = Dictionary.read(root, part, words), read_tokens(root, part)
     if not len(ids):
         return _NOTHING
-    wanted = dictionary.held_out(ids, documents) == held_out
-    if file is not None:
-        wanted &= documents_of(root, part, file)[documents - 1]
-    chosen = np.flatnonzero(wanted)[::stride]
+    chosen = np.flatnonzero(dictionary.held_out(ids, documents) == held_out)[::stride]
+    rows = following_words(dictionary.rows.take(ids), documents, chosen)
+    return rows[:, is_pair(rows)]
 
-    def rows_after(distance: int) -> NDArray[np.int32]:
-        places = np.minimum(chosen + distance, len(ids) - 1)
+
+def following_words(
+    words: NDArray[np.int32], documents: NDArray[np.int32], chosen: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """As `Sample.rows`, for the `chosen` positions among `words`. Unknown ones are -1."""
+
+    def after(distance: int) -> NDArray[np.int32]:
+        places = np.minimum(chosen + distance, len(words) - 1)
         within = (documents[places] == documents[chosen]) & (places == chosen + distance)
-        return np.where(within, dictionary.rows[ids[places]], -1)
+        return np.where(within, words[places], -1)
 
-    rows = np.array([rows_after(distance) for distance in (0, 1, *_FAR)], np.int64)
+    rows = np.array([after(distance) for distance in (0, 1, *_FAR)], np.int64)
     rows[2:][rows[2:] == rows[0]] = -1
-    return rows[:, (rows[:2].min(axis=0) >= 0) & (rows[0] != rows[1])]
+    return rows
 
 
-def _losses(vectors: Vectors, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+def is_pair(rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Which columns of `following_words` have two known words that differ."""
+    return (rows[:2].min(axis=0) >= 0) & (rows[0] != rows[1])
+
+
+def pair_losses(vectors: Vectors, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Each pair's loss. Negatives are any further rows, or else other pairs' neighbours."""
     words, neighbours, *far = map(vectors.unit, rows)
     negatives = far or [np.roll(neighbours, shift + 1, axis=0) for shift in range(len(_FAR))]
     positive, *others = (np.einsum("pd,pd->p", words, other) for other in [neighbours, *negatives])

@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 from sparknlp_embed.config.releases import GateSettings
 from sparknlp_embed.release.gate import size_check, skipped
 from sparknlp_embed.store.classifier_records import ClassifierManifest
-from sparknlp_embed.store.provenance import files_beyond
+from sparknlp_embed.store.provenance import Fingerprint, files_beyond
 from sparknlp_embed.store.version_records import Check
 
 _ERRORS = 2.5  # standard errors; a smaller difference may be chance
 _FEWEST_ROWS = 30  # to compare on
+_FEW = 0.1  # new rows for each known one
 _LEAST_GAIN = 0.1  # over chance; a model with less says nothing about a file's labels
 
 
@@ -33,9 +34,9 @@ class Validated:
 
 
 def classifier_checks(
-    new: Validated, old: Validated | None, settings: GateSettings
+    new: Validated, old: Validated | None, accepted: list[Fingerprint], settings: GateSettings
 ) -> Iterator[Check]:
-    """`old` is the current version, if there is one."""
+    """`old` is the current version, if there is one. A person has `accepted` some new files."""
     if not settings.enabled or new.rows is None:
         return
     yield _baseline(new.rows, new.manifest.majority_label)
@@ -44,9 +45,11 @@ def classifier_checks(
     yield size_check(old.manifest.rows, new.manifest.rows, False, settings)
     rows = _beside(new.rows, old.rows)
     yield _accuracy(rows, new.manifest, old.manifest, settings.max_score_drop)
-    new_files = pa.array(files_beyond(new.manifest.files, old.manifest.files), pa.string())
+    files = files_beyond(new.manifest.files, old.manifest.files)
+    new_files = pa.array([name for name in files if files[name] not in accepted], pa.string())
     is_new = pc.and_(pc.is_in(rows["file"], new_files), rows["was_right"].is_null())
-    yield from _new_labels(rows.filter(is_new), rows.filter(pc.invert(is_new)), settings)
+    if pc.any(is_new).as_py():
+        yield from _new_labels(rows.filter(is_new), rows.filter(pc.invert(is_new)), settings)
 
 
 def _baseline(rows: pa.Table, commonest: str) -> Check:
@@ -58,7 +61,7 @@ def _baseline(rows: pa.Table, commonest: str) -> Check:
     accuracy, limit = float(right.mean()), float(usual.mean() + margin)
     detail = (
         f'an accuracy of {accuracy:.3f}, where always answering "{commonest}" has '
-        f"{usual.mean():.3f} on {len(rows):,} rows"
+        f"{usual.mean():.3f} on {len(rows):,} rows; the limit is {limit:.3f}"
     )
     passed = accuracy >= limit and accuracy > usual.mean()
     return Check(name="baseline", passed=passed, value=accuracy, limit=limit, detail=detail)
@@ -85,46 +88,64 @@ def _accuracy(
         errors = _error(after, new.split["validation"]), _error(before, old.split["validation"])
         error, where = float(np.hypot(*errors)), "the validation rows of each"
     limit = before - max(allowed, _ERRORS * error)
-    detail = f"{after:.3f} after {before:.3f}, on {where} (gate.max_score_drop is {allowed:g})"
+    detail = (
+        f"{after:.3f} after {before:.3f}, on {where}, where the limit is {limit:.3f} "
+        f"(gate.max_score_drop is {allowed:g})"
+    )
     return Check(name="accuracy", passed=after >= limit, value=after, limit=limit, detail=detail)
 
 
 def _new_labels(new: pa.Table, known: pa.Table, settings: GateSettings) -> Iterator[Check]:
-    """A failed check for each file whose new rows are predicted little better than by chance.
+    """Whether new rows are predicted better than by chance. Small files are judged together.
 
     A row is expected to be right as often as the known rows of its class are, so that a file is
     not blamed for holding hard classes. By chance it is right as often as its class is common.
     """
     classes = known.group_by("label").aggregate([("right", "mean"), ("right", "count")])
-    usual = pa.table(
-        {
-            "label": classes["label"],
-            "usual": classes["right_mean"],
-            "chance": pc.divide(classes["right_count"], float(max(len(known), 1))),
-        }
-    )
-    means = [(column, "mean") for column in ("right", "usual", "chance")]
+    chance = pc.divide(classes["right_count"], float(max(len(known), 1)))
+    usual = pa.table({"label": classes["label"], "usual": classes["right_mean"], "chance": chance})
+    least = _least_fit(len(new), known, settings)
+    sums = [(column, "sum") for column in ("right", "usual", "chance")]
     files = new.join(usual, "label", join_type="inner").group_by("file")
-    for file in files.aggregate([*means, ("right", "count")]).sort_by("file").to_pylist():
-        accuracy, rows = file["right_mean"], file["right_count"]
-        gain = file["usual_mean"] - file["chance_mean"]
-        if rows < _FEWEST_ROWS or gain < _LEAST_GAIN:
+    files = files.aggregate([*sums, ("right", "count")]).sort_by("file").to_pylist()
+    groups = [[file] for file in files if file["right_count"] >= _FEWEST_ROWS]
+    groups.append([file for file in files if file["right_count"] < _FEWEST_ROWS])
+    for group in filter(None, groups):
+        rows = sum(file["right_count"] for file in group)
+        accuracy, expected, by_chance = (sum(f[f"{c}_sum"] for f in group) / rows for c, _ in sums)
+        name = group[0]["file"] + f" and {len(group) - 1:,} other file(s)" * (len(group) > 1)
+        if rows < _FEWEST_ROWS or (gain := expected - by_chance) < _LEAST_GAIN or least is None:
+            yield skipped("new_labels", f"too few of the rows of {name} are new, or comparable")
             continue
-        fit = (accuracy - file["chance_mean"]) / gain
-        limit = settings.min_new_text_fit - _ERRORS / 2 * _error(accuracy, rows) / gain
-        detail = (
-            f"the new labels of {file['file']} fit by {fit:.2f}, where random labels have 0 and "
-            f"the others 1 (gate.min_new_text_fit is {settings.min_new_text_fit:g})"
+        fit, limit = (
+            (accuracy - by_chance) / gain,
+            least - _ERRORS / 2 * _error(accuracy, rows) / gain,
         )
-        if fit < limit:
-            yield Check(
-                name="new_labels",
-                passed=False,
-                value=fit,
-                limit=limit,
-                detail=detail,
-                file=file["file"],
-            )
+        detail = (
+            f"the new labels of {name} fit by {fit:.2f}, where random labels have 0 and the others "
+            f"1; the limit for {rows:,} rows is {limit:.2f} (see gate.min_new_text_fit)"
+        )
+        check = Check(name="new_labels", passed=fit >= limit, value=fit, limit=limit, detail=detail)
+        yield from (
+            check.model_copy(update={"file": f["file"]})
+            for f in group[: 1 if check.passed else None]
+        )
+
+
+def _least_fit(new_rows: int, known: pa.Table, settings: GateSettings) -> float | None:
+    """The limit follows from what the new rows have done to those that both versions have.
+
+    Corrected mistakes are as hard to predict as random labels, so a few rows that do no harm have
+    no limit. Rows that do harm beyond chance must fit twice as well.
+    """
+    shared = known.filter(known["was_right"].is_valid())
+    if len(shared) < _FEWEST_ROWS:
+        return settings.min_new_text_fit
+    right, was_right = shared["right"].to_numpy(), shared["was_right"].to_numpy()
+    change, error = float(right.mean() - was_right.mean()), _paired_error(right, was_right)
+    if change >= -error and new_rows <= _FEW * len(known):
+        return None
+    return settings.min_new_text_fit * (2 if change < -_ERRORS * error else 1)
 
 
 def _error(accuracy: float, rows: int) -> float:

@@ -55,7 +55,10 @@ def release_classifier(labelled: Labelled, fitted: Fitted) -> None:
     scores = metrics(fitted.findings.pairs, examples.majority_label)
     manifest, rows = _describe(labelled, fitted, scores), _validation_rows(labelled, fitted)
     current = _current(store, labelled.model)
-    checks = list(classifier_checks(Validated(manifest, rows), current, run.settings.gate))
+    accepted = store.history().of(labelled.model).accepted
+    checks = list(
+        classifier_checks(Validated(manifest, rows), current, accepted, run.settings.gate)
+    )
     number = reserve_number(store, labelled.model)
     manifest = manifest.model_copy(update={"version": number, "checks": checks})
 
@@ -72,9 +75,7 @@ def release_classifier(labelled: Labelled, fitted: Fitted) -> None:
         blamed = [
             q.file for q in store.history().of(labelled.model).quarantine if q.version == number
         ]
-        report_changes(
-            run, {"quarantined": sorted({*run.summary.quarantined, *blamed}), "postponed": []}
-        )
+        report_changes(run, {"quarantined": sorted({*run.summary.quarantined, *blamed})})
         raise held_back_error(run, labelled.model, manifest)
     log.info(f"Published the classifier {labelled.name}, version {number}.")
 

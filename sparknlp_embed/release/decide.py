@@ -1,12 +1,12 @@
 """The decision of a run: whether it makes a version of a model, and how. It reads no file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from sparknlp_embed.config.section import Shapes, is_same
 from sparknlp_embed.store.history import ModelHistory, Quarantined
-from sparknlp_embed.store.provenance import Files, MadeFrom
+from sparknlp_embed.store.provenance import Files, MadeFrom, files_beyond
 
 # A night goes on from the current version unless one of these differs. A change to any other
 # setting waits for new text.
@@ -21,6 +21,8 @@ class Wanted:
     settings: dict[str, Any]  # all that would shape it or the gate's result
     files: Files
     quarantined: Mapping[str, Quarantined] = field(default_factory=dict)  # there, but left out
+    wordless: Set[str] = frozenset()  # those of `files` that have no token
+    has_collapsed: bool = False  # whether the corpus would fail the gate by its size
     nightly: bool = False
     can_go_on: bool = False  # whether the method can start from earlier vectors
     full: bool = False
@@ -31,6 +33,10 @@ class Decision:
     action: Literal["nothing", "held_back", "warm_start", "from_scratch"]
     reason: str  # a clause that can follow "since"
     version: int | None = None  # the one that the decision rests on
+
+    @property
+    def trains(self) -> bool:
+        return self.action in ("warm_start", "from_scratch")
 
 
 def decide(model: ModelHistory, wanted: Wanted, accepted: Files, damaged: bool = False) -> Decision:
@@ -52,14 +58,12 @@ def decide(model: ModelHistory, wanted: Wanted, accepted: Files, damaged: bool =
 
     entry = model.versions[current]
     changed = entry.made_from.differences(wanted.made_from, compared)
-    if not entry.imported and not changed and _has_the_same_files(wanted, accepted):
-        if held and any(file.version == held for file in wanted.quarantined.values()):
-            return Decision("held_back", "all that is new is in quarantine", held)
-        return Decision("nothing", "nothing is new", current)
+    if not entry.imported and not changed and not _has_news(wanted, accepted):
+        return _staying(model, wanted, "nothing is new")
     for number in model.in_state("rolled_back"):
         if number > current and is_wanted(number):
-            return Decision(
-                "nothing", f"this would repeat version {number}, which was rolled back", current
+            return _staying(
+                model, wanted, f"it would repeat version {number}, which was rolled back"
             )
     if entry.imported:
         return Decision("from_scratch", f"version {current} was imported", current)
@@ -76,7 +80,23 @@ def version_to_retry(model: ModelHistory, settings: dict[str, Any]) -> int | Non
     return held if held and not is_same(model.versions[held].settings, settings) else None
 
 
-def _has_the_same_files(wanted: Wanted, accepted: Files) -> bool:
-    """An accepted file whose new content is in quarantine counts as it was accepted."""
+def _staying(model: ModelHistory, wanted: Wanted, reason: str) -> Decision:
+    """The current version stays. That is a failure if files have come, and were left out."""
+    held, left_out = model.held_back, wanted.quarantined.values()
+    if held and any(file.version == held for file in left_out):
+        return Decision("held_back", "all that is new is in quarantine", held)
+    if any(file.judged_by is not None for file in left_out):
+        return Decision("held_back", "all that is new was set aside")
+    return Decision("nothing", reason, model.current)
+
+
+def _has_news(wanted: Wanted, accepted: Files) -> bool:
+    """Whether the inputs call for a version. On old text alone, a night only wears the vectors out.
+
+    An accepted file whose new content is in quarantine counts as it was accepted.
+    """
     still_accepted = {name: accepted[name] for name in wanted.quarantined if name in accepted}
-    return still_accepted | dict(wanted.files) == accepted
+    if still_accepted | dict(wanted.files) == accepted:
+        return False
+    has_new_text = not wanted.wordless >= files_beyond(wanted.files, accepted).keys()
+    return has_new_text or wanted.has_collapsed or not wanted.nightly

@@ -14,15 +14,11 @@ from sparknlp_embed.store.version_records import Check, Drift, VersionManifest
 from sparknlp_embed.vectors.vectors import Vectors
 
 GATE_WORDS = 100_000  # the commonest; the driver never holds a whole model
+FEWEST_TOKENS = 5_000  # a version of fewer has learned them by heart, and nothing else
 
 _ERRORS = 4  # standard errors; a smaller difference may be chance
-# A gain is how far a loss is below chance.
-_LEAST_GAIN = 0.02
-_USUAL_GAIN = 0.1  # on Wikipedia. More comes from learning a text by heart
-_FEWEST_TOKENS = 5_000  # a version of fewer has learned them by heart, and nothing else
-_STRETCHES = 3, 6000  # of the new text, which are judged apart; and the fewest pairs in one
+_LEAST_RISE = 0.02  # of the loss, that counts
 _MOST_GROWTH = 4  # past this, the vectors ought to move
-_MOST_FILES_APART = 100
 
 
 @dataclass(frozen=True)
@@ -40,7 +36,6 @@ class Text:
     root: Location
     known: list[PartRecord]
     new: list[PartRecord]
-    new_files: list[str]
 
 
 class Gate:
@@ -74,70 +69,26 @@ class Gate:
         same_text = before.corpus.text == after.corpus.text
         yield size_check(before.corpus.rows, after.corpus.rows, same_text, self._settings)
         held_out = before.held_out and after.held_out
-        known = Sample.draw(old.vectors, text.root, text.known, held_out)
-        if text.new:
-            yield from self._new_files(old, known, text) if same_text else [skipped("new_text")]
         # Phrases that were learned anew change the tokenizer, but few of the words.
         settings = before.made_from.model_copy(update={"tokenizer": after.made_from.tokenizer})
         if not same_text or settings.differences(after.made_from, Shapes.OBJECTIVE | Shapes.TABLE):
             yield from map(skipped, ["loss", "drift"])
             return
         # On text that it has been trained on, and no other, the old version would always win.
-        if text.new and not (held_out and text.known):
-            known = Sample.draw(old.vectors, text.root, text.known + text.new, held_out)
-        yield self._loss(old, new, known, held_out)
+        parts = text.known if held_out and text.known else text.known + text.new
+        yield self._loss(old, new, Sample.draw(old.vectors, text.root, parts, held_out), held_out)
         if drift:
             yield self._drift(before, after, drift)
         else:
             yield skipped("drift", "the current version was imported")
 
-    def _new_files(self, old: Version, known: Sample, text: Text) -> list[Check]:
-        """The check of the new text; or if that fails, those of the files that fail it alone."""
-        together = self._new_text(old, known, text)
-        if together.passed is not False or not 1 < len(text.new_files) <= _MOST_FILES_APART:
-            return [together]
-        apart = (self._new_text(old, known, text, file) for file in text.new_files)
-        return [check for check in apart if check.passed is False] or [together]
-
-    def _new_text(self, old: Version, known: Sample, text: Text, file: str | None = None) -> Check:
-        """Replay hides much of the harm that noise does, so the new text is also tried itself."""
-        if old.manifest.corpus.rows.tokens < _FEWEST_TOKENS:
-            return skipped("new_text", "the current version has seen too little text")
-        sample = Sample.draw(old.vectors, text.root, text.new, held_out=False, file=file)
-        usual = {near: _usual_gain(known, near) for near in (True, False)}
-        usual[False] = usual[False] if text.known else _USUAL_GAIN
-        fits = []
-        # Noise that is appended to a file must not hide behind the text before it.
-        for stretch in sample.stretches(*_STRETCHES):
-            # Word order tells more, but titles are too short for it, and shopping lists have none.
-            near = stretch.has_far_words and usual[True] > 0
-            if usual[near] and (losses := stretch.losses([old.vectors], near)) is not None:
-                gains = (CHANCE - losses[0]) / usual[near]
-                fits.append((float(gains.mean()), _ERRORS / 2 * standard_error(gains)))
-        if not fits:
-            return skipped("new_text", "the current version predicts too few of its words")
-        (share, allowance), limit = min(fits, key=sum), self._settings.min_new_text_fit
-        detail = (
-            f"{file or 'the new text'} fits version {old.manifest.version} by {share:.2f}, where "
-            f"random words have 0 and ordinary text about 1 (gate.min_new_text_fit is {limit:g})"
-        )
-        limit -= allowance
-        return Check(
-            name="new_text",
-            passed=share >= limit,
-            value=share,
-            limit=limit,
-            detail=detail,
-            file=file,
-        )
-
     def _loss(self, old: Version, new: Version, sample: Sample, held_out: bool) -> Check:
         losses = sample.losses([old.vectors, new.vectors])
         if losses is None:
-            return skipped("loss", "the versions share too little text")
+            return _not_made("loss", "the versions share too little text", old)
         (before, after), allowed = losses.mean(axis=1).tolist(), self._settings.max_loss_increase
         noise = _ERRORS * standard_error(losses[1] - losses[0])
-        limit = before + max(allowed * before, noise, _LEAST_GAIN)
+        limit = before + max(allowed * before, noise, _LEAST_RISE)
         if old.manifest.imported:  # it may have seen far more text, so half its gain is enough
             limit = max(limit, (before + CHANCE) / 2)
         detail = (
@@ -163,7 +114,7 @@ class Gate:
         before, after = compare([old.vectors, new.vectors], questions)
         coverage = f"{after.known:,} of {after.questions:,} questions"
         if before.score is None or after.score is None:
-            return skipped(name, f"both versions know only {coverage}")
+            return _not_made(name, f"both versions know only {coverage}", old)
         allowed = self._settings.max_score_drop
         detail = (
             f"{after.score:.3f} after {before.score:.3f}, on {coverage} "
@@ -174,18 +125,16 @@ class Gate:
         return Check(name=name, passed=passed, value=after.score, limit=limit, detail=detail)
 
 
-def _usual_gain(known: Sample, near: bool) -> float:
-    """That of a version on its own text; 0 if it may be chance."""
-    if (losses := known.losses([known.vectors], near)) is None:
-        return 0
-    gain = CHANCE - float(losses.mean())
-    is_real = gain > max(_LEAST_GAIN, _ERRORS * standard_error(losses[0]))
-    return min(gain, _USUAL_GAIN) if is_real else 0
-
-
 def skipped(name: str, reason: str = "the versions' settings differ") -> Check:
-    """A check that cannot be made."""
+    """A check that does not apply."""
     return Check(name=name, passed=None, detail=reason)
+
+
+def _not_made(name: str, reason: str, old: Version) -> Check:
+    """A check that no change of settings has ruled out. Unless there is little text, it fails."""
+    if old.manifest.corpus.rows.tokens < FEWEST_TOKENS:
+        return skipped(name, reason)
+    return Check(name=name, passed=False, detail=f"it cannot be made, since {reason}")
 
 
 def size_check(old: RowCounts, new: RowCounts, same_text: bool, settings: GateSettings) -> Check:

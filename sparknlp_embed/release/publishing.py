@@ -1,22 +1,24 @@
 """What becomes of a version of any model: published or held back, and later chosen by a person."""
 
 import logging
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from textwrap import indent
 from typing import Any
 
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import overlaid, select
-from sparknlp_embed.errors import DamagedError, HeldBackError, InputError
+from sparknlp_embed.errors import DamagedError, EmbedError, HeldBackError, InputError
 from sparknlp_embed.release.decide import Decision, Wanted
 from sparknlp_embed.release.repair import essential_damage
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store.artifacts import damage_in_words
-from sparknlp_embed.store.history import VECTORS, Entry, Event, History, State
+from sparknlp_embed.store.history import VECTORS, Entry, Event, History, Quarantined, State
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.manifests import SavedSettings
 from sparknlp_embed.store.pointers import changing_history
-from sparknlp_embed.store.provenance import Files, files_beyond
-from sparknlp_embed.store.version_records import Judged, VersionManifest
+from sparknlp_embed.store.provenance import Files
+from sparknlp_embed.store.version_records import Check, Judged, VersionManifest
 from sparknlp_embed.training.methods import method_named
 
 log = logging.getLogger(__name__)
@@ -24,15 +26,18 @@ log = logging.getLogger(__name__)
 _SHOWN_FAILURES = 10
 
 
-def follows(run: Run, model: str, decision: Decision) -> bool:
-    """Report a decision, and return whether the run has to make a version."""
+def report_decision(
+    run: Run, model: str, decision: Decision, quarantined: Mapping[str, Quarantined] | None = None
+) -> None:
+    """Put a decision into the summary. One that a version is still held back ends the run."""
     run.summary.reason = decision.reason
     if decision.action == "held_back" and decision.version:
         raise held_back_error(run, model, run.store.manifest(model, decision.version))
+    if decision.action == "held_back":
+        raise set_aside_error(run.store, quarantined or {})
     if decision.action == "nothing":
         log.info(f"Version {decision.version} is up to date, since {decision.reason}.")
         run.summary.outcome = "unchanged"
-    return decision.action != "nothing"
 
 
 def record(run: Run, model: str, manifest: Judged, wanted: Wanted, name: str | None = None) -> None:
@@ -49,11 +54,13 @@ def record(run: Run, model: str, manifest: Judged, wanted: Wanted, name: str | N
             versions.publish(number, wanted.files)
             run.summary.outcome = "published"
         elif not name:
-            versions.release(wanted.files)  # those of a retry, whose last result no longer stands
+            versions.lift_quarantine(
+                wanted.files
+            )  # those of a retry, whose last result no longer stands
             new = _new_files(run.store, history, model, wanted.files)
             for file, reason in blame(manifest, new).items():
                 versions.set_aside({file: new[file]}, number, reason)
-        for retired in versions.retire(run.settings.retention):
+        for retired in versions.retire((run.store.settings() if name else run.settings).retention):
             log.info(f"Retired version {retired}.")
     run.summary.new_version, run.summary.checks = number, manifest.checks
     for check in manifest.checks:
@@ -64,10 +71,10 @@ def record(run: Run, model: str, manifest: Judged, wanted: Wanted, name: str | N
 def blame(manifest: Judged, new: Files) -> dict[str, str]:
     """Which of the `new` files go into quarantine for a version's failures, each with the reason.
 
-    Those that failed a check of their own do. If none did, all are suspect, unless the corpus has
-    only shrunk, which is not the fault of the files that came.
+    Those that failed a check of their own do. If none did, all are suspect, of any failure that
+    text can cause.
     """
-    failures = [check for check in manifest.failures if check.name != "corpus_size"]
+    failures = [check for check in manifest.failures if _blames_files(check)]
     named = {check.file: check for check in failures if check.file in new}
     blamed = named or {file: check for check in failures[:1] for file in new}
     return {
@@ -96,6 +103,44 @@ def held_back_error(run: Run, model: str, manifest: Judged) -> HeldBackError:
     look = "Look at it with diff" if model == VECTORS else "Look at its report.html"
     lines.append(f"{look}, or accept it with: {_publish_command(store, model, number)}")
     return HeldBackError("\n".join(lines))
+
+
+def set_aside_error(store: Store, quarantined: Mapping[str, Quarantined]) -> EmbedError:
+    """The error that ends a run which has set files aside, and makes no version."""
+    entries = [entry for entry in quarantined.values() if entry.judged_by is not None]
+    current = store.history().of(VECTORS).current
+    lines = [f"{len(entries):,} file(s) are set aside, and version {current} stays current."]
+    lines += [indent(entry.reason, "  ") for entry in entries[:_SHOWN_FAILURES]]
+    if not any(entry.is_readable for entry in entries):
+        return InputError("\n".join(lines))
+    lines.append(
+        f"If one is in fact good, take it in with: sparknlp-embed accept {store.root} FILE"
+    )
+    return HeldBackError("\n".join(lines))
+
+
+def accept_files(store: Store, names: Collection[str]) -> list[str]:
+    """Release files from every model's quarantine, so that the next run takes them in unjudged."""
+    with changing_history(store) as history:
+        found = [(m, q) for m, model in history.models.items() for q in model.quarantine]
+        stamps = {m: store.stamps(m).files for m in history.models}
+        for name in names:
+            # A file may have had other content in quarantine before, or have been renamed since.
+            seen = {stamps[m][name].checksum for m in stamps if name in stamps[m]}
+            chosen = [(m, q) for m, q in found if q.fingerprint.checksum in seen]
+            chosen = chosen or [(m, q) for m, q in found if q.file == name][-1:]
+            if not chosen:
+                raise InputError(f"{name} is not in quarantine. The command status lists what is.")
+            for model, entry in chosen:
+                if not entry.is_readable:
+                    raise InputError(f"{name} has to be mended, since {entry.reason}")
+                versions = history.of(model)
+                versions.lift_quarantine({name: entry.fingerprint})
+                versions.accepted.append(entry.fingerprint)
+                if entry.version and entry.version == versions.held_back:
+                    versions.versions[entry.version].settings["accepted"] = name  # so it is retried
+                history.events.append(Event(command="accept", model=model, detail=name))
+    return list(names)
 
 
 def publish_version(store: Store, model: str, number: int) -> dict[str, Any]:
@@ -159,12 +204,20 @@ def accepted_files(store: Store, model: str, number: int | None) -> Files:
 def _new_files(store: Store, history: History, model: str, files: Files) -> Files:
     """Those of `files` that came after the last trusted version that has a list of its own.
 
-    Without such a version no file is newer than another, so none can be blamed.
+    Without such a version no file is newer than another, so none can be blamed. Neither can one
+    that is only read in another way.
     """
     for number in history.of(model).trusted:
         if accepted := accepted_files(store, model, number):
-            return files_beyond(files, accepted)
+            checksums = {file.checksum for file in accepted.values()}
+            return {name: file for name, file in files.items() if file.checksum not in checksums}
     return {}
+
+
+def _blames_files(check: Check) -> bool:
+    """The files that came are not to blame if the corpus has shrunk, or cannot be scored."""
+    has_no_score = check.name.startswith("score:") and check.value is None
+    return check.name != "corpus_size" and not has_no_score
 
 
 def _usable(store: Store, model: str, number: int) -> Judged:
@@ -181,7 +234,7 @@ def _restore_settings(store: Store, version: Judged) -> None:
     """
     if not isinstance(version, VersionManifest) or version.settings is None:
         return
-    saved, shaped = store.saved(), Shapes.WORDS | Shapes.CORPUS | Shapes.VECTORS
+    saved, shaped = store.saved(), Shapes.READING | Shapes.WORDS | Shapes.CORPUS | Shapes.VECTORS
     settings = overlaid(
         select(saved.settings, lambda shapes: not shapes & shaped),
         select(version.settings, lambda shapes: shapes & shaped),
@@ -189,8 +242,13 @@ def _restore_settings(store: Store, version: Judged) -> None:
     if method_named(version.training.method).reads_cells:
         settings["cooccurrence"] = version.settings.get("cooccurrence", {})
     settings = {section: values for section, values in settings.items() if values}
-    if settings != saved.settings:
-        restored = SavedSettings(inputs=saved.inputs, settings=settings)
+    inputs = dict(saved.inputs)
+    for name in inputs.keys() & version.inputs.keys():
+        then = version.inputs[name]
+        reading = {key: value for key, value in then if then.shapes_of(key) & Shapes.READING}
+        inputs[name] = inputs[name].model_copy(update=reading)
+    if (inputs, settings) != (saved.inputs, saved.settings):
+        restored = SavedSettings(inputs=inputs, settings=settings)
         store.lock.write(store.settings_file, restored.to_json())
 
 

@@ -1,14 +1,16 @@
 """Releasing vectors: decide, train, put the version before the gate, and record the result."""
 
 import logging
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 import pyarrow.compute as pc
 
-from sparknlp_embed.config.section import Shapes
+from sparknlp_embed.config.section import Shapes, is_same
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.changes import Changes, Night, find_changes
 from sparknlp_embed.corpus.tables import Features
@@ -18,22 +20,28 @@ from sparknlp_embed.evaluation.drift import Comparison
 from sparknlp_embed.evaluation.report import write_report
 from sparknlp_embed.evaluation.scores import scores_of
 from sparknlp_embed.release.decide import Decision, Wanted, decide, version_to_retry
-from sparknlp_embed.release.gate import GATE_WORDS, Gate, Text, Version, finite_check
-from sparknlp_embed.release.publishing import accepted_files, follows, held_back_error, record
+from sparknlp_embed.release.gate import GATE_WORDS, Gate, Text, Version, finite_check, size_check
+from sparknlp_embed.release.publishing import (
+    accepted_files,
+    held_back_error,
+    record,
+    report_decision,
+)
 from sparknlp_embed.release.repair import mend
+from sparknlp_embed.release.screening import Screening
 from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.resources import choose_resources
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.runtime.spark import Cluster
+from sparknlp_embed.store.artifacts import find_damage
 from sparknlp_embed.store.corpora import first_rejected
-from sparknlp_embed.store.history import VECTORS
-from sparknlp_embed.store.layout import REPORT, Store, read_tokenizer
+from sparknlp_embed.store.history import VECTORS, Quarantined
+from sparknlp_embed.store.layout import INPUTS, REPORT, Store, read_tokenizer
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import CorpusManifest
+from sparknlp_embed.store.manifests import CorpusManifest, FileRecord, RowCounts
 from sparknlp_embed.store.pointers import reserve_number
-from sparknlp_embed.store.provenance import Files, MadeFrom, files_beyond
-from sparknlp_embed.store.version_records import VersionManifest
-from sparknlp_embed.store.versions import commit_version, read_words
+from sparknlp_embed.store.version_records import Check, VersionManifest
+from sparknlp_embed.store.versions import LOOKUP, commit_version, read_words
 from sparknlp_embed.training.driver import Trained, check_method, train_model
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.warm_start.pretrained import check_initial_vectors, state_of
@@ -50,35 +58,49 @@ _EXAMPLES = 15  # of each kind, for the report
 
 def changes_to_train_on(request: Request, cluster: Cluster, night: Night | None = None) -> Changes:
     """`find_changes`. Under other settings, the files of a held-back version are tried again."""
-    model = request.store.history().of(VECTORS)
-    return find_changes(
-        request, cluster, night, version_to_retry(model, _judged_by(request.settings))
-    )
+    store, settings = request.store, request.settings
+    held = version_to_retry(store.history().of(VECTORS), _judged_by(settings))
+    baseline = _baseline(store) if held else None
+    if baseline and baseline.corpus.text != settings.text:
+        held = None  # with other words, the gate could not check them again
+
+    def is_retried(entry: Quarantined) -> bool:
+        if entry.version:
+            return entry.version == held
+        gate = settings.shaping(Shapes.GATE)
+        return entry.judged_by is not None and not is_same(entry.judged_by, gate)
+
+    return find_changes(request, cluster, night, is_retried)
 
 
 def wanted_vectors(
-    settings: Settings, corpus: MadeFrom, files: Files, changes: Changes, night: Night | None
+    request: Request, changes: Changes, night: Night | None, corpus: CorpusManifest | None = None
 ) -> Wanted:
-    """The version that these settings make of a corpus.
+    """The version that a run makes of the `corpus`; or in a dry run, of the one that is to come.
 
     A night does not look at the initial vectors, which only its first version has needed.
     """
+    settings = request.settings
     initial = None if night else state_of(settings.training.initial_vectors)
+    made_from = corpus.made_from if corpus else changes.made_from(settings)
+    records, unread = (corpus.files, []) if corpus else (changes.kept, changes.to_read)
+    wordless = {name for name, record in records.items() if not record.rows.tokens}
     return Wanted(
-        made_from=corpus.adding(_trained_by(settings), initial),
+        made_from=made_from.adding(_trained_by(settings), initial),
         settings=_judged_by(settings),
-        files=files,
+        files=corpus.fingerprints if corpus else changes.fingerprints,
         quarantined=changes.quarantined,
+        wordless=wordless | {source.name for source in unread if not source.size},
+        has_collapsed=not unread and _has_collapsed(request, records),
         nightly=night is not None,
         can_go_on=method_named(settings.training.method).is_iterative,
         full=night is not None and night.full,
     )
 
 
-def decide_vectors(store: Store, wanted: Wanted, staging: Location | None) -> Decision:
-    """Mend the current version, and decide. A dry run, which has no `staging`, writes nothing."""
+def decide_vectors(store: Store, wanted: Wanted, is_whole: bool) -> Decision:
+    """`decide`, for a store whose current version `is_whole` or not."""
     model = store.history().of(VECTORS)
-    is_whole = mend(store, VECTORS, model.current, staging)
     return decide(model, wanted, accepted_files(store, VECTORS, model.current), not is_whole)
 
 
@@ -94,13 +116,25 @@ class Release:
         if not night or "initial_vectors" in named:
             check_initial_vectors(training)
         self._resources = choose_resources(training, named, run.cluster, self._method.is_iterative)
+        self._text_checks: list[Check] = []
+        self._is_whole = True  # the current version
+
+    def take_in(self, changes: Changes) -> tuple[CorpusManifest, Changes]:
+        """`update_corpus`, without the new files that are not fit to train on."""
+        run, store = self._run, self._run.store
+        self._is_whole = mend(store, VECTORS, store.history().of(VECTORS).current, run.staging)
+        screening = Screening(run, _baseline(store), bool(self._night))
+        corpus, changes = update_corpus(run, changes, FEWEST_WORDS, screening)
+        self._text_checks = screening.checks
+        return corpus, replace(changes, quarantined=screening.record(changes))
 
     def update(self, corpus: CorpusManifest, changes: Changes) -> None:
         """Publish a version of `corpus` if one is due. One that fails the gate ends the run."""
         run, store = self._run, self._run.store
         wanted = self._wanted(corpus, changes)
-        decision = decide_vectors(store, wanted, run.staging)
-        if not follows(run, VECTORS, decision):
+        decision = decide_vectors(store, wanted, self._is_whole)
+        report_decision(run, VECTORS, decision, changes.quarantined)
+        if not decision.trains:
             return
         if self._night and decision.action == "from_scratch" and decision.version:
             log.warning(f"training from scratch, since {decision.reason}.")
@@ -117,7 +151,7 @@ class Release:
         for number, entry in store.history().of(VECTORS).versions.items():
             is_wanted = entry.name == name and entry.made_from.matches(wanted.made_from)
             if is_wanted and mend(store, VECTORS, number, run.staging):
-                follows(run, VECTORS, Decision("nothing", "nothing is new", number))
+                report_decision(run, VECTORS, Decision("nothing", "nothing is new", number))
                 return
         manifest = self._make(corpus, wanted, None, name)
         for check in manifest.failures:
@@ -128,8 +162,7 @@ class Release:
         )
 
     def _wanted(self, corpus: CorpusManifest, changes: Changes) -> Wanted:
-        settings = self._run.settings
-        return wanted_vectors(settings, corpus.made_from, corpus.fingerprints, changes, self._night)
+        return wanted_vectors(self._run.request, changes, self._night, corpus)
 
     def _make(
         self,
@@ -144,9 +177,7 @@ class Release:
         with ThreadPoolExecutor(1) as idle:  # the driver, while the worker imports TensorFlow
             idle.submit(import_module, "sklearn.manifold")  # for the report
             tables = Features(run, corpus)
-            cells = (
-                tables.update_cooccurrence(shared=not name) if self._method.reads_cells else None
-            )
+            cells = tables.cells_to_train_on(shared=not name) if self._method.reads_cells else None
             anchor = current.manifest if current else None
             trained = train_model(run, corpus, cells, self._resources, anchor, warm_from)
         run.count("train", trained.status.seconds)
@@ -190,6 +221,7 @@ class Release:
             corpus=corpus.summary,
             training=settings.training,
             settings=settings.chosen(),
+            inputs=self._run.request.inputs,
             warm_start=warm_from.version if warm_from else None,
             held_out=trained.plan.hold_out,
             learning_rate=trained.plan.learning_rate,
@@ -197,7 +229,9 @@ class Release:
             seconds=status.seconds,
             usage=status.usage,
             rejected=first_rejected(self._run.store, corpus, _EXAMPLES),
-            checks=[finite_check(status.non_finite_words)],
+            set_aside=self._run.summary.set_aside,
+            repeated=self._run.summary.repeated,
+            checks=[finite_check(status.non_finite_words), *self._text_checks],
         )
 
     def _judge(
@@ -212,8 +246,7 @@ class Release:
         store, comparison = self._run.store, Comparison(current.vectors, new.vectors)
         drift = comparison.drift(current.manifest.version)
         accepted = store.version_inputs(baseline.manifest.version if baseline else None)
-        new_files = list(files_beyond(corpus.fingerprints, accepted))
-        text = Text(store.root, *known_and_new(corpus, accepted), new_files)
+        text = Text(store.root, *known_and_new(corpus, accepted))
         checks = self._gate.checks(new, current, baseline, drift, text)
         entries = store.history().of(VECTORS).versions
         pinned = filter(None, (_load(store, n) for n, entry in entries.items() if entry.pinned))
@@ -240,7 +273,8 @@ class Release:
         with suppress(
             HeldBackError, InputError
         ):  # nothing usable is left; they stay until there is
-            changes = find_changes(run.request, run.cluster, self._night and Night())
+            night = Night(full=False) if self._night else None  # so that only those files are read
+            changes = find_changes(run.request, run.cluster, night)
             corpus, _ = update_corpus(run, changes, FEWEST_WORDS)
             run.summary.files = files | {"quarantined": run.summary.files["quarantined"]}
             tables = Features(run, corpus)
@@ -260,6 +294,22 @@ def _trained_by(settings: Settings) -> dict[str, Any]:
 
 def _judged_by(settings: Settings) -> dict[str, Any]:
     return _trained_by(settings) | settings.shaping(Shapes.WORDS | Shapes.CORPUS | Shapes.GATE)
+
+
+def _has_collapsed(request: Request, files: Mapping[str, FileRecord]) -> bool:
+    baseline, gate = _baseline(request.store), request.settings.gate
+    rows = RowCounts.total([record.rows for record in files.values()])
+    return bool(baseline and not size_check(baseline.corpus.rows, rows, True, gate).passed)
+
+
+def _baseline(store: Store) -> VersionManifest | None:
+    """The last trusted version that was trained here, and whose words and vectors are whole."""
+    for number in store.history().of(VECTORS).trusted:
+        with suppress(DamagedError):
+            manifest = store.version(number)
+            if not manifest.imported and not find_damage(store, manifest, only=[INPUTS, *LOOKUP]):
+                return manifest
+    return None
 
 
 def _current_and_baseline(store: Store) -> tuple[Version | None, Version | None]:

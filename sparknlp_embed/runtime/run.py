@@ -74,7 +74,7 @@ def running(
         _summed_up(store, command, model) as summary,
     ):
         request = make_request(store, inputs, removed, given, recall(store))
-        keep_summaries(store, request.settings.retention.runs)
+        keep_summaries(store, (request.settings if model else store.settings()).retention.runs)
         with spark_cluster(spark, request.settings.training.workers, staging) as cluster:
             yield Run(request, cluster, staging, summary)
 
@@ -113,5 +113,8 @@ def _store_facts(store: Store) -> dict[str, Any]:
             facts |= {"version": version.version, "version_made": version.written}
     if corpus := store.corpus():
         facts |= corpus.summary.rows.model_dump(include={"documents", "tokens"})
-        facts["vocabulary_size"] = corpus.summary.vocabulary_size
+        facts |= {
+            "vocabulary_size": corpus.summary.vocabulary_size,
+            "newest_text": corpus.newest_text,
+        }
     return facts

@@ -36,8 +36,11 @@ class Quarantined(Record):
 
     file: str  # where it was found
     fingerprint: Fingerprint
-    version: int  # publishing this one accepts it
     reason: str
+    version: int | None = None  # that it came with; None if it was set aside before training
+    is_readable: bool = True  # if not, each night tries it again, and other commands stop at it
+    # The gate's settings, if it was set aside since the last version was published.
+    judged_by: dict[str, Any] | None = None
 
 
 class ModelHistory(BaseModel):
@@ -47,6 +50,7 @@ class ModelHistory(BaseModel):
     previous: int | None = None  # the version that was current before
     versions: dict[int, Entry] = {}
     quarantine: list[Quarantined] = []
+    accepted: list[Fingerprint] = []  # by a person, and so not judged again
 
     @property
     def held_back(self) -> int | None:
@@ -81,7 +85,7 @@ class ModelHistory(BaseModel):
         if number != self.current:
             entry.replaced = self.previous = self.current
             self.current = number
-        self.release(files)
+        self._serve(files)
 
     def roll_back(self, number: int, files: Files) -> None:
         """Make an earlier version current again, and distrust those that came after it."""
@@ -89,20 +93,27 @@ class ModelHistory(BaseModel):
             if other == self.current or other > number:
                 self.versions[other].state = "rolled_back"
         self.previous, self.current = self.current, number
-        self.release(files)
+        self._serve(files)
 
     def set_aside(self, files: Files, version: int, reason: str) -> None:
         """Put `files` in quarantine."""
-        self.release(files)
+        self.lift_quarantine(files)
         self.quarantine += [
             Quarantined(file=file, fingerprint=fingerprint, version=version, reason=reason)
             for file, fingerprint in files.items()
         ]
 
-    def release(self, files: Files) -> None:
+    def lift_quarantine(self, files: Files) -> None:
         """Take `files` out of quarantine."""
         released = set(files.values())
         self.quarantine = [entry for entry in self.quarantine if entry.fingerprint not in released]
+
+    def _serve(self, files: Files) -> None:
+        """With a version of `files` current, what was set aside before is no longer news."""
+        self.lift_quarantine(files)
+        self.quarantine = [q.model_copy(update={"judged_by": None}) for q in self.quarantine]
+        served = set(files.values())
+        self.accepted = [fingerprint for fingerprint in self.accepted if fingerprint not in served]
 
     def retire(self, settings: RetentionSettings) -> list[int]:
         """Drop old versions, and return their numbers.
@@ -125,7 +136,7 @@ class Event(Record):
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
     command: str
     model: str
-    version: int
+    version: int | None = None
     detail: str = ""
 
 

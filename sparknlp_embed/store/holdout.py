@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import read_dictionary
+from sparknlp_embed.text.repeats import numbers_among
 from sparknlp_embed.text.word_index import WordIndex, string_hashes
 
 HELD_OUT_ONE_IN = 200
@@ -26,12 +27,15 @@ class Dictionary:
 
     rows: NDArray[np.int32]  # in a list of words, or -1
     hashes: NDArray[np.uint32]
+    is_number: NDArray[np.bool_]
 
     @classmethod
     def read(cls, root: Location, part: str, words: WordIndex) -> Dictionary:
         tokens = pa.chunked_array([read_dictionary(root, part)])
         hashes = string_hashes(tokens)
-        return cls(words.positions(tokens, hashes), (hashes >> 32).astype(np.uint32))
+        return cls(
+            words.positions(tokens, hashes), (hashes >> 32).astype(np.uint32), numbers_among(tokens)
+        )
 
     def held_out(self, ids: NDArray[np.int32], documents: NDArray[np.int32]) -> NDArray[np.bool_]:
         """Which of a row group's tokens are in held-out passages."""

@@ -174,12 +174,12 @@ class Location:
             partial.delete()
 
     def read_table(
-        self, columns: list[str] | None = None, row_group: int | None = None
+        self, columns: list[str] | None = None, row_groups: list[int] | None = None
     ) -> pa.Table:
         with self.open() as file:
-            if row_group is None:
+            if row_groups is None:
                 return pq.ParquetFile(file).read(columns, use_threads=False)
-            return pq.ParquetFile(file).read_row_group(row_group, columns, use_threads=False)
+            return pq.ParquetFile(file).read_row_groups(row_groups, columns, use_threads=False)
 
     def write_table(self, table: pa.Table, row_group_size: int | None = None) -> None:
         with self.create() as file:

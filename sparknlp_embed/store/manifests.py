@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Collection
 from datetime import UTC, datetime
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -114,6 +114,7 @@ class RowCounts(Record):
     empty_documents: int = 0
     blank_rows: int = 0
     duplicates_removed: int = 0
+    token_lists: int = 0  # rows whose text was a list
     rejected: dict[str, int] = {}
 
     @classmethod
@@ -130,6 +131,7 @@ class RowCounts(Record):
 class FileRecord(Record):
     fingerprint: Fingerprint
     rows: RowCounts
+    modified: datetime | None = None  # when it got this content; for a table, when that was read
 
 
 class PartRecord(Record):
@@ -163,6 +165,15 @@ class CorpusManifest(Artifact):
     @property
     def fingerprints(self) -> dict[str, Fingerprint]:
         return {path: record.fingerprint for path, record in self.files.items()}
+
+    @property
+    def newest_text(self) -> datetime | None:
+        """When text last came. Neither an empty file nor a copy of an older one counts."""
+        dated = [
+            (r.modified, r.fingerprint) for r in self.files.values() if r.rows.tokens and r.modified
+        ]
+        earliest = {file: time for time, file in sorted(dated, key=itemgetter(0), reverse=True)}
+        return max(earliest.values(), default=None)
 
 
 class FeatureManifest(Artifact):

@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location, parquet_options
+from sparknlp_embed.store.manifests import PartRecord
+from sparknlp_embed.text.repeats import find_repeats, numbers_among
 from sparknlp_embed.text.tokenized import Tokenized, count_ids
 from sparknlp_embed.text.word_index import WordIndex
 
@@ -23,6 +25,7 @@ PIECE_TOKENS = 32_768  # a longer document takes several rows
 ROW_GROUP_TOKENS = 65_536  # what training reads at a time, and so how finely it shuffles
 
 PART_TABLES = ("documents", "dictionary", "counts", "rejected")
+Placed = tuple[Location, PartRecord]  # a part, and the folder that holds it
 _PLACES = ["file", "row", "document_id", "text_hash"]
 
 
@@ -82,19 +85,27 @@ def write_part(root: Location, name: str, documents: Documents, rejected: pa.Tab
 
 
 def read_tokens(
-    root: Location, name: str, row_group: int | None = None
+    root: Location, name: str, row_groups: list[int] | None = None
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """A part's or row group's tokens, as dictionary ids, and for each its document's number."""
-    table = part_file(root, "documents", name).read_table(["piece", "token_ids"], row_group)
+    """The tokens of a part or some row groups, as dictionary ids, and their documents' numbers."""
+    table = part_file(root, "documents", name).read_table(["piece", "token_ids"], row_groups)
     token_ids = table["token_ids"].combine_chunks()
     documents = np.cumsum(table["piece"].to_numpy() == 0, dtype=np.int32)
     return token_ids.values.to_numpy(), np.repeat(documents, np.diff(token_ids.offsets.to_numpy()))
 
 
-def documents_of(root: Location, name: str, file: str) -> NDArray[np.bool_]:
-    """Which of a part's documents come from `file`."""
+def read_files(root: Location, name: str) -> list[tuple[str, int]]:
+    """A part's input files in their order, each with its documents."""
     table = part_file(root, "documents", name).read_table(["file", "piece"])
-    return pc.equal(table["file"], file).to_numpy()[table["piece"].to_numpy() == 0]
+    files = pc.run_end_encode(table["file"].filter(pc.equal(table["piece"], 0)).combine_chunks())
+    documents = np.diff(files.run_ends.to_numpy(), prepend=0).tolist()
+    return list(zip(files.values.to_pylist(), documents, strict=True))
+
+
+def read_surplus(root: Location, name: str, vocabulary: int) -> NDArray[np.bool_]:
+    """Which of a part's tokens are surplus copies of a repeated passage."""
+    is_number = numbers_among(read_dictionary(root, name))
+    return find_repeats(*read_tokens(root, name), is_number, vocabulary).surplus
 
 
 def read_id_map(root: Location, name: str, words: WordIndex) -> NDArray[np.int32]:

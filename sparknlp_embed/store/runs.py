@@ -10,7 +10,7 @@ from sparknlp_embed.errors import DamagedError
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location, in_threads
 from sparknlp_embed.store.manifests import Manifest
-from sparknlp_embed.store.version_records import Check, Drift
+from sparknlp_embed.store.version_records import Check, Drift, Repeated
 
 LAST_RUN, METRICS = "last_run.json", "metrics.prom"
 Outcome = Literal["running", "published", "unchanged", "done", "held_back", "failed"]
@@ -39,6 +39,11 @@ class RunSummary(Manifest):
     files: dict[str, int] = {}
     quarantined: list[str] = []
     postponed: list[str] = []
+    outside_window: list[str] = []
+    set_aside: dict[str, str] = {}
+    copies: dict[str, str] = {}
+    repeated: list[Repeated] = []
+    newest_text: datetime | None = None
     checks: list[Check] = []
     drift: Drift | None = None
     drift_from_pinned: list[Drift] = []
@@ -109,6 +114,9 @@ def prometheus_text(store: Store, summary: RunSummary) -> str:
     gauge("run_files", "The files that the last run found, by kind.", summary.files, "kind")
     gauge("version", "The current version.", summary.version)
     gauge("version_timestamp_seconds", "When the current version was made.", summary.version_made)
+    age = summary.newest_text and (summary.written - summary.newest_text).total_seconds()
+    gauge("newest_text_age_seconds", "How old the newest text was when the last run ended.", age)
+    gauge("newest_text_timestamp_seconds", "When the newest text came.", summary.newest_text)
     gauge("documents", "Documents in the corpus.", summary.documents)
     gauge("tokens", "Tokens in the corpus.", summary.tokens)
     gauge("vocabulary_words", "Words in the vocabulary.", summary.vocabulary_size)

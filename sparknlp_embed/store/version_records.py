@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sparknlp_embed.config.corpus import InputSettings
 from sparknlp_embed.config.settings import Chosen
 from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.store.manifests import Artifact, CorpusSummary, Manifest, Record
@@ -25,6 +26,14 @@ class Drift(Record):
     version: int
     cosine: float | None  # None if the dimensions differ
     neighbour_overlap: float | None
+
+
+class Repeated(Record):
+    """A passage that new text holds many times."""
+
+    text: str  # its start, as the tokenizer left it
+    copies: int
+    file: str
 
 
 class Score(Record):
@@ -58,12 +67,15 @@ class VersionManifest(Judged):
     seconds: float
     usage: dict[str, Any] = {}  # worker 0's peak memory, and its merges
     settings: Chosen | None = None  # those that users chose
+    inputs: dict[str, InputSettings] = {}  # the way that each was read
     warm_start: int | None = None  # the version that training went on from
     held_out: bool = False
     drift: Drift | None = None
     moved_most: dict[str, float] = {}  # these three have only the first few, for the report
     new_words: list[str] = []
     rejected: list[tuple[str, int, str]] = []
+    set_aside: dict[str, str] = {}  # the first files that its night left out, each with the reason
+    repeated: list[Repeated] = []
     scores: dict[str, Score] = {}
     imported: str | None = None  # the file, if the vectors were not trained here
 

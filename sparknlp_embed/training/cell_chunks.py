@@ -27,7 +27,7 @@ class CellChunks:
         """A unit's sampled chunks: rows, columns, the logarithms to fit, and their weights."""
         plan, units, length = self.plan, self.plan.units, self.plan.chunk_length
         file = plan.source / units.files[units.file_of[unit]]
-        table = file.read_table(row_group=int(units.row_groups[unit]))
+        table = file.read_table(row_groups=[int(units.row_groups[unit])])
         row_ids, column_ids, values = (column.to_numpy() for column in table.columns)
         values = values.astype(np.float32)
         weights = np.minimum(values / np.float32(plan.x_max), 1) ** np.float32(WEIGHT_POWER)

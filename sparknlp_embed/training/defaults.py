@@ -78,6 +78,7 @@ def make_plan(
         words=len(counts),
         units=units,
         hold_out=settings["hold_out"] and not method.reads_cells and is_large_enough,
+        bound_repeats=bool(settings["bound_repeats"]),
         epochs=epochs,
         learning_rate=settings["learning_rate"] or rate,
         warm_up_epochs=max(_WARM_UP_EPOCHS, _WARM_UP_SHARE * epochs),

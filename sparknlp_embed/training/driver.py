@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import InputError
@@ -20,7 +21,7 @@ from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import feature_tables
 from sparknlp_embed.store.layout import Store, numbered
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
+from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest, RowCounts
 from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.training.defaults import make_plan
 from sparknlp_embed.training.job_spec import VectorJobSpec
@@ -59,6 +60,13 @@ def check_method(settings: TrainingSettings) -> None:
             f"{settings.method.upper()} does not start from vectors.\n"
             "Clear them with --set training.initial_vectors="
         )
+
+
+def bounds_repeats(settings: TrainingSettings, text: TextSettings, rows: RowCounts) -> bool:
+    """Whether training leaves out surplus copies. In token lists, repeats are the signal."""
+    if settings.bound_repeats is not None:
+        return settings.bound_repeats
+    return not text.pretokenized and 2 * rows.token_lists <= rows.documents
 
 
 def train_model(
@@ -132,7 +140,9 @@ def plan_training(
                 f"{cells.settings['min_weight']:g}."
             )
     vocabulary = vocabulary_file(store, corpus.summary.number)
-    return make_plan(settings.model_dump(), source, vocabulary, Units.of(units), resources)
+    is_bounded = bounds_repeats(settings, corpus.summary.text, corpus.summary.rows)
+    chosen = settings.model_dump() | {"bound_repeats": is_bounded}
+    return make_plan(chosen, source, vocabulary, Units.of(units), resources)
 
 
 def _log_plan(plan: Plan, settings: TrainingSettings, counting: dict[str, Any] | None) -> None:

@@ -57,6 +57,7 @@ class Plan(Objective):
     units: Units
     reads_cells: bool
     hold_out: bool
+    bound_repeats: bool
     epochs: int
     learning_rate: float
     warm_up_epochs: float

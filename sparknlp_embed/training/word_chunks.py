@@ -1,6 +1,7 @@
 """Stored documents as chunks of consecutive words, each with its negatives."""
 
 from functools import lru_cache
+from threading import Lock
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.store.holdout import Dictionary
 from sparknlp_embed.store.parts import read_tokens
+from sparknlp_embed.text.repeats import find_repeats
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.schedule import OPEN_PARTS
@@ -29,21 +31,38 @@ class WordChunks:
         # An unknown word is -1, which indexes the extra 0, and so is never kept.
         self.keep = np.append(keep_probabilities(counts, plan.sample), np.float32(0))
         self.noise = _noise_table(counts)
+        self._surplus: dict[int, NDArray[np.uint8] | None] = {}  # by unit: a bit for each token
+        self._searching = [Lock() for _ in plan.units.files]
 
     def read(self, unit: int, generator: np.random.Generator) -> tuple[Ids, Ids]:
         """A unit's subsampled words, as rows of the vocabulary, and their document numbers."""
         plan, units = self.plan, self.plan.units
         part = units.files[units.file_of[unit]]
         dictionary = self.dictionary(part)
-        ids, documents = read_tokens(plan.source, part, int(units.row_groups[unit]))
+        ids, documents = read_tokens(plan.source, part, [int(units.row_groups[unit])])
         # XLA would silently clamp a bad id, so a damaged file has to be caught here.
         if len(ids) != units.tokens[unit] or ids.min() < 0 or ids.max() >= len(dictionary.rows):
             raise EmbedError(f"part {part} of the documents in {plan.source} is damaged.")
         words = dictionary.rows.take(ids)
         if plan.hold_out:
             words[dictionary.held_out(ids, documents)] = -1
+        if plan.bound_repeats and (surplus := self._surplus_of(unit)) is not None:
+            words[np.unpackbits(surplus, count=len(words)).view(bool)] = -1
         kept = np.flatnonzero(generator.random(len(words), np.float32) < self.keep.take(words))
         return words.take(kept), documents.take(kept)
+
+    def _surplus_of(self, unit: int) -> NDArray[np.uint8] | None:
+        """A unit's surplus copies, if it has any. Its part's units are searched together, once."""
+        plan, units = self.plan, self.plan.units
+        with self._searching[file := units.file_of[unit]]:
+            if unit not in self._surplus:
+                part, together = units.files[file], np.flatnonzero(units.file_of == file)
+                tokens = read_tokens(plan.source, part, units.row_groups[together].tolist())
+                surplus = find_repeats(*tokens, self.dictionary(part).is_number, plan.words).surplus
+                pieces = np.split(surplus, units.tokens[together].cumsum()[:-1])
+                for number, piece in zip(together.tolist(), pieces, strict=True):
+                    self._surplus[number] = np.packbits(piece) if piece.any() else None
+        return self._surplus[unit]
 
     def batches(self, units: list[tuple[Ids, Ids]], generator: np.random.Generator) -> list[Ids]:
         """Words, documents and negatives: (steps, chunks, length), with the chunks shuffled."""

@@ -35,7 +35,7 @@ def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> It
     def read(buffer: NDArray[np.int64]) -> pa.Table:
         files = [Location(units.files[file]) for file in units.file_of[buffer]]
         groups = zip(files, units.row_groups[buffer].tolist(), strict=True)
-        return pa.concat_tables(file.read_table(None, group) for file, group in groups)
+        return pa.concat_tables(file.read_table(None, [group]) for file, group in groups)
 
     for table in made_ahead(read, np.array_split(share, -(-len(share) // _BUFFER_UNITS)), 1):
         sequences, classes = table["ids"].combine_chunks(), table["class"].to_numpy()

@@ -14,7 +14,7 @@ from sparknlp_embed.config.features import CooccurrenceSettings
 from sparknlp_embed.runtime.shuffle import MOST_TASKS, send, task_count
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.parts import read_id_map, read_tokens
+from sparknlp_embed.store.parts import read_id_map, read_surplus, read_tokens
 from sparknlp_embed.text.hashing import FIRST_ID
 from sparknlp_embed.text.word_index import WordIndex
 
@@ -44,6 +44,7 @@ class CooccurrenceJob:
     vocabulary: Location
     settings: CooccurrenceSettings
     staging: Location
+    bound_repeats: bool = False  # for training alone: the stored table has exact counts
     buffer_tokens: int = 1 << 23  # counted at a time; their cells then spill to the shuffle
     fold_cells: int = 1 << 22  # received cells that may wait to be added up
 
@@ -73,6 +74,8 @@ class CooccurrenceJob:
         for part in parts:
             tokens, documents = read_tokens(self.root, part)
             ids = word_ids[read_id_map(self.root, part, words)].take(tokens)
+            if self.bound_repeats:
+                ids[read_surplus(self.root, part, len(vocabulary))] = -1
             ends = np.append(np.flatnonzero(documents[1:] != documents[:-1]) + 1, len(ids))
             ids = np.insert(ids, ends, BORDER)
             yield ids[ids >= 0]

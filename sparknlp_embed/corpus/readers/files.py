@@ -36,7 +36,7 @@ def read_blocks(
     if file.size == 0 and not (file.format == "text" and file.settings.file_is_document):
         return
     try:
-        for rows in islice(_READERS[file.format](file, block_size), share, None, shares):
+        for rows in islice(_READERS[file.known_format()](file, block_size), share, None, shares):
             yield checked_block(file, rows())
     except UnicodeError as error:
         raise InputError(

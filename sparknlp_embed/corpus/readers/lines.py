@@ -90,6 +90,7 @@ def _json_rows(file: InputFile, first: int, lines: list[str]) -> ParsedRows:
                 rows.rejected.append((number, "several values where one label should be"))
                 continue
         rows.numbers.append(number)
+        rows.lists += _field(record, text_keys[0], type) is list
         rows.texts.append("\n".join(texts))
         if id_key:
             rows.ids.append(name or "")
@@ -108,8 +109,8 @@ def _json_object(line: str) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _field(record: dict[str, Any], key: str, parse: Callable[[Any], str] = cell_text) -> str | None:
-    """The text under `key`, or None if the record has no such key."""
+def _field(record: dict[str, Any], key: str, parse: Callable[[Any], Any] = cell_text) -> Any:
+    """What `parse` makes of the value under `key`, or None if the record has no such key."""
     if key in record:
         return parse(record[key])
     found = find_column(key, record)

@@ -47,7 +47,8 @@ def _rows(
     labels = _cells(file, table, columns[count], cell_label) if settings.labelled else []
     ids = _cells(file, table, columns[-1]) if settings.id_column else []
     texts = cells[0] if len(cells) == 1 else list(map("\n".join, zip(*cells, strict=True)))
-    return ParsedRows(list(range(first, first + len(table))), texts, ids, labels)
+    lists = len(table) if pa.types.is_nested(table[columns[0]].type) else 0
+    return ParsedRows(list(range(first, first + len(table))), texts, ids, labels, lists=lists)
 
 
 def _cells(

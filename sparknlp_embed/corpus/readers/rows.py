@@ -34,6 +34,7 @@ class ParsedRows:
     labels: list[str] = field(default_factory=list)  # empty unless they are read
     rejected: list[tuple[int, str]] = field(default_factory=list)
     blank: int = 0
+    lists: int = 0  # rows whose text is a list of tokens
 
 
 # Parsing is put off, so that a task pays little for the blocks that other tasks handle.
@@ -48,6 +49,8 @@ class TextBlock:
     documents: pa.Table  # row, document_id, text, and perhaps label
     rejected: list[tuple[int, str]]
     blank: int
+    lists: int = 0
+    error: str | None = None  # why the file cannot be read from here on
 
 
 def open_text(file: InputFile) -> TextIO:
@@ -127,7 +130,7 @@ def checked_block(file: InputFile, rows: ParsedRows) -> TextBlock:
     documents = pa.table({"row": numbers, "document_id": ids, "text": texts})
     if file.settings.labelled:
         documents = documents.append_column("label", labels)
-    return TextBlock(file.location.uri, documents, sorted(rows.rejected), rows.blank)
+    return TextBlock(file.location.uri, documents, sorted(rows.rejected), rows.blank, rows.lists)
 
 
 def _without_faults(rows: ParsedRows) -> ParsedRows:
@@ -137,4 +140,4 @@ def _without_faults(rows: ParsedRows) -> ParsedRows:
     rejected = [(n, fault) for n, fault in zip(rows.numbers, faults, strict=True) if fault]
     columns: list[list[Any]] = [rows.numbers, rows.texts, rows.ids, rows.labels]
     numbers, texts, ids, labels = (list(compress(column, sound)) for column in columns)
-    return ParsedRows(numbers, texts, ids, labels, rows.rejected + rejected, rows.blank)
+    return ParsedRows(numbers, texts, ids, labels, rows.rejected + rejected, rows.blank, rows.lists)

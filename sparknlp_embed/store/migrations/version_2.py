@@ -2,7 +2,9 @@
 
 Version 1 knew an input by its size and modification time, listed no artifact's files, and kept the
 classifiers' history apart from that of the vectors. An input that has not changed since gets its
-checksum when the store is migrated. Until then, and if it has changed, the time stands in for it.
+checksum when the store is migrated. Until then, and if its size has changed, the time stands in for
+it. One that has only another time is read into the corpus again, to be sure; but for versions and
+the quarantine it counts as the same, so that a re-sync before the upgrade releases nothing.
 """
 
 import json
@@ -187,13 +189,13 @@ class _OldStore:
 
         def stamp(name: str) -> Content:
             size, time = states[name][-1]["size"], states[name][-1]["modified_ns"]
-            checksum = _stand_in(name, time)
             with suppress(OSError, InputError):  # the run reports an input that it cannot read
                 if self.reads_files and (now := Location(name).info()).is_file:
-                    known = [(state["size"], state["modified_ns"]) for state in states[name]]
-                    if (now.size, now.mtime_ns) in known:
-                        checksum, size, time = checksum_of(Location(name)), now.size, now.mtime_ns
-            return {"size": size, "modified_ns": time, "checksum": checksum, "since_ns": time}
+                    times = [old["modified_ns"] for old in states[name] if old["size"] == now.size]
+                    if times:
+                        since = now.mtime_ns if now.mtime_ns in times else times[-1]
+                        return _stamp(now.size, now.mtime_ns, checksum_of(Location(name)), since)
+            return _stamp(size, time, _stand_in(name, time), time)
 
         return {
             "format_version": 2,
@@ -218,14 +220,15 @@ class _OldStore:
         pointer = self.read("corpus.json")
         return self.read(pointer["manifest"]) if pointer else {}
 
-    def _fingerprints(self, files: Content, model: str) -> Content:
+    def _fingerprints(self, files: Content, model: str, time: str = "since_ns") -> Content:
+        """With `time="modified_ns"`, a file that has been touched gets no checksum."""
         stamps = self.read(_stamps_path(model)).get("files", {})
 
         def converted(name: str, old: Content) -> Content:
             if "checksum" in old:
                 return old
             stamp = stamps.get(name, {})
-            is_same = all(stamp.get(key, "") == old[key] for key in ("size", "modified_ns"))
+            is_same = (stamp.get("size"), stamp.get(time)) == (old["size"], old["modified_ns"])
             checksum = stamp["checksum"] if is_same else _stand_in(name, old["modified_ns"])
             return {"size": old["size"], "checksum": checksum, "reading": old["reading"]}
 
@@ -238,8 +241,11 @@ class _OldStore:
 
     def _corpus(self, folder: str, manifest: Content) -> Content:
         records = manifest["files"]
-        files = self._fingerprints({n: r["fingerprint"] for n, r in records.items()}, "vectors")
+        files = self._corpus_files(manifest)
         made_from = self._made_from(folder, files, _settings(manifest["summary"]))
+        for name, record in records.items():
+            nanoseconds = None if _is_table(name) else record["fingerprint"]["modified_ns"]
+            record["modified"] = nanoseconds / 1e9 if nanoseconds else manifest["written"]
         return {
             "files": {name: records[name] | {"fingerprint": files[name]} for name in files},
             "made_from": made_from.model_dump(),
@@ -248,12 +254,13 @@ class _OldStore:
     def _features(self, folder: str, manifest: Content) -> Content:
         corpus, kind = self._current_corpus, folder.split("/")[1]
         settings = _settings(manifest["corpus"], **{kind: manifest["settings"]})
-        if corpus and corpus["summary"].get("digest") == manifest["corpus"]["digest"]:
-            files = {name: record["fingerprint"] for name, record in corpus["files"].items()}
-        else:
-            files = {}  # which no corpus has, so the table stays outdated
-        made_from = self._made_from(folder, self._fingerprints(files, "vectors"), settings)
-        return {"made_from": made_from.model_dump()}
+        is_current = corpus and corpus["summary"].get("digest") == manifest["corpus"]["digest"]
+        files = self._corpus_files(corpus) if is_current else {}  # no corpus has none
+        return {"made_from": self._made_from(folder, files, settings).model_dump()}
+
+    def _corpus_files(self, corpus: Content) -> Content:
+        files = {name: record["fingerprint"] for name, record in corpus["files"].items()}
+        return self._fingerprints(files, "vectors", time="modified_ns")
 
     def _version(self, folder: str, manifest: Content) -> Content:
         if manifest["imported"]:
@@ -341,6 +348,10 @@ def _number(manifest: Content) -> int | None:
 
 def _part_paths(parts: list[Content]) -> list[str]:
     return [f"{table}/{part['name']}.parquet" for part in parts for table in _PART_TABLES]
+
+
+def _stamp(size: int, time: int | None, checksum: str, since: int | None) -> Content:
+    return {"size": size, "modified_ns": time, "checksum": checksum, "since_ns": since}
 
 
 def _stamps_path(model: str) -> str:

@@ -4,6 +4,7 @@ import logging
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.runtime.run import Run
@@ -37,26 +38,32 @@ def warm_start(
 ) -> tuple[Plan, WarmStart]:
     """The plan and the start for going on from `base`. `whole` is the plan from scratch."""
     store, settings = run.store, run.settings.training.model_dump()
+    settings["bound_repeats"] = whole.bound_repeats
     settings["seed"] = int(np.random.default_rng([whole.seed, base.version]).integers(2**62))
     if whole.reads_cells:  # a night changes cells all over the table
         settings["epochs"], units = math.ceil(whole.epochs * _GLOVE_EPOCHS), whole.units
-        share = settings["epochs"] / whole.epochs
+        share = news = settings["epochs"] / whole.epochs
     else:
         known = [part.name for part in known_and_new(corpus, store.version_inputs(base.version))[0]]
         units = _with_replay(whole.units, known, run.settings.nightly.replay, settings["seed"])
         share = int(units.tokens.sum()) / whole.tokens
+        news = int(units.tokens[_is_new(units, known)].sum()) / whole.tokens
     plan = make_plan(settings, whole.source, whole.vocabulary, units, resources, share)
     log.info(f"Going on from version {base.version}, with {share:.1%} of a full training's work.")
     return plan, WarmStart(
         store.version_folder(base.version),
-        min(1 / share, _MOST_INERTIA),
+        1 / max(news, 1 / _MOST_INERTIA),
         _kept_squares(corpus, base, share),
     )
 
 
+def _is_new(units: Units, known: list[str]) -> NDArray[np.bool_]:
+    return ~np.isin(units.files, known)[units.file_of]
+
+
 def _with_replay(units: Units, known: list[str], replay: float, seed: int) -> Units:
     """The new units, and a random sample of those of the `known` parts."""
-    chosen = ~np.isin(units.files, known)[units.file_of]
+    chosen = _is_new(units, known)
     wanted = max(replay * units.tokens[chosen].sum(), _FEWEST_REPLAYED)
     old = np.random.default_rng(seed).permutation(np.flatnonzero(~chosen))
     chosen[old[: np.searchsorted(units.tokens[old].cumsum(), wanted) + 1]] = True
