@@ -7,6 +7,7 @@ import pytest
 from sparknlp_embed import (
     Classifier,
     Settings,
+    accept,
     classifier_versions,
     pin_classifier,
     publish_classifier,
@@ -130,3 +131,24 @@ def test_a_file_that_the_vectors_have_in_quarantine_is_left_out(nights, spark, t
     good = write_rows(tmp_path / "good.jsonl", labelled_rows(30))
     assert train_classifier(nights.store, [good, distrusted], spark=spark)["classes"] == 3
     assert nights.summary["quarantined"] == [str(distrusted)]
+
+
+def test_shuffled_labels_in_many_small_files_are_judged_together(labels):
+    labels.add("good.jsonl", labelled_rows(650))
+    labels.train()
+    rows = shuffled(labelled_rows(360, seed=1))
+    bad = [labels.add(f"part-{n}.jsonl", rows[n::9]) for n in range(9)]
+    with pytest.raises(HeldBackError, match=r"and 8 other file\(s\) fit by"):
+        labels.train()
+    assert labels.quarantined() == bad
+
+
+def test_going_back_lasts_for_a_single_file_that_grows(labels):
+    for rows in 30, 60:
+        file = labels.add("rows.jsonl", labelled_rows(rows))
+        labels.train()
+    rollback_classifier(labels.store)
+    assert labels.train()["version"] == 1
+    accept(labels.store, file)
+    labels.add("more.jsonl", labelled_rows(3, seed=1))
+    assert sum(labels.train()["rows"].values()) == 63

@@ -68,7 +68,7 @@ def test_tables_after_changing_nights_equal_those_from_scratch(
         )
         nights.prepare()
     nights.add("1.txt", ["rare replaced"])
-    summary = nights.run(nightly={"features": True})
+    summary = nights.run(nightly={"features": True}, gate={"min_corpus_share": 0})
     tally = counter.call_args.args[1]
     assert tally.totals and len(tally.added) == len(tally.removed) == 1
     counted = Counter(" ".join(file.read_text() for file in nights.text.iterdir()).split())

@@ -12,11 +12,13 @@ from prometheus_client.parser import text_string_to_metric_families
 from sparknlp_embed import (
     Settings,
     Vectors,
+    accept,
     diff,
     export,
     history,
     import_vectors,
     info,
+    nightly,
     pin,
     publish,
     rollback,
@@ -44,30 +46,41 @@ def states(nights):
     return {row["version"]: row["state"] for row in versions(nights.store)}
 
 
-def test_garbage_is_held_back_and_stays_out_until_it_is_accepted(nights):
+def test_garbage_is_set_aside_and_stays_out_until_it_is_accepted(nights):
     counts, garbage = word_counts(info(nights.store)), str(nights.add_garbage())
-    for _ in range(2):  # the retry trains nothing
-        with pytest.raises(HeldBackError, match=r"version 2, and version 1 stays.*\n  new_text"):
+    for _ in range(2):
+        with pytest.raises(HeldBackError, match=r"version 1 stays.*\n  .*garbage.txt fits"):
             nights.run()
         assert (nights.summary["exit_status"], nights.summary["quarantined"]) == (3, [garbage])
-        assert states(nights) == {1: "current", 2: "held_back"}
-        assert (word_counts(info(nights.store)), info(nights.store)["outdated_tables"]) == (
-            counts,
-            [],
-        )
-    assert info(f"{nights.store}@2")["documents"] == 4000
+        assert states(nights) == {1: "current"}
+        summary = info(nights.store)
+        assert (word_counts(summary), summary["outdated_tables"]) == (counts, [])
 
     nights.add("good.txt")
     summary = nights.run()
-    assert (summary["version"], summary["documents"], summary["quarantined"]) == (
-        3,
-        2200,
-        [garbage],
-    )
+    assert (summary["version"], summary["documents"]) == (2, 2200)
+    assert summary["quarantined"] == [garbage]
+    assert nights.run(text={"strip_accents": True})["quarantined"] == [garbage]
     assert nights.run()["outcome"] == "unchanged"
 
+    assert accept(nights.store, garbage) == {"accepted": [garbage]}
+    assert nights.run()["documents"] == 4200
+
+
+def test_a_version_that_fails_is_held_back_with_its_files_until_it_is_published(nights):
+    counts, new = word_counts(info(nights.store)), str(nights.add("new.txt"))
+    for _ in range(2):  # the retry trains nothing
+        with pytest.raises(HeldBackError, match=r"version 2, and version 1 stays.*\n  drift"):
+            nights.run(gate={"min_cosine_from_scratch": 1})
+        assert (nights.summary["exit_status"], nights.summary["quarantined"]) == (3, [new])
+        assert states(nights) == {1: "current", 2: "held_back"}
+        summary = info(nights.store)
+        assert (word_counts(summary), summary["outdated_tables"]) == (counts, [])
+    assert info(f"{nights.store}@2")["documents"] == 2200
+    # With other words the gate could not check the file, so it gets no other trial.
+    assert nights.run(text={"strip_accents": True})["quarantined"] == [new]
     assert publish(nights.store, 2) == {"version": 2, "replaced": 3}
-    assert nights.run(dry_run=True)["added"] == [garbage]
+    assert nights.run(dry_run=True)["added"] == [new]
 
 
 def test_a_file_that_turned_to_garbage_is_out_until_it_changes(nights):
@@ -75,18 +88,30 @@ def test_a_file_that_turned_to_garbage_is_out_until_it_changes(nights):
     nights.run()
     nights.add_garbage("1.txt")
     for _ in range(2):
-        with pytest.raises(HeldBackError, match="version 3"):
+        with pytest.raises(HeldBackError, match="version 2 stays"):
             nights.run()
-    assert info(nights.store)["documents"] == 2000
+    assert info(nights.store)["documents"] == 2200
     assert len(nights.add("1.txt").read_text()) and nights.run(dry_run=True)["quarantined"] == []
 
 
 def test_garbage_in_place_of_the_only_file_leaves_the_version_served(nights):
     nights.add_garbage("base.txt")
-    for message in "new_text", "every input is in quarantine":
-        with pytest.raises(HeldBackError, match=message):
+    for _ in range(2):
+        with pytest.raises(HeldBackError, match=r"base\.txt fits"):
             nights.run()
-    assert info(nights.store)["version"] == 1
+    assert (info(nights.store)["version"], info(nights.store)["outdated_tables"]) == (1, [])
+
+
+def test_a_rollback_brings_back_the_way_that_inputs_were_read(spark, tmp_path):
+    rows = [{"text": line, "title": line[:14]} for line in phrase_lines(300)]
+    store, file = tmp_path / "store", write_rows(tmp_path / "a.jsonl", rows)
+    given = Settings(training={"method": "svd", "dimensions": 12}, nightly={"settle_seconds": 0})
+    tokens = nightly(store, file, given, spark=spark)["tokens"]
+    both = Settings(input={"text_column": ["text", "title"]})
+    assert nightly(store, settings=both, spark=spark)["tokens"] > tokens
+    assert rollback(store)["quarantined"] == []
+    summary = nightly(store, spark=spark)
+    assert (summary["outcome"], summary["tokens"]) == ("unchanged", tokens)
 
 
 def test_a_collapse_is_held_back_without_blaming_the_new_files(nights):
@@ -234,7 +259,7 @@ def test_garbage_is_found_in_short_lines_and_behind_good_text(nights, words_a_li
     words = nights.add_garbage().read_text().split()
     lines = [" ".join(words[n : n + words_a_line]) for n in range(0, len(words), words_a_line)]
     nights.add("garbage.txt", phrase_lines(2000, seed=1) + lines)
-    with pytest.raises(HeldBackError, match="new_text"):
+    with pytest.raises(HeldBackError, match="fits version 1"):
         nights.run()
 
 
@@ -245,9 +270,10 @@ def test_other_settings_retry_a_night_and_a_forced_one_leaves_the_gate_on(nights
     assert nights.run(gate={"enabled": False})["documents"] == 2200
     garbage = nights.add_garbage()
     for run in lambda: train(nights.store, spark=spark), nights.run:
-        with pytest.raises(HeldBackError, match="new_text"):
+        with pytest.raises(HeldBackError, match="fits version 3"):
             run()
     assert nights.summary["quarantined"] == [str(garbage)]
+    assert nights.run(gate={"min_new_text_fit": -1})["documents"] == 4200
 
 
 def test_a_rollback_to_an_import_keeps_the_corpus_and_the_next_version_is_gated(
@@ -258,14 +284,14 @@ def test_a_rollback_to_an_import_keeps_the_corpus_and_the_next_version_is_gated(
     train(nights.store, spark=spark)
     assert rollback(nights.store) == {"version": 2, "replaced": 3, "quarantined": []}
     garbage = nights.add_garbage()
-    with pytest.raises(HeldBackError, match=r"version 2 stays.*\n  new_text"):
+    with pytest.raises(HeldBackError, match=r"version 2 stays.*\n  .* fits version 1"):
         nights.run()
     assert nights.summary["quarantined"] == [str(garbage)]
     nights.add("new.txt", phrase_lines(60, seed=1))
     summary = nights.run()
-    assert (summary["version"], summary["documents"], summary["vocabulary_size"]) == (5, 2060, 300)
+    assert (summary["version"], summary["documents"], summary["vocabulary_size"]) == (4, 2060, 300)
     passed = {check["name"] for check in nights.summary["checks"] if check["passed"]}
-    assert passed == {"finite", "corpus_size", "new_text", "loss"}
+    assert passed == {"finite", "repetition", "known_words", "new_text", "corpus_size", "loss"}
 
 
 def test_a_candidate_changes_nothing_that_another_run_reads(nights, spark, tmp_path):
@@ -283,9 +309,9 @@ def test_a_candidate_changes_nothing_that_another_run_reads(nights, spark, tmp_p
         with pytest.raises(InputError, match="cannot go with --name"):
             train(nights.store, name="x", spark=spark, **arguments)
     nights.add("new.txt")
-    narrow = Settings(cooccurrence={"window": 2})
+    narrow = Settings(cooccurrence={"window": 2}, retention={"runs": 1})
     assert train(nights.store, settings=narrow, name="x", spark=spark)["documents"] == 2000
-    assert shared() == before
+    assert shared() == before and len(history(nights.store)) == 6
 
 
 def touch_all(nights):
@@ -296,7 +322,7 @@ def touch_all(nights):
 def test_touching_copying_and_renaming_files_releases_nothing(nights, monkeypatch):
     garbage = nights.add_garbage()
     touch_all(nights)
-    with pytest.raises(HeldBackError, match="version 2"):
+    with pytest.raises(HeldBackError, match="set aside"):
         nights.run()
     assert nights.summary["quarantined"] == [str(garbage)]
 
@@ -305,13 +331,10 @@ def test_touching_copying_and_renaming_files_releases_nothing(nights, monkeypatc
     reads = []
     monkeypatch.setattr(checksums, "checksum_of", partial(count_read, checksums.checksum_of, reads))
     for _ in range(2):
-        with pytest.raises(HeldBackError, match="version 2"):
+        with pytest.raises(HeldBackError, match="set aside"):
             nights.run()
     assert sorted(name for name in reads if name.endswith(".txt")) == ["base.txt", "renamed.txt"]
-    assert (states(nights), info(nights.store)["documents"]) == (
-        {1: "current", 2: "held_back"},
-        2000,
-    )
+    assert (states(nights), info(nights.store)["documents"]) == ({1: "current"}, 2000)
     assert nights.summary["quarantined"] == [str(garbage)]
 
 
@@ -320,18 +343,10 @@ def count_read(checksum_of, reads, file):
     return checksum_of(file)
 
 
-def test_of_a_good_and_a_bad_file_only_the_bad_one_is_blamed(nights):
-    garbage, _ = nights.add_garbage(), nights.add("good.txt")
-    with pytest.raises(HeldBackError, match=f"new_text: {garbage} fits"):
-        nights.run()
-    summary = nights.run()
-    assert (summary["documents"], summary["quarantined"]) == (2200, [str(garbage)])
-
-
 def test_status_and_history_show_each_model_and_not_only_the_last_command(nights, spark, tmp_path):
-    garbage = nights.add_garbage()
+    file = nights.add("new.txt")
     with pytest.raises(HeldBackError):
-        nights.run()
+        nights.run(gate={"min_cosine_from_scratch": 1})
     between = datetime.now(UTC)
     train_classifier(nights.store, write_rows(tmp_path / "a.jsonl", labelled_rows(30)), spark=spark)
     found = status(nights.store)
@@ -345,11 +360,11 @@ def test_status_and_history_show_each_model_and_not_only_the_last_command(nights
         "classifier:default": (1, None),
     }
     (entry,) = found["quarantine"]
-    assert entry["file"] == str(garbage) and "version 2 failed new_text" in entry["reason"]
+    assert entry["file"] == str(file) and "version 2 failed drift" in entry["reason"]
     assert status(nights.store, between)["worst_exit_status"] == 0
 
     publish(nights.store, 2)
-    assert publish(nights.store, 1)["quarantined"] == [str(garbage)]
+    assert publish(nights.store, 1)["quarantined"] == [str(file)]
     assert [(row["command"], row["outcome"], row["version"]) for row in history(nights.store)] == [
         ("rollback", "done", 1),
         ("publish", "done", 2),

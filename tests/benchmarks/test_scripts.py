@@ -19,6 +19,7 @@ ASKED += ["computer", "horse", "january", "king", "beautiful"]
 # Each command line, and a pattern for what it must print. The longest come first.
 COMMANDS = {
     "nightly.py --corpora text.txt --sets pairs.txt --nights 1": r"(\w+: [\d,]+ rows, equal\n){5}",
+    "bad_days.py text.txt text.txt text.txt --kinds Base64 --sizes 500 --days 1": r"0 of 3 good",
     "startup.py rows.jsonl --repeats 1": r"\| plot store",
     "faults.py text.txt --kills 1 --free": r"kill -9.*right counts",
     "classifiers.py rows.jsonl rows.jsonl --models linear naive_bayes bilstm": r"\| bilstm",

@@ -7,6 +7,7 @@ import shutil
 from collections import Counter
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -95,7 +96,7 @@ class StoreMachine(RuleBasedStateMachine):
 
     @rule(kill=KILL)
     def train(self, kill):
-        self._train(embed.train, kill)
+        self._train(embed.train, kill, is_night=False)
 
     @rule(kill=KILL)
     def night_whose_training_goes_wrong(self, kill):
@@ -136,6 +137,13 @@ class StoreMachine(RuleBasedStateMachine):
         )
         self.is_overruled |= bool(failed) or any(word.startswith("bad") for word in words)
         self._choose("publish", kill, version)
+
+    @rule(kill=EARLY_KILL, name=NAMES)
+    def accept_a_good_file(self, kill, name):
+        if self.marks.get(name, "") in {m for m in self._quarantined() if m.startswith("good")}:
+            self.is_settled = False
+            with self._command("accept", kill):
+                embed.accept(self.store, self.text / name)
 
     @rule(kill=EARLY_KILL, choice=CHOICE, pinned=st.booleans())
     def pin(self, kill, choice, pinned):
@@ -178,17 +186,45 @@ class StoreMachine(RuleBasedStateMachine):
         assert "base" not in self._quarantined()
         assert "base" in self._vocabulary("corpus.json").values()
 
-    def _train(self, command, kill):
+    def _train(self, command, kill, is_night=True):
         version, was_settled, self.is_settled = self._read("current.json"), self.is_settled, False
+        last_good = self._counted_texts().items() & self._served_texts()
         with self._command("night", kill):
             try:
                 command(self.store, spark=self.spark)
                 self.is_settled = True
             except HeldBackError:
                 self.counts["held back"] += 1
-            counted = {w for w in self._vocabulary("corpus.json").values() if w[0] != "t"}
-            assert counted == {"base", *self.marks.values()} - self._quarantined()
-            assert not was_settled or self._read("current.json") == version
+                if not is_night:  # it may have stopped before counting
+                    return
+            self._check_counts(last_good)
+            assert not (was_settled and is_night) or self._read("current.json") == version
+
+    def _check_counts(self, last_good):
+        """Every file is counted, but for those in quarantine, of which only older text may be."""
+        counted, out = self._counted_texts(), self._quarantined()
+        assert {w for w in self._vocabulary("corpus.json").values() if w[0] != "t"} == {
+            *counted.values()
+        }
+        assert out.isdisjoint(counted.values()) and counted.keys() <= {"base.txt", *self.marks}
+        assert all(
+            counted.get(name) == mark for name, mark in self.marks.items() if mark not in out
+        )
+        for name, mark in last_good:
+            if str(self.text / name) in self._read("last_run.json")["set_aside"]:
+                assert mark in out or counted[name] == mark
+
+    def _counted_texts(self):
+        files = self._read(self._read("corpus.json")["manifest"])["files"]
+        return dict(self._marked({path: file["fingerprint"] for path, file in files.items()}))
+
+    def _served_texts(self):
+        manifest = self._read("current.json")["manifest"]
+        return self._marked(self._read(manifest.replace("manifest", "inputs"))["files"])
+
+    def _marked(self, fingerprints):
+        pairs = fingerprints.items()
+        return {(Path(path).name, self.texts.get(file["checksum"], "base")) for path, file in pairs}
 
     def _choose(self, command, kill, version):
         """Going back distrusts what came after that version, which may be any file so far."""

@@ -168,3 +168,15 @@ def test_a_migration_that_is_killed_at_any_write_loses_nothing(home):
         assert json.loads((store / "history.json").read_text()) == history
         assert embed.verify(store)["damaged"] == []
     assert write > 20
+
+
+def test_files_that_were_touched_before_the_upgrade_stay_where_they_were(home, spark):
+    for file in home.glob("*/?.txt"):
+        file.touch()
+    with pytest.raises(HeldBackError, match="version 6"):
+        embed.nightly(home / "folder", spark=spark)
+    assert (
+        embed.status(home / "folder")["quarantined"],
+        embed.info(home / "folder")["documents"],
+    ) == (QUARANTINED, 900)
+    assert embed.rollback(home / "folder")["quarantined"] == [str(home / "second" / "2.txt")]

@@ -27,7 +27,7 @@ def test_a_part_reads_back_in_bounded_pieces(tmp_path, monkeypatch, documents):
     part = Batch(1, Location(str(tmp_path)), Tokenizer()).stage_text("p", list(read_blocks(file)))
     root, sizes = part.attempt, part.record.row_group_tokens
     id_map = parts.read_id_map(root, "p", WordIndex(pa.chunked_array([list("abcde")])))
-    groups = [parts.read_tokens(root, "p", group)[0] for group in range(len(sizes))]
+    groups = [parts.read_tokens(root, "p", [group])[0] for group in range(len(sizes))]
     assert [len(group) for group in groups] == sizes
     assert max(sizes) < 7 + 3
     streamed = "".join("abcde"[id_map[i]] for group in groups for i in group)
