@@ -122,10 +122,13 @@ def main() -> None:
             vectors = Vectors.load(own)
             scores[name] = score(list(vectors.words), np.array(vectors.matrix), options.sets)
 
+        reasons = []
         for number, within in enumerate([False, True]):
             write(text / f"garbage-{number}.txt", shuffled(base, within))
             name = "Each line shuffled" if within else "All words shuffled"
-            print_row(night_row(name, store, run("nightly", store, status=3), version))
+            reasons += [
+                f"{name}: {why}" for why in run("nightly", store, status=3)["set_aside"].values()
+            ]
         run("nightly", store, status=3)
         write(text / "night-11.txt", base[: len(nights[0])])
         summary = run("nightly", store)
@@ -133,7 +136,8 @@ def main() -> None:
 
     for number, (name, own) in enumerate(scores.items()):
         print_row({"Vectors": name} | score_cells(own), header=not number)
-    print(f"\nStill in quarantine: {summary['files']['quarantined']} files")
+    print("", *reasons, sep="\n")
+    print(f"Still in quarantine: {summary['files']['quarantined']} files")
     print(f"A night: median {median(works):.1f} s, at most {max(works):.1f} s")
     print(f"Full retrain: {work(retrained):.1f} s; from raw text {work(from_text):.1f} s")
     first = mean(works[:planted_night])

@@ -7,12 +7,8 @@ from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.changes import Night
 from sparknlp_embed.corpus.tables import Features
 from sparknlp_embed.release.repair import mend
-from sparknlp_embed.release.vectors import (
-    Release,
-    changes_to_train_on,
-    decide_vectors,
-    wanted_vectors,
-)
+from sparknlp_embed.release.vectors import Release
+from sparknlp_embed.release.wanted import changes_to_train_on, decide_vectors, wanted_vectors
 from sparknlp_embed.runtime.inputs import Inputs
 from sparknlp_embed.runtime.request import Request, make_request
 from sparknlp_embed.runtime.run import running

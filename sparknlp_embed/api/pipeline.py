@@ -12,7 +12,8 @@ from sparknlp_embed.corpus.changes import find_changes
 from sparknlp_embed.corpus.tables import Features
 from sparknlp_embed.corpus.update import update_corpus
 from sparknlp_embed.release.candidates import candidate_corpus, check_candidate
-from sparknlp_embed.release.vectors import Release, changes_to_train_on
+from sparknlp_embed.release.vectors import Release
+from sparknlp_embed.release.wanted import changes_to_train_on
 from sparknlp_embed.runtime.inputs import Inputs
 from sparknlp_embed.runtime.run import running
 from sparknlp_embed.store.history import VECTORS

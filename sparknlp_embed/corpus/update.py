@@ -32,7 +32,7 @@ from sparknlp_embed.runtime.inputs import DATAFRAME, TABLE
 from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store import schemas
-from sparknlp_embed.store.corpora import commit_corpus, part_paths, totals_folder
+from sparknlp_embed.store.corpora import Placed, commit_corpus, part_paths, totals_folder
 from sparknlp_embed.store.garbage_collection import delete_old_parts
 from sparknlp_embed.store.history import VECTORS, Quarantined
 from sparknlp_embed.store.layout import TOKENIZER, Store, table_file
@@ -44,7 +44,6 @@ from sparknlp_embed.store.manifests import (
     PartRecord,
     RowCounts,
 )
-from sparknlp_embed.store.parts import Placed
 from sparknlp_embed.store.registry import assign_ids
 from sparknlp_embed.text.tokenizer import Tokenizer
 

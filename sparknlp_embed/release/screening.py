@@ -20,14 +20,15 @@ from sparknlp_embed.release.text_checks import (
     ORDINARY,
     REAL_SIZE,
     Usual,
+    shares_fault,
     shrinking_check,
     text_checks,
 )
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.runtime.shuffle import task_count
+from sparknlp_embed.store.corpora import Placed
 from sparknlp_embed.store.history import VECTORS, Quarantined
 from sparknlp_embed.store.manifests import FileRecord, RowCounts
-from sparknlp_embed.store.parts import Placed
 from sparknlp_embed.store.pointers import changing_history
 from sparknlp_embed.store.version_records import Check, Repeated, VersionManifest
 from sparknlp_embed.training.driver import bounds_repeats
@@ -51,7 +52,8 @@ class Screening:
     def __call__(
         self, changes: Changes, parts: list[Placed], files: dict[str, FileRecord]
     ) -> list[Quarantined]:
-        run, baseline = self._run, self._baseline
+        """The files to set aside. After some are, it is called again for the others."""
+        run, baseline, self.checks = self._run, self._baseline, []
         if baseline is None and not self._nightly:
             return []
         known = set(run.store.version_inputs(baseline.version if baseline else None).values())
@@ -122,13 +124,9 @@ class Screening:
         jobs, left = [], dict(had)
         for root, part in sorted(parts, key=lambda placed: placed[1].name):
             if not new.keys().isdisjoint(part.files):
-                jobs.append(
-                    (root, part.name, {name: left[name] for name in part.files if name in left})
-                )
-                if (
-                    len(part.files) == 1 and part.files[0] in left
-                ):  # only such a file has many parts
-                    left[part.files[0]] -= sum(part.row_group_tokens)
+                cuts = {name: left[name] for name in part.files if name in left}
+                jobs.append((root, part.name, cuts))
+                left |= {name: cut - sum(part.row_group_tokens) for name, cut in cuts.items()}
         if len(jobs) <= _DRIVER_PARTS:
             measured = [profiler.measure(*job) for job in jobs]
         else:
@@ -164,7 +162,8 @@ class Screening:
         if not known and stored:  # every file has changed, and what they held is still there
             known = [(root, part) for part in stored.parts if changes.reusable >= {*part.files}]
         known.sort(key=lambda placed: -sum(placed[1].row_group_tokens))
-        pieces, tokens = [np.zeros((0, 9))], 0
+        pieces: list[Sums] = []
+        tokens = 0
         for place, part in known[:_USUAL_PARTS]:
             if tokens < _USUAL_TOKENS:
                 pieces += profiler.measure(place, part.name, {}).pieces.values()
@@ -197,7 +196,8 @@ class Screening:
             together = Profile.of(np.vstack([pieces[name] for name in small]))
             what = f"with {len(small) - 1:,} other small file(s),"
             for check in text_checks(together, usual, settings):
-                yield from (_about(check, f"{name}, {what}", name) for name in small)
+                blamed = (n for n in small if shares_fault(check, Profile.of(pieces[n])))
+                yield from (_about(check, f"{name}, {what}", name) for name in blamed)
 
 
 def _stretches(name: str, pieces: Sums | None, had: int | None) -> Iterator[tuple[str, Sums]]:

@@ -38,6 +38,15 @@ def text_checks(text: Profile, usual: Usual, settings: GateSettings) -> Iterator
         yield check
 
 
+def shares_fault(check: Check, text: Profile) -> bool:
+    """Whether a text that is too short to judge has its share in what a `check` of many found."""
+    if check.passed or check.limit is None or check.name == "new_text":
+        return True
+    if check.name == "repetition":
+        return text.surplus > check.limit * text.tokens
+    return text.known < check.limit * (text.tokens - text.surplus)
+
+
 def shrinking_check(tokens: int, before: int, settings: GateSettings) -> Check:
     """Of a changed file. One that is small anyway fails only if nothing is left."""
     share, limit = tokens / before, settings.min_corpus_share

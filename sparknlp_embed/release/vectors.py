@@ -1,16 +1,13 @@
 """Releasing vectors: decide, train, put the version before the gate, and record the result."""
 
 import logging
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
 
 import pyarrow.compute as pc
 
-from sparknlp_embed.config.section import Shapes, is_same
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.changes import Changes, Night, find_changes
 from sparknlp_embed.corpus.tables import Features
@@ -19,32 +16,29 @@ from sparknlp_embed.errors import DamagedError, HeldBackError, InputError
 from sparknlp_embed.evaluation.drift import Comparison
 from sparknlp_embed.evaluation.report import write_report
 from sparknlp_embed.evaluation.scores import scores_of
-from sparknlp_embed.release.decide import Decision, Wanted, decide, version_to_retry
-from sparknlp_embed.release.gate import GATE_WORDS, Gate, Text, Version, finite_check, size_check
+from sparknlp_embed.release.decide import Decision, Wanted
+from sparknlp_embed.release.gate import GATE_WORDS, Gate, Text, Version, finite_check
 from sparknlp_embed.release.publishing import (
-    accepted_files,
     held_back_error,
     record,
     report_decision,
 )
 from sparknlp_embed.release.repair import mend
 from sparknlp_embed.release.screening import Screening
-from sparknlp_embed.runtime.request import Request
+from sparknlp_embed.release.wanted import decide_vectors, find_baseline, wanted_vectors
 from sparknlp_embed.runtime.resources import choose_resources
 from sparknlp_embed.runtime.run import Run
-from sparknlp_embed.runtime.spark import Cluster
-from sparknlp_embed.store.artifacts import find_damage
 from sparknlp_embed.store.corpora import first_rejected
-from sparknlp_embed.store.history import VECTORS, Quarantined
-from sparknlp_embed.store.layout import INPUTS, REPORT, Store, read_tokenizer
+from sparknlp_embed.store.history import VECTORS
+from sparknlp_embed.store.layout import REPORT, Store, read_tokenizer
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import CorpusManifest, FileRecord, RowCounts
+from sparknlp_embed.store.manifests import CorpusManifest
 from sparknlp_embed.store.pointers import reserve_number
 from sparknlp_embed.store.version_records import Check, VersionManifest
-from sparknlp_embed.store.versions import LOOKUP, commit_version, read_words
+from sparknlp_embed.store.versions import commit_version, read_words
 from sparknlp_embed.training.driver import Trained, check_method, train_model
 from sparknlp_embed.training.methods import method_named
-from sparknlp_embed.training.warm_start.pretrained import check_initial_vectors, state_of
+from sparknlp_embed.training.warm_start.pretrained import check_initial_vectors
 from sparknlp_embed.training.warm_start.replay import known_and_new
 from sparknlp_embed.vectors.loading import load_folder
 from sparknlp_embed.vectors.vectors import Vectors
@@ -54,54 +48,6 @@ log = logging.getLogger(__name__)
 FEWEST_WORDS = 2  # in a vocabulary that vectors can be trained on
 
 _EXAMPLES = 15  # of each kind, for the report
-
-
-def changes_to_train_on(request: Request, cluster: Cluster, night: Night | None = None) -> Changes:
-    """`find_changes`. Under other settings, the files of a held-back version are tried again."""
-    store, settings = request.store, request.settings
-    held = version_to_retry(store.history().of(VECTORS), _judged_by(settings))
-    baseline = _baseline(store) if held else None
-    if baseline and baseline.corpus.text != settings.text:
-        held = None  # with other words, the gate could not check them again
-
-    def is_retried(entry: Quarantined) -> bool:
-        if entry.version:
-            return entry.version == held
-        gate = settings.shaping(Shapes.GATE)
-        return entry.judged_by is not None and not is_same(entry.judged_by, gate)
-
-    return find_changes(request, cluster, night, is_retried)
-
-
-def wanted_vectors(
-    request: Request, changes: Changes, night: Night | None, corpus: CorpusManifest | None = None
-) -> Wanted:
-    """The version that a run makes of the `corpus`; or in a dry run, of the one that is to come.
-
-    A night does not look at the initial vectors, which only its first version has needed.
-    """
-    settings = request.settings
-    initial = None if night else state_of(settings.training.initial_vectors)
-    made_from = corpus.made_from if corpus else changes.made_from(settings)
-    records, unread = (corpus.files, []) if corpus else (changes.kept, changes.to_read)
-    wordless = {name for name, record in records.items() if not record.rows.tokens}
-    return Wanted(
-        made_from=made_from.adding(_trained_by(settings), initial),
-        settings=_judged_by(settings),
-        files=corpus.fingerprints if corpus else changes.fingerprints,
-        quarantined=changes.quarantined,
-        wordless=wordless | {source.name for source in unread if not source.size},
-        has_collapsed=not unread and _has_collapsed(request, records),
-        nightly=night is not None,
-        can_go_on=method_named(settings.training.method).is_iterative,
-        full=night is not None and night.full,
-    )
-
-
-def decide_vectors(store: Store, wanted: Wanted, is_whole: bool) -> Decision:
-    """`decide`, for a store whose current version `is_whole` or not."""
-    model = store.history().of(VECTORS)
-    return decide(model, wanted, accepted_files(store, VECTORS, model.current), not is_whole)
 
 
 class Release:
@@ -123,7 +69,7 @@ class Release:
         """`update_corpus`, without the new files that are not fit to train on."""
         run, store = self._run, self._run.store
         self._is_whole = mend(store, VECTORS, store.history().of(VECTORS).current, run.staging)
-        screening = Screening(run, _baseline(store), bool(self._night))
+        screening = Screening(run, find_baseline(store), bool(self._night))
         corpus, changes = update_corpus(run, changes, FEWEST_WORDS, screening)
         self._text_checks = screening.checks
         return corpus, replace(changes, quarantined=screening.record(changes))
@@ -188,9 +134,8 @@ class Release:
             vectors = Vectors(*load_folder(trained.folder, tokenizer, GATE_WORDS))
             manifest = self._describe(corpus, wanted, trained, warm_from)
             if not manifest.failures:
-                manifest = manifest.model_copy(
-                    update={"scores": scores_of(vectors, self._gate.sets)}
-                )
+                scores = scores_of(vectors, self._gate.sets)
+                manifest = manifest.model_copy(update={"scores": scores})
             if not manifest.failures and current:
                 new = Version(manifest, vectors)
                 manifest = self._judge(new, current, baseline, corpus, trained.folder)
@@ -254,13 +199,12 @@ class Release:
             Comparison(old.vectors, new.vectors).drift(old.manifest.version) for old in pinned
         ]
         words, old_words = map(read_words, (folder, store.root / current.manifest.folder))
+        new_words = words.filter(pc.invert(pc.is_in(words, old_words)))
         findings = {
             "checks": [*new.manifest.checks, *checks],
             "drift": drift,
             "moved_most": comparison.moved_most(_EXAMPLES),
-            "new_words": words.filter(pc.invert(pc.is_in(words, old_words)))[
-                :_EXAMPLES
-            ].to_pylist(),
+            "new_words": new_words[:_EXAMPLES].to_pylist(),
         }
         return new.manifest.model_copy(update=findings)
 
@@ -270,9 +214,8 @@ class Release:
         quarantined = {entry.fingerprint for entry in run.store.history().of(VECTORS).quarantine}
         if quarantined.isdisjoint(corpus.fingerprints.values()):
             return
-        with suppress(
-            HeldBackError, InputError
-        ):  # nothing usable is left; they stay until there is
+        # If nothing usable is left, they stay until there is.
+        with suppress(HeldBackError, InputError):
             night = Night(full=False) if self._night else None  # so that only those files are read
             changes = find_changes(run.request, run.cluster, night)
             corpus, _ = update_corpus(run, changes, FEWEST_WORDS)
@@ -282,34 +225,6 @@ class Release:
                 tables.update_all()
             elif self._method.reads_cells:
                 tables.update_cooccurrence()
-
-
-def _trained_by(settings: Settings) -> dict[str, Any]:
-    """The settings that shape the vectors of a given corpus."""
-    shaping = settings.shaping(Shapes.VECTORS)
-    if method_named(settings.training.method).reads_cells:
-        return shaping | settings.shaping(Shapes.TABLE, "cooccurrence")
-    return shaping
-
-
-def _judged_by(settings: Settings) -> dict[str, Any]:
-    return _trained_by(settings) | settings.shaping(Shapes.WORDS | Shapes.CORPUS | Shapes.GATE)
-
-
-def _has_collapsed(request: Request, files: Mapping[str, FileRecord]) -> bool:
-    baseline, gate = _baseline(request.store), request.settings.gate
-    rows = RowCounts.total([record.rows for record in files.values()])
-    return bool(baseline and not size_check(baseline.corpus.rows, rows, True, gate).passed)
-
-
-def _baseline(store: Store) -> VersionManifest | None:
-    """The last trusted version that was trained here, and whose words and vectors are whole."""
-    for number in store.history().of(VECTORS).trusted:
-        with suppress(DamagedError):
-            manifest = store.version(number)
-            if not manifest.imported and not find_damage(store, manifest, only=[INPUTS, *LOOKUP]):
-                return manifest
-    return None
 
 
 def _current_and_baseline(store: Store) -> tuple[Version | None, Version | None]:

@@ -10,6 +10,8 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest, PartRecord, Pointer
 from sparknlp_embed.store.parts import PART_TABLES, part_file, read_rejected
 
+Placed = tuple[Location, PartRecord]  # the folder that holds a part, and its record
+
 
 def corpus_tables(store: Store, number: int) -> dict[str, Location]:
     """The folder of each table of a corpus."""

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location, parquet_options
-from sparknlp_embed.store.manifests import PartRecord
 from sparknlp_embed.text.repeats import find_repeats, numbers_among
 from sparknlp_embed.text.tokenized import Tokenized, count_ids
 from sparknlp_embed.text.word_index import WordIndex
@@ -25,7 +24,6 @@ PIECE_TOKENS = 32_768  # a longer document takes several rows
 ROW_GROUP_TOKENS = 65_536  # what training reads at a time, and so how finely it shuffles
 
 PART_TABLES = ("documents", "dictionary", "counts", "rejected")
-Placed = tuple[Location, PartRecord]  # a part, and the folder that holds it
 _PLACES = ["file", "row", "document_id", "text_hash"]
 
 

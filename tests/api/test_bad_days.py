@@ -115,6 +115,12 @@ def test_many_small_files_are_judged_together(nights):
         nights.add(f"page-{number}.txt", [f"Access denied. Your reference is {number}"])
     with pytest.raises(HeldBackError, match=r"100 file\(s\) are set aside"):
         nights.run()
+    for number in range(100):
+        nights.add(f"page-{number}.txt", [f"Access is denied. Your reference is {number}"])
+    nights.add("small.txt", phrase_lines(3, seed=1))
+    assert nights.run()["documents"] == 2003
+    nights.add_garbage()
+    assert nights.run(full=True)["version"] == 3
 
 
 def test_a_night_without_new_tokens_makes_no_version_and_names_what_it_saw(nights):
