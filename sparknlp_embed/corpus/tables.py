@@ -77,9 +77,10 @@ class Features:
     def cells_to_train_on(self, shared: bool) -> FeatureManifest:
         """The `cooccurrence` table; or if passages repeat, one without their surplus copies."""
         parts, rows = self._part_names, self.corpus.summary.rows
+        words = self.corpus.summary.vocabulary_size
         is_bounded = bounds_repeats(self.settings.training, self.settings.text, rows) and (
             len(parts) > _SEARCHED_PARTS
-            or any(read_surplus(self.store.root, p, 0).any() for p in parts)
+            or any(read_surplus(self.store.root, p, words).any() for p in parts)
         )
         if not is_bounded:
             return self.update_cooccurrence(shared)

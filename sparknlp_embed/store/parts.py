@@ -103,7 +103,7 @@ def read_files(root: Location, name: str) -> list[tuple[str, int]]:
 def read_surplus(root: Location, name: str, vocabulary: int) -> NDArray[np.bool_]:
     """Which of a part's tokens are surplus copies of a repeated passage."""
     is_number = numbers_among(read_dictionary(root, name))
-    return find_repeats(*read_tokens(root, name), is_number, vocabulary).surplus
+    return find_repeats(*read_tokens(root, name), is_number).left_out(vocabulary)
 
 
 def read_id_map(root: Location, name: str, words: WordIndex) -> NDArray[np.int32]:

@@ -38,8 +38,13 @@ Positions = NDArray[np.int64]
 class Repeats:
     """The repeated passages among some tokens."""
 
-    surplus: NDArray[np.bool_]  # for each token, whether it is in a copy that training leaves out
+    surplus: NDArray[np.bool_]  # for each token, whether it is in a copy too many
     passages: NDArray[np.int64]  # (passages, 3): the first copy's start and end, and the copies
+
+    def left_out(self, vocabulary: int) -> NDArray[np.bool_]:
+        """The `surplus`; but none of a toy corpus, which has few words and little but repeats."""
+        is_toy = vocabulary < _RICH_VOCABULARY and 2 * self.surplus.sum() > len(self.surplus)
+        return self.surplus & (not is_toy)
 
 
 def numbers_among(words: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
@@ -48,16 +53,9 @@ def numbers_among(words: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
 
 
 def find_repeats(
-    ids: NDArray[np.int32],
-    documents: NDArray[np.int32],
-    is_number: NDArray[np.bool_],
-    vocabulary: int = 0,
+    ids: NDArray[np.int32], documents: NDArray[np.int32], is_number: NDArray[np.bool_]
 ) -> Repeats:
-    """Each token has its word's id and its document's number; `is_number` is by word id.
-
-    Text that is mostly repeats keeps some copies of each, unless the size of the corpus's
-    `vocabulary` shows that there is more to learn from.
-    """
+    """Each token has its word's id and its document's number; `is_number` is by word id."""
     starts, lengths = runs(documents)
     words = _alike_numbers(ids, starts, is_number)
     is_short = lengths <= _SHORT
@@ -67,25 +65,17 @@ def find_repeats(
     is_repeated = copies > FREE_COPIES
     whole = np.stack([starts, starts + lengths, copies], axis=1)[is_repeated & (rank == 0)]
     run_starts, run_rank, run_copies = _repeated_runs(words, short[np.repeat(is_repeated, lengths)])
-
-    def surplus(of_a_flood: int) -> NDArray[np.bool_]:
-        found = np.zeros(len(ids), bool)
-        found[short[np.repeat(_is_surplus(rank, copies, of_a_flood), lengths)]] = True
-        chosen = run_starts[_is_surplus(run_rank, run_copies, of_a_flood)]
-        for offset in range(_RUN):
-            found[chosen + offset] = True
-        return found
-
-    left_out = surplus(0)
-    if vocabulary < _RICH_VOCABULARY and 2 * np.count_nonzero(left_out) > len(ids):
-        left_out = surplus(KEPT_COPIES)
+    surplus = np.zeros(len(ids), bool)
+    surplus[short[np.repeat(_is_surplus(rank, copies), lengths)]] = True
+    chosen = run_starts[_is_surplus(run_rank, run_copies)]
+    for offset in range(_RUN):
+        surplus[chosen + offset] = True
     within = _joined(run_starts[run_rank == 0], run_copies[run_rank == 0])
-    return Repeats(left_out, np.vstack([whole, within]))
+    return Repeats(surplus, np.vstack([whole, within]))
 
 
-def _is_surplus(rank: Positions, copies: Positions, of_a_flood: int) -> NDArray[np.bool_]:
-    kept = np.where(copies > FLOOD_COPIES, of_a_flood, KEPT_COPIES)
-    return (copies > FREE_COPIES) & (rank >= kept)
+def _is_surplus(rank: Positions, copies: Positions) -> NDArray[np.bool_]:
+    return (copies > FLOOD_COPIES) | ((copies > FREE_COPIES) & (rank >= KEPT_COPIES))
 
 
 def _alike_numbers(

@@ -58,7 +58,9 @@ class WordChunks:
             if unit not in self._surplus:
                 part, together = units.files[file], np.flatnonzero(units.file_of == file)
                 tokens = read_tokens(plan.source, part, units.row_groups[together].tolist())
-                surplus = find_repeats(*tokens, self.dictionary(part).is_number, plan.words).surplus
+                surplus = find_repeats(*tokens, self.dictionary(part).is_number).left_out(
+                    plan.words
+                )
                 pieces = np.split(surplus, units.tokens[together].cumsum()[:-1])
                 for number, piece in zip(together.tolist(), pieces, strict=True):
                     self._surplus[number] = np.packbits(piece) if piece.any() else None

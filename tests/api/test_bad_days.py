@@ -156,7 +156,7 @@ def test_a_repeated_line_is_counted_but_does_not_steer_the_vectors(start_nights,
 
 
 def test_token_lists_keep_their_repeats(spark, tmp_path):
-    lists = [line.split() for line in phrase_lines(300)] + [["t1w1", "t7w7", "t7w8"]] * 3000
+    lists = [line.split() for line in phrase_lines(300)] + [["t1w1", "t7w7", "t7w8"]] * 2000
     similarities = {}
     for kind, cell in ("lists", list), ("text", " ".join):
         file = write_rows(tmp_path / f"{kind}.jsonl", [{"text": cell(words)} for words in lists])

@@ -72,8 +72,8 @@ def test_shuffled_labels_that_are_appended_to_a_file_are_found(labels):
     labels.add("rows.jsonl", labelled_rows(650))
     labels.train()
     labels.add("rows.jsonl", labelled_rows(650) + shuffled(labelled_rows(350, seed=1)))
-    for message in "new_labels", "every input is in quarantine":
-        with pytest.raises(HeldBackError, match=message):
+    for _ in range(2):
+        with pytest.raises(HeldBackError, match=r"version 2.*\n  new_labels"):
             labels.train()
     assert Classifier.load(labels.store).predict("class1word0") == "NA"
 

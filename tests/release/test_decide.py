@@ -1,5 +1,7 @@
 """The decision of a run, and the rules of the history, on plain values."""
 
+from dataclasses import replace
+
 import pytest
 
 from sparknlp_embed import Settings, Tokenizer
@@ -50,7 +52,10 @@ HELD, UNDONE = ("held_back", "abc"), ("rolled_back", "abc")
         ([], wanted("ab"), "nothing", "nothing is new"),
         ([], wanted("abc"), "warm_start", "the input changed"),
         ([], wanted("aB"), "warm_start", "the input changed"),
-        ([], wanted("a"), "warm_start", "the input changed"),
+        ([], wanted("a"), "nothing", "nothing is new"),
+        ([], wanted("a", nightly=False), "from_scratch", "the input changed"),
+        ([], replace(wanted("a"), has_collapsed=True), "warm_start", "the input changed"),
+        ([], replace(wanted("abc"), wordless={"c"}), "nothing", "nothing is new"),
         ([], wanted("abc", nightly=False), "from_scratch", "the input changed"),
         ([], wanted("ab", full=True), "from_scratch", "--full"),
         ([], wanted("ab", training={"window": 3}), "from_scratch", "training.window changed"),
@@ -68,7 +73,12 @@ HELD, UNDONE = ("held_back", "abc"), ("rolled_back", "abc")
         ([("held_back", "aB")], wanted("a", quarantined="B"), "held_back", "in quarantine"),
         ([UNDONE], wanted("ab", quarantined="c"), "nothing", "nothing is new"),
         ([UNDONE], wanted("abc"), "nothing", "version 2, which was rolled back"),
-        ([("rolled_back", "a")], wanted("a"), "nothing", "version 2, which was rolled back"),
+        (
+            [("rolled_back", "a")],
+            wanted("a", nightly=False),
+            "nothing",
+            "version 2, which was rolled back",
+        ),
         ([("candidate", "abc")], wanted("abc"), "warm_start", "the input changed"),
     ],
 )

@@ -14,5 +14,5 @@ def test_passages_are_held_out_by_their_own_words(documents, repeats):
     passages = [words[n : n + 256] for words in documents for n in range(0, len(words), 256)]
     expected = [sum(hashes[w] for w in own) % 2**32 < 2**32 // 200 for own in passages for _ in own]
     numbers = np.repeat(np.arange(len(documents)), list(map(len, documents)))
-    dictionary = Dictionary(np.arange(4), np.array(hashes, np.uint32))
+    dictionary = Dictionary(np.arange(4), np.array(hashes, np.uint32), np.zeros(4, bool))
     assert dictionary.held_out(np.concatenate(documents), numbers).tolist() == expected

@@ -1,5 +1,4 @@
 import random
-from itertools import chain
 
 import numpy as np
 import pytest
@@ -7,7 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparknlp_embed import Tokenizer
-from sparknlp_embed.text.repeats import FREE_COPIES, KEPT_COPIES, find_repeats, numbers_among
+from sparknlp_embed.text.repeats import (
+    FLOOD_COPIES,
+    FREE_COPIES,
+    KEPT_COPIES,
+    find_repeats,
+    numbers_among,
+)
 
 NAMES = ["Ann", "Bo Lee", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ida", "Jo", "Kit", "Lu"]
 
@@ -62,13 +67,13 @@ def test_rows_of_numbers_and_a_word_in_different_sentences_are_no_repeats(review
     assert trained(codes + sentences) == Tokenizer().encode(codes + sentences).to_lists()
 
 
-@given(st.lists(st.lists(st.sampled_from(["a", "b", "7"]), max_size=60), max_size=FREE_COPIES))
-def test_any_text_keeps_its_first_words(documents):
-    kept = trained([" ".join(words) for words in documents] or [""])
-    assert next(chain(*kept), None) == next(chain(*documents), None)
+@given(st.lists(st.lists(st.sampled_from(["a", "b", "7"]), max_size=7), max_size=2))
+def test_text_that_is_too_short_to_repeat_is_kept(documents):
+    texts = [" ".join(words) for words in documents] or [""]
+    assert trained(texts) == [text.split() for text in texts]
 
 
-@given(st.integers(1, 40))
+@given(st.integers(1, 60))
 def test_copies_are_free_up_to_a_limit(copies):
     kept = sum(map(bool, trained(["one two three"] * copies)))
-    assert kept == (copies if copies <= FREE_COPIES else KEPT_COPIES)
+    assert kept == (copies if copies <= FREE_COPIES else KEPT_COPIES * (copies <= FLOOD_COPIES))

@@ -14,7 +14,10 @@ def planned(spark, tmp_path):
     """Prepare lines of text, and give the plan and the vocabulary for training on them."""
 
     def plan(lines, min_count=1, **training):
-        corpus, training = tmp_path / "corpus.txt", TrainingSettings(**training)
+        corpus, training = (
+            tmp_path / "corpus.txt",
+            TrainingSettings(bound_repeats=False, **training),
+        )
         if not corpus.exists():
             write_lines(corpus, lines)
         reads_cells = method_named(training.method).reads_cells
