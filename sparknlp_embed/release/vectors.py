@@ -4,6 +4,7 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from importlib import import_module
 
 import pyarrow.compute as pc
@@ -228,13 +229,10 @@ class Release:
 
 
 def _current_and_baseline(store: Store) -> tuple[Version | None, Version | None]:
-    """The first trusted version that can be read, and the first of those that was trained here."""
-    current = None
-    for version in filter(None, (_load(store, n) for n in store.history().of(VECTORS).trusted)):
-        current = current or version
-        if not version.manifest.imported:
-            return current, version
-    return current, None
+    """The first trusted version that can be read, and the first such of the `baselines`."""
+    model, load = store.history().of(VECTORS), cache(partial(_load, store))
+    current = next(filter(None, map(load, model.trusted)), None)
+    return current, next(filter(None, map(load, model.baselines)), None)
 
 
 def _load(store: Store, number: int) -> Version | None:

@@ -92,10 +92,10 @@ def _has_collapsed(request: Request, files: Mapping[str, FileRecord]) -> bool:
 
 
 def find_baseline(store: Store) -> VersionManifest | None:
-    """The last trusted version that was trained here, and whose words and vectors are whole."""
-    for number in store.history().of(VECTORS).trusted:
+    """The first of the `baselines` whose words and vectors are whole."""
+    for number in store.history().of(VECTORS).baselines:
         with suppress(DamagedError):
             manifest = store.version(number)
-            if not manifest.imported and not find_damage(store, manifest, only=[INPUTS, *LOOKUP]):
+            if not find_damage(store, manifest, only=[INPUTS, *LOOKUP]):
                 return manifest
     return None

@@ -64,9 +64,17 @@ class ModelHistory(BaseModel):
         return sorted(self.in_state("published"), key=lambda n: (n != self.current, -n))
 
     @property
+    def baselines(self) -> list[int]:
+        """The versions that were trained here, in the order in which new text is judged by them.
+
+        The first is the current one, unless that was imported. One that was rolled back comes last.
+        """
+        numbers = [*self.trusted, *reversed(self.in_state("rolled_back"))]
+        return [number for number in numbers if not self.versions[number].imported]
+
+    @property
     def baseline(self) -> int | None:
-        """The version whose files count as accepted: the current one, unless it was imported."""
-        return next((n for n in self.trusted if not self.versions[n].imported), None)
+        return next(iter(self.baselines), None)
 
     def in_state(self, *states: State) -> list[int]:
         return sorted(n for n, entry in self.versions.items() if entry.state in states)
