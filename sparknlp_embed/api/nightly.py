@@ -1,5 +1,6 @@
 """The nightly run: take in what changed, train on from the current version, gate, and publish."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sparknlp_embed.api.info import info
@@ -7,6 +8,7 @@ from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.changes import Night
 from sparknlp_embed.corpus.tables import Features
 from sparknlp_embed.release.repair import mend
+from sparknlp_embed.release.screening import with_news_marked
 from sparknlp_embed.release.vectors import Release
 from sparknlp_embed.release.wanted import changes_to_train_on, decide_vectors, wanted_vectors
 from sparknlp_embed.runtime.inputs import Inputs
@@ -59,6 +61,8 @@ def _dry_run(request: Request, night: Night, spark: SparkSession | None) -> dict
     with spark_cluster(spark, 1, staging=None) as cluster:
         changes = changes_to_train_on(request, cluster, night)
     store = request.store
-    is_whole = mend(store, VECTORS, store.history().of(VECTORS).current, staging=None)
+    model = store.history().of(VECTORS)
+    changes = replace(changes, quarantined=with_news_marked(changes, model, request.settings))
+    is_whole = mend(store, VECTORS, model.current, staging=None)
     decision = decide_vectors(store, wanted_vectors(request, changes, night), is_whole)
     return {"decision": decision.action, "reason": decision.reason, **changes.listing()}

@@ -176,7 +176,7 @@ def _quarantined_by_vectors(
     inputs: Survey, quarantine: list[Quarantined]
 ) -> dict[str, Quarantined]:
     """The usable inputs that have the same content, although they are read in another way."""
-    by_checksum = {entry.fingerprint.checksum: entry for entry in quarantine}
+    by_checksum = {entry.fingerprint.checksum: entry for entry in quarantine if not entry.by_name}
     checksums = {name: source.checksum for name, source in inputs.usable.items()}
     for entry in quarantine:
         if entry.file in checksums and entry.file in inputs.frames:  # known by its chosen columns

@@ -66,4 +66,4 @@ def _plain(value: Any) -> str:
         )
     if isinstance(value, list):
         return " ".join(map(_plain, value)) or "none"
-    return "none" if value is None else str(value)
+    return "none" if value is None else " ".join(map(str.strip, str(value).splitlines()))

@@ -17,7 +17,7 @@ from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.store.artifacts import damage_in_words, find_damage
 from sparknlp_embed.store.corpora import part_paths
-from sparknlp_embed.store.history import VECTORS, Quarantined
+from sparknlp_embed.store.history import VECTORS, Quarantined, covered
 from sparknlp_embed.store.layout import TOKENIZER, Store, read_tokenizer
 from sparknlp_embed.store.manifests import CorpusManifest, FileRecord
 from sparknlp_embed.store.provenance import Fingerprint, MadeFrom
@@ -134,6 +134,16 @@ class Changes:
             for name, reason in reasons.items()
         )
 
+    def check_last_good_text(self) -> None:
+        """Refuse to lose what is stored of a file that is set aside, and cannot be read again."""
+        for name, entry in self.quarantined.items():
+            record = self.stored.files.get(name) if self.stored else None
+            if record and record.fingerprint != entry.fingerprint and name not in self.reusable:
+                raise InputError(
+                    f"this run has to read {name} again, and it is in quarantine, so its last good "
+                    "text would be lost.\nMend the file, delete it, or take it in with accept."
+                )
+
     def listing(self) -> dict[str, list[str]]:
         """The names of the files, by what happens to them."""
         before = self.stored.files if self.stored else {}
@@ -191,6 +201,7 @@ def find_changes(
         is_tolerant,
     )
     changes = changes.without_unreadable(inputs.unreadable).postponing(inputs.in_flight)
+    changes.check_last_good_text()
     if needed := absent - changes.kept.keys():
         raise InputError(
             f"this run has to read {min(needed)} again, and only Python can pass a DataFrame.\n"
@@ -267,13 +278,12 @@ def _unread_in_quarantine(
 ) -> dict[str, Quarantined]:
     """Inputs that this run cannot look at stay in quarantine, unless other content is stored."""
     fingerprints = stored.fingerprints if stored else {}
-    by_content = {entry.fingerprint: entry for entry in quarantine}
-    by_name = {entry.file: entry for entry in quarantine}
-    entries = {
-        name: by_content.get(fingerprints[name]) if name in fingerprints else by_name.get(name)
-        for name in unread
+    never_stored = {
+        q.file: q for q in quarantine if q.file in unread and q.file not in fingerprints
     }
-    return {name: entry for name, entry in entries.items() if entry}
+    return never_stored | covered(
+        {n: fingerprints[n] for n in unread if n in fingerprints}, quarantine
+    )
 
 
 def _check_unnamed(stored: CorpusManifest | None, inputs: Survey) -> None:

@@ -11,7 +11,7 @@ from sparknlp_embed.corpus.sources import Sources
 from sparknlp_embed.corpus.stamps import is_in_window, is_stale, renewed, with_checksum
 from sparknlp_embed.errors import HeldBackError, InputError
 from sparknlp_embed.store.checksums import Checksums
-from sparknlp_embed.store.history import Quarantined
+from sparknlp_embed.store.history import Quarantined, covered
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Stamp
 
@@ -60,14 +60,12 @@ def survey(
         for file in files
         if file.name not in unread and is_in_window(file, stamps[file.name].since_ns)
     ]
-    entries = {entry.fingerprint: entry for entry in quarantine if entry.is_readable}
     found = {source.name: source for source in (*known, *sources.tables)}
+    quarantined = covered({name: source.fingerprint for name, source in found.items()}, quarantine)
     return Survey(
-        usable={n: source for n, source in found.items() if source.fingerprint not in entries},
+        usable={name: source for name, source in found.items() if name not in quarantined},
         frames=sources.frames,
-        quarantined={
-            n: entries[s.fingerprint] for n, s in found.items() if s.fingerprint in entries
-        },
+        quarantined=quarantined,
         in_flight=frozenset(in_flight),
         checked=frozenset(file.name for file in stale),
         unreadable=errors,

@@ -79,6 +79,7 @@ def update_corpus(
             report_copies(run, changes)
             save_stamps(run.store, VECTORS, changes.inputs.stamps)
             return corpus, changes
+        changes.check_last_good_text()
         if not changes.fingerprints:
             raise nothing_left(run.store.root, changes.quarantined)
 

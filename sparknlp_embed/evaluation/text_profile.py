@@ -30,6 +30,7 @@ SHOWN_PASSAGES = 5
 _PAIRS_A_PART, _PAIRS_A_PIECE = 12_000, 300  # that are sampled; the second for a small file
 _PIECES, _LEAST_PIECE = 6, 2000  # of one file in one part; and the fewest tokens in one
 _SHOWN_WORDS = 30
+_NO_CUTS = np.zeros(0, np.int64)
 
 Sums = NDArray[np.float64]  # the fields of `Profile`, in the last axis
 
@@ -93,8 +94,8 @@ class Profiler:
             vectors = Vectors(*load_folder(self.folder, Tokenizer(), self.words))
         return vectors, WordIndex(pa.chunked_array([vectors.words], pa.string()))
 
-    def measure(self, root: Location, part: str, cuts: Mapping[str, int]) -> Measured:
-        """A piece also begins after as many of a file's tokens in this part as `cuts` says."""
+    def measure(self, root: Location, part: str, cuts: Mapping[str, NDArray[np.int64]]) -> Measured:
+        """A piece also begins after each of a file's `cuts`, counted in its tokens in this part."""
         vectors, index = self._model
         dictionary, (ids, documents) = Dictionary.read(root, part, index), read_tokens(root, part)
         if not len(ids):
@@ -105,7 +106,7 @@ class Profiler:
         names, counts = zip(*read_files(root, part), strict=True)
         bounds = np.searchsorted(documents, np.cumsum([0, *counts]), "right").tolist()
         pieces = {
-            name: _pieces(start, end, cuts.get(name, 0))
+            name: _pieces(start, end, cuts.get(name, _NO_CUTS))
             for name, (start, end) in zip(names, pairwise(bounds), strict=True)
             if start < end
         }
@@ -132,11 +133,11 @@ def _most_repeated(
         yield start, " ".join(word[:40] for word in shown), copies
 
 
-def _pieces(start: int, end: int, cut: int) -> NDArray[np.int64]:
+def _pieces(start: int, end: int, cuts: NDArray[np.int64]) -> NDArray[np.int64]:
     """Where each piece of a file's tokens begins."""
     count = min(max((end - start) // _LEAST_PIECE, 1), _PIECES)
     starts = np.linspace(start, end, count, endpoint=False, dtype=np.int64)
-    return np.union1d(starts, [start + cut]) if 0 < cut < end - start else starts
+    return np.union1d(starts, start + cuts[(cuts > 0) & (cuts < end - start)])
 
 
 def _gains(

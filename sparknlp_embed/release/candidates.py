@@ -9,7 +9,7 @@ from sparknlp_embed.corpus.update import update_corpus
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.release.vectors import FEWEST_WORDS
 from sparknlp_embed.runtime.run import Run
-from sparknlp_embed.store.history import VECTORS
+from sparknlp_embed.store.history import VECTORS, covered
 from sparknlp_embed.store.manifests import CorpusManifest
 
 log = logging.getLogger(__name__)
@@ -34,8 +34,7 @@ def candidate_corpus(run: Run, changes: Changes) -> CorpusManifest:
         return update_corpus(run, changes, FEWEST_WORDS)[0]
     if frames := [source.name for source in changes.to_read if source.name in run.request.frames]:
         raise _shared(f"other rows in {frames[0]}")
-    quarantined = {entry.fingerprint for entry in run.store.history().of(VECTORS).quarantine}
-    if changes.damaged or not quarantined.isdisjoint(corpus.fingerprints.values()):
+    if changes.damaged or covered(corpus.fingerprints, run.store.history().of(VECTORS).quarantine):
         problem = "is damaged" if changes.damaged else "still holds text that is in quarantine"
         raise InputError(
             f"the corpus {problem}, and --name cannot change it.\n"

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from sparknlp_embed.config.releases import GateSettings
 from sparknlp_embed.release.gate import size_check, skipped
 from sparknlp_embed.store.classifier_records import ClassifierManifest
-from sparknlp_embed.store.provenance import Fingerprint, files_beyond
+from sparknlp_embed.store.history import Quarantined, covered
+from sparknlp_embed.store.provenance import files_beyond
 from sparknlp_embed.store.version_records import Check
 
 _ERRORS = 2.5  # standard errors; a smaller difference may be chance
@@ -34,7 +35,7 @@ class Validated:
 
 
 def classifier_checks(
-    new: Validated, old: Validated | None, accepted: list[Fingerprint], settings: GateSettings
+    new: Validated, old: Validated | None, accepted: list[Quarantined], settings: GateSettings
 ) -> Iterator[Check]:
     """`old` is the current version, if there is one. A person has `accepted` some new files."""
     if not settings.enabled or new.rows is None:
@@ -46,7 +47,7 @@ def classifier_checks(
     rows = _beside(new.rows, old.rows)
     yield _accuracy(rows, new.manifest, old.manifest, settings.max_score_drop)
     files = files_beyond(new.manifest.files, old.manifest.files)
-    new_files = pa.array([name for name in files if files[name] not in accepted], pa.string())
+    new_files = pa.array(sorted(files.keys() - covered(files, accepted).keys()), pa.string())
     is_new = pc.and_(pc.is_in(rows["file"], new_files), rows["was_right"].is_null())
     if pc.any(is_new).as_py():
         yield from _new_labels(rows.filter(is_new), rows.filter(pc.invert(is_new)), settings)

@@ -128,6 +128,7 @@ def accept_files(store: Store, names: Collection[str]) -> list[str]:
             # A file may have had other content in quarantine before, or have been renamed since.
             seen = {stamps[m][name].checksum for m in stamps if name in stamps[m]}
             chosen = [(m, q) for m, q in found if q.fingerprint.checksum in seen]
+            chosen = [(m, q) for m, q in chosen if q.file == name or not q.by_name]
             chosen = chosen or [(m, q) for m, q in found if q.file == name][-1:]
             if not chosen:
                 raise InputError(f"{name} is not in quarantine. The command status lists what is.")
@@ -136,7 +137,7 @@ def accept_files(store: Store, names: Collection[str]) -> list[str]:
                     raise InputError(f"{name} has to be mended, since {entry.reason}")
                 versions = history.of(model)
                 versions.lift_quarantine({name: entry.fingerprint})
-                versions.accepted.append(entry.fingerprint)
+                versions.accepted.append(entry)
                 if entry.version and entry.version == versions.held_back:
                     versions.versions[entry.version].settings["accepted"] = name  # so it is retried
                 history.events.append(Event(command="accept", model=model, detail=name))

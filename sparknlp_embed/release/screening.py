@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from sparknlp_embed.config.section import Shapes
+from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.corpus.messages import LISTED_FILES
 from sparknlp_embed.evaluation.text_profile import SHOWN_PASSAGES, Measured, Profile, Profiler, Sums
@@ -27,9 +28,10 @@ from sparknlp_embed.release.text_checks import (
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.runtime.shuffle import task_count
 from sparknlp_embed.store.corpora import Placed
-from sparknlp_embed.store.history import VECTORS, Quarantined
+from sparknlp_embed.store.history import VECTORS, ModelHistory, Quarantined, covered
 from sparknlp_embed.store.manifests import FileRecord, RowCounts
 from sparknlp_embed.store.pointers import changing_history
+from sparknlp_embed.store.provenance import Files, files_beyond
 from sparknlp_embed.store.version_records import Check, Repeated, VersionManifest
 from sparknlp_embed.training.driver import bounds_repeats
 
@@ -56,61 +58,74 @@ class Screening:
         run, baseline, self.checks = self._run, self._baseline, []
         if baseline is None and not self._nightly:
             return []
-        known = set(run.store.version_inputs(baseline.version if baseline else None).values())
-        new = {name: record for name, record in files.items() if record.fingerprint not in known}
-        if not new:
-            return []
-        before = changes.stored.files if changes.stored and changes.reusable else {}
-        had = {name: before[name].rows.tokens for name in new if name in before}
-        had = {name: had[name] for name in had if before[name].fingerprint in known and had[name]}
-        profiler = self._profiler(RowCounts.total([record.rows for record in files.values()]))
-        pieces = self._measure(profiler, parts, new, had)
+        accepted = run.store.version_inputs(baseline.version if baseline else None)
+        fingerprints = {name: record.fingerprint for name, record in files.items()}
+        new = {name: files[name] for name in files_beyond(fingerprints, accepted)}
+        had = _tokens_before(changes, fingerprints)
+        checks = list(self._text_checks(changes, parts, new, had)) if new else []
+        if self._nightly:
+            sizes = (
+                (n, shrinking_check(files[n].rows.tokens, had[n], run.settings.gate)) for n in had
+            )
+            checks = [*(_about(check, name, name) for name, check in sizes), *checks]
         if baseline is None or not run.settings.gate.enabled:
             return []
-        accepted = run.store.history().of(VECTORS).accepted
-        judged = {name: new[name] for name in new if new[name].fingerprint not in accepted}
-        usual = self._usual(profiler, changes, parts, new)
-        checks = list(self._checks(judged, pieces, had, usual))
+        exempt = covered(fingerprints, run.store.history().of(VECTORS).accepted)
+        checks = [check for check in checks if check.file not in exempt]
         self.checks = _closest(checks)
-        if not usual.version:
-            self.checks.append(skipped("new_text", "the last version's words cannot be compared"))
-        failures = {check.file: check for check in reversed(checks) if not check.passed}
+        failures = {check.file: check for check in reversed(checks) if check.passed is False}
         unfit = [
-            Quarantined(file=name, fingerprint=new[name].fingerprint, reason=failures[name].detail)
-            for name in new
-            if name in failures
+            Quarantined(
+                file=name,
+                fingerprint=fingerprint,
+                reason=check.detail,
+                by_name=check.name == "file_size",
+            )
+            for name, fingerprint in fingerprints.items()
+            if (check := failures.get(name))
         ]
         if unfit and not self._nightly:
             raise set_aside_error(run.store, self.record(changes.setting_aside(unfit)))
         return unfit
 
+    def _text_checks(
+        self, changes: Changes, parts: list[Placed], new: dict[str, FileRecord], had: dict[str, int]
+    ) -> Iterator[Check]:
+        """Measure the `new` files. Without a baseline, that only finds what repeats."""
+        profiler = self._profiler(new)
+        pieces = self._measure(profiler, parts, new, had)
+        if self._baseline and self._run.settings.gate.enabled:
+            usual = self._usual(profiler, changes, parts, new)
+            yield from self._checks(new, pieces, had, usual)
+            if not usual.version:
+                yield skipped("new_text", "the last version's words cannot be compared")
+
     def record(self, changes: Changes) -> dict[str, Quarantined]:
         """Put the files that this run has set aside in quarantine, and return all left out."""
         run, model = self._run, self._run.store.history().of(VECTORS)
-        earlier = {entry.file: entry for entry in model.quarantine if not entry.is_readable}
-        entries, gate = {}, run.settings.shaping(Shapes.GATE)
-        for name in sorted(changes.set_aside):
-            entry = changes.quarantined[name]
-            is_old = name in earlier and earlier[name].reason == entry.reason
-            entries[name] = (
-                earlier[name] if is_old else entry.model_copy(update={"judged_by": gate})
-            )
-            if len(entries) <= LISTED_FILES:
-                run.summary.set_aside[name] = entry.reason
-                log.warning(f"set aside: {entry.reason}")
-        renewed = {entry.fingerprint for entry in entries.values()}
-        stays = [q for q in model.quarantine if q.fingerprint not in renewed]
-        quarantine = [*(q for q in stays if q.is_readable or not self._nightly), *entries.values()]
+        left_out = with_news_marked(changes, model, run.settings)
+        found = [left_out[name] for name in sorted(changes.set_aside)]
+        for entry in found[:LISTED_FILES]:
+            log.warning(f"set aside: {entry.reason}")
+        shown = [
+            n for n, q in left_out.items() if n in changes.set_aside or q.judged_by is not None
+        ]
+        run.summary.set_aside = {name: left_out[name].reason for name in shown[:LISTED_FILES]}
+        run.summary.files["set_aside"] = len(shown)
+        renewed = {entry.key for entry in found}
+        stays = [q for q in model.quarantine if q.key not in renewed]
+        quarantine = [*(q for q in stays if q.is_readable or not self._nightly), *found]
         if quarantine != model.quarantine:
             with changing_history(run.store) as history:
                 history.of(VECTORS).quarantine = quarantine
-        return changes.quarantined | entries
+        return left_out
 
-    def _profiler(self, rows: RowCounts) -> Profiler:
+    def _profiler(self, new: Mapping[str, FileRecord]) -> Profiler:
         settings, baseline = self._run.settings, self._baseline
         corpus = baseline.corpus if baseline else None
         can_judge = corpus and corpus.text == settings.text and corpus.rows.tokens >= FEWEST_TOKENS
         folder = self._run.store.root / baseline.folder if baseline and can_judge else None
+        rows = corpus.rows if corpus else RowCounts.total([record.rows for record in new.values()])
         return Profiler(folder, GATE_WORDS, bounds_repeats(settings.training, settings.text, rows))
 
     def _measure(
@@ -120,8 +135,11 @@ class Screening:
         new: Mapping[str, FileRecord],
         had: Mapping[str, int],
     ) -> dict[str, Sums]:
-        """The pieces of each new file. One begins where the file used to end."""
-        jobs, left = [], dict(had)
+        """The pieces of each new file. Some begin where a file that has grown may have."""
+        jobs, left = (
+            [],
+            {n: np.array([had[n], new[n].rows.tokens - had[n]]) for n in new if n in had},
+        )
         for root, part in sorted(parts, key=lambda placed: placed[1].name):
             if not new.keys().isdisjoint(part.files):
                 cuts = {name: left[name] for name in part.files if name in left}
@@ -187,8 +205,6 @@ class Screening:
                 for check in text_checks(Profile.of(sums), usual, settings)
                 if check.name != "repetition" or not what.startswith(_STRETCH)  # training bounds it
             ]
-            if name in had and self._nightly:
-                checks.insert(0, (name, shrinking_check(record.rows.tokens, had[name], settings)))
             yield from (_about(check, what, name) for what, check in checks)
             if 0 < record.rows.tokens < REAL_SIZE and all(check.passed for _, check in checks):
                 small.append(name)
@@ -200,6 +216,29 @@ class Screening:
                 yield from (_about(check, f"{name}, {what}", name) for name in blamed)
 
 
+def with_news_marked(
+    changes: Changes, model: ModelHistory, settings: Settings
+) -> dict[str, Quarantined]:
+    """The files that a run leaves out. One that it could not read last night either is no news."""
+    earlier = {(q.file, q.reason): q for q in model.quarantine if not q.is_readable}
+    news = {"judged_by": settings.shaping(Shapes.GATE)}
+    found = (changes.quarantined[name] for name in changes.set_aside)
+    return changes.quarantined | {
+        q.file: earlier.get((q.file, q.reason)) or q.model_copy(update=news) for q in found
+    }
+
+
+def _tokens_before(changes: Changes, files: Files) -> dict[str, int]:
+    """What each changed file had, unless that text has only moved to another name."""
+    stored, present = changes.stored.files if changes.stored else {}, set(files.values())
+    return {
+        name: record.rows.tokens
+        for name, record in stored.items()
+        if name in files and name in changes.reusable
+        if record.rows.tokens and record.fingerprint not in present
+    }
+
+
 def _stretches(name: str, pieces: Sums | None, had: int | None) -> Iterator[tuple[str, Sums]]:
     """A file, and those stretches of it in which noise must not hide behind the rest."""
     if pieces is None:
@@ -208,6 +247,7 @@ def _stretches(name: str, pieces: Sums | None, had: int | None) -> Iterator[tupl
     ends = pieces[:, 0].cumsum()
     if had and ends[-1] > had:
         yield f"what was added to {name}", pieces[ends > had]
+        yield f"the start of {name}", pieces[ends <= ends[-1] - had]
     count = min(int(ends[-1]) // _LEAST_STRETCH, _STRETCHES, len(pieces))
     if count > 1:
         yield from ((f"{_STRETCH} {name}", stretch) for stretch in np.array_split(pieces, count))

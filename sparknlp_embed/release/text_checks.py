@@ -29,7 +29,7 @@ class Usual:
 
 def text_checks(text: Profile, usual: Usual, settings: GateSettings) -> Iterator[Check]:
     """The checks that this much text allows. Each detail can follow the text's name."""
-    if text.tokens >= _FEWEST_TOKENS:
+    if text.tokens >= _FEWEST_TOKENS or text.surplus >= _FEWEST_WORDS:
         yield _repetition(text, usual.profile, settings)
     words = text.tokens - text.surplus
     if usual.version and words >= _FEWEST_WORDS:

@@ -30,7 +30,7 @@ from sparknlp_embed.release.wanted import decide_vectors, find_baseline, wanted_
 from sparknlp_embed.runtime.resources import choose_resources
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store.corpora import first_rejected
-from sparknlp_embed.store.history import VECTORS
+from sparknlp_embed.store.history import VECTORS, covered
 from sparknlp_embed.store.layout import REPORT, Store, read_tokenizer
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest
@@ -212,8 +212,7 @@ class Release:
     def _drop_quarantined(self, corpus: CorpusManifest) -> None:
         """Take the files that have just been blamed out of the counts again."""
         run, files = self._run, self._run.summary.files
-        quarantined = {entry.fingerprint for entry in run.store.history().of(VECTORS).quarantine}
-        if quarantined.isdisjoint(corpus.fingerprints.values()):
+        if not covered(corpus.fingerprints, run.store.history().of(VECTORS).quarantine):
             return
         # If nothing usable is left, they stay until there is.
         with suppress(HeldBackError, InputError):

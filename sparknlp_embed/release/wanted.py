@@ -53,7 +53,7 @@ def wanted_vectors(
     initial = None if night else state_of(settings.training.initial_vectors)
     made_from = corpus.made_from if corpus else changes.made_from(settings)
     records, unread = (corpus.files, []) if corpus else (changes.kept, changes.to_read)
-    wordless = {name for name, record in records.items() if not record.rows.tokens}
+    wordless = {name for name, record in records.items() if not record.rows.has_pairs}
     return Wanted(
         made_from=made_from.adding(_trained_by(settings), initial),
         settings=_judged_by(settings),

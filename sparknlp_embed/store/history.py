@@ -4,6 +4,7 @@ One write commits a change, and the pointers for other systems follow it. Nothin
 writes a file, so the rules can be tested on plain values.
 """
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -32,15 +33,32 @@ class Entry(BaseModel):
 
 
 class Quarantined(Record):
-    """Content that runs leave out, whatever file it is in."""
+    """Content that runs leave out, as a rule whatever file it is in."""
 
     file: str  # where it was found
     fingerprint: Fingerprint
     reason: str
     version: int | None = None  # that it came with; None if it was set aside before training
+    by_name: bool = False  # if the content is bad only for this file, as when it has been emptied
     is_readable: bool = True  # if not, each night tries it again, and other commands stop at it
     # The gate's settings, if it was set aside since the last version was published.
     judged_by: dict[str, Any] | None = None
+
+    @property
+    def key(self) -> tuple[str | None, Fingerprint]:
+        return self.file if self.by_name else None, self.fingerprint
+
+
+def covered(files: Files, entries: Iterable[Quarantined]) -> dict[str, Quarantined]:
+    """Those of `files` that one of the `entries` stands for, each with it."""
+    by_key = {entry.key: entry for entry in entries}
+    found = ((n, by_key.get((None, file)) or by_key.get((n, file))) for n, file in files.items())
+    return {name: entry for name, entry in found if entry}
+
+
+def _apart_from(files: Files, entries: list[Quarantined]) -> list[Quarantined]:
+    keys = {(name, file) for path, file in files.items() for name in (path, None)}
+    return [entry for entry in entries if entry.key not in keys]
 
 
 class ModelHistory(BaseModel):
@@ -50,7 +68,7 @@ class ModelHistory(BaseModel):
     previous: int | None = None  # the version that was current before
     versions: dict[int, Entry] = {}
     quarantine: list[Quarantined] = []
-    accepted: list[Fingerprint] = []  # by a person, and so not judged again
+    accepted: list[Quarantined] = []  # by a person, and so not judged again
 
     @property
     def held_back(self) -> int | None:
@@ -113,15 +131,13 @@ class ModelHistory(BaseModel):
 
     def lift_quarantine(self, files: Files) -> None:
         """Take `files` out of quarantine."""
-        released = set(files.values())
-        self.quarantine = [entry for entry in self.quarantine if entry.fingerprint not in released]
+        self.quarantine = _apart_from(files, self.quarantine)
 
     def _serve(self, files: Files) -> None:
         """With a version of `files` current, what was set aside before is no longer news."""
         self.lift_quarantine(files)
         self.quarantine = [q.model_copy(update={"judged_by": None}) for q in self.quarantine]
-        served = set(files.values())
-        self.accepted = [fingerprint for fingerprint in self.accepted if fingerprint not in served]
+        self.accepted = _apart_from(files, self.accepted)
 
     def retire(self, settings: RetentionSettings) -> list[int]:
         """Drop old versions, and return their numbers.

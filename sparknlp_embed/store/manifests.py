@@ -124,6 +124,11 @@ class RowCounts(Record):
         rejected = sum((Counter(c.rejected) for c in counts if c.rejected), Counter[str]())
         return cls(**sums, rejected=rejected)
 
+    @property
+    def has_pairs(self) -> bool:
+        """Whether some document has two tokens, and so something to train on."""
+        return self.tokens > self.documents - self.empty_documents
+
     def __add__(self, other: RowCounts) -> RowCounts:
         return self.total([self, other])
 

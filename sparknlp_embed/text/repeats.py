@@ -3,9 +3,10 @@
 A few hundred copies of one line would outweigh all other uses of its words, so training leaves the
 surplus out. Two rules find them, and to both a number is like any other:
 
-- Short documents repeat if they have the same *skeleton*: their words, less those that rarely have
-  these neighbours. A template's fixed words meet in each copy, and a changing name does not.
-- Anywhere else, a run of eight words repeats if it comes again as it is, as a footer does.
+- Documents repeat if they have the same *skeleton*: their words, less those that rarely have these
+  neighbours. A template's fixed words meet in each copy, and a changing name does not.
+- Anywhere else, a run of eight words repeats if it comes again as it is. At the end of documents,
+  where footers are, four are enough. Elsewhere so short a run may well be a term of the field.
 """
 
 from dataclasses import dataclass
@@ -25,10 +26,10 @@ KEPT_COPIES = 2  # of a passage that has more
 FLOOD_COPIES = 40
 
 _RICH_VOCABULARY = 2000
-_RUN, _SHORT = 8, 40  # tokens
+_SHORT, _LEAST_COMMON = 40, 0.15  # tokens; and the share of its runs of four in a longer document
 _FEWEST_FIXED, _LEAST_SHARE = 4, 0.5  # of the words of a document, for its skeleton to tell
 _NUMBER = 2**31  # beyond all word ids
-_FACTORS = np.array([0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D], np.uint32)
+_FACTORS = np.array([0x9E3779B1, 0x85EBCA77], np.uint32)
 
 Words = NDArray[np.uint32]
 Positions = NDArray[np.int64]
@@ -58,20 +59,43 @@ def find_repeats(
     """Each token has its word's id and its document's number; `is_number` is by word id."""
     starts, lengths = runs(documents)
     words = _alike_numbers(ids, starts, is_number)
-    is_short = lengths <= _SHORT
-    short = np.flatnonzero(np.repeat(is_short, lengths))
-    starts, lengths = starts[is_short], lengths[is_short]
-    rank, copies = _copies(_skeletons(words[short], lengths))
-    is_repeated = copies > FREE_COPIES
-    whole = np.stack([starts, starts + lengths, copies], axis=1)[is_repeated & (rank == 0)]
-    run_starts, run_rank, run_copies = _repeated_runs(words, short[np.repeat(is_repeated, lengths)])
+    fours = _hashes_of_fours(words)
+    is_common = _is_common(fours)
+    # A long document has a skeleton worth finding only if many of its runs of four are common.
+    common = np.add.reduceat(is_common, starts, dtype=np.int64)
+    is_tried = (lengths <= _SHORT) | (common >= _LEAST_COMMON * lengths)
+    tried, sizes = np.flatnonzero(np.repeat(is_tried, lengths)), lengths[is_tried]
+    rank, copies = _copies(_skeletons(words[tried], sizes))
     surplus = np.zeros(len(ids), bool)
-    surplus[short[np.repeat(_is_surplus(rank, copies), lengths)]] = True
-    chosen = run_starts[_is_surplus(run_rank, run_copies)]
-    for offset in range(_RUN):
-        surplus[chosen + offset] = True
-    within = _joined(run_starts[run_rank == 0], run_copies[run_rank == 0])
-    return Repeats(surplus, np.vstack([whole, within]))
+    surplus[tried[np.repeat(_is_surplus(rank, copies), sizes)]] = True
+    is_first = (copies > FREE_COPIES) & (rank == 0)
+    passages = [
+        np.stack([starts[is_tried], (starts + lengths)[is_tried], copies], axis=1)[is_first]
+    ]
+
+    is_common[tried[np.repeat(copies > FREE_COPIES, sizes)]] = False  # those are accounted for
+    eights = np.flatnonzero(is_common[:-4] & is_common[4:])
+    rank, copies = _copies(fours[eights].astype(np.uint64) << np.uint64(32) | fours[eights + 4])
+    _mark(surplus, eights[_is_surplus(rank, copies)], 8)
+    is_first = (copies > FREE_COPIES) & (rank == 0)
+    passages.append(_joined(eights[is_first], copies[is_first]))
+
+    ends = (starts + lengths)[lengths >= 8]
+    ends = ends[is_common[ends - 4] & ~surplus[ends - 1]]
+    for width in range(4, 8):
+        rank, copies = _copies(fours[ends - width])
+        if width == 4:
+            passages.append(
+                np.stack([ends - 4, ends, copies], axis=1)[(copies > FLOOD_COPIES) & (rank == 0)]
+            )
+        ends = ends[copies > FLOOD_COPIES]
+        _mark(surplus, ends - width, 4)
+    return Repeats(surplus, np.vstack(passages))
+
+
+def _mark(surplus: NDArray[np.bool_], starts: Positions, width: int) -> None:
+    for offset in range(width):
+        surplus[starts + offset] = True
 
 
 def _is_surplus(rank: Positions, copies: Positions) -> NDArray[np.bool_]:
@@ -110,29 +134,29 @@ def _skeletons(words: Words, lengths: Positions) -> Keys:
     return np.add.reduceat(mixed(keys + order.astype(np.uint64)) * is_fixed, starts)
 
 
-def _repeated_runs(words: Words, known: Positions) -> tuple[Positions, Positions, Positions]:
-    """The start, rank and copies of each repeated run, apart from those that start at `known`."""
-    hashes = words
-    for width, factor in zip((1, 2, 4), _FACTORS, strict=True):  # of the words from each token on
+def _hashes_of_fours(words: Words) -> Words:
+    """A hash of the four words from each token on. Past the end they are made up."""
+    hashes = np.append(words, np.arange(_NUMBER + 1, _NUMBER + 4, dtype=np.uint32))
+    for width, factor in zip((1, 2), _FACTORS, strict=True):
         hashes = (hashes ^ hashes >> 15) * factor
         hashes = hashes[:-width] * factor + hashes[width:]
-    # A hash that comes often enough is equal to the one `FREE_COPIES` after it, once sorted.
+    return hashes
+
+
+def _is_common(hashes: Words) -> NDArray[np.bool_]:
+    """Whether each comes over `FREE_COPIES` times; and wrongly, for a few others."""
     ordered = np.sort(hashes)
-    common = np.unique(ordered[FREE_COPIES:][ordered[FREE_COPIES:] == ordered[:-FREE_COPIES]])
-    is_suspect = np.zeros(1 << 16, bool)
-    is_suspect[common >> 16] = True
-    suspects = np.flatnonzero(is_suspect.take(hashes >> 16))
-    suspects = np.setdiff1d(suspects, known, assume_unique=True)
-    rank, copies = _copies(hashes[suspects])
-    is_repeated = copies > FREE_COPIES
-    return suspects[is_repeated], rank[is_repeated], copies[is_repeated]
+    later = ordered[FREE_COPIES:]
+    table = np.zeros(1 << 20, bool)
+    table[later[later == ordered[: len(later)]] >> 12] = True
+    return table.take(hashes >> 12)
 
 
 def _joined(starts: Positions, copies: Positions) -> Positions:
-    """As `Repeats.passages`: runs that overlap are one passage."""
-    opens = np.flatnonzero(np.diff(starts, prepend=-_RUN) >= _RUN)
+    """As `Repeats.passages`: runs of eight that overlap are one passage."""
+    opens = np.flatnonzero(np.diff(starts, prepend=-8) >= 8)
     last, most = (np.maximum.reduceat(values, opens) for values in (starts, copies))
-    return np.stack([starts[opens], last + _RUN, most], axis=1)
+    return np.stack([starts[opens], last + 8, most], axis=1)
 
 
 def _counts(keys: Keys) -> Positions:

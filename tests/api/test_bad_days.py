@@ -96,6 +96,7 @@ def test_a_setting_that_makes_stored_files_unreadable_stops_the_night(nights):
         (lambda lines: [], "has 0 tokens after 48,000"),
         (lambda lines: lines[:900], "has 21,600 tokens after 48,000"),
         (lambda lines: lines + base64_lines(200), "what was added to"),
+        (lambda lines: base64_lines(200) + lines, "the start of"),
     ],
 )
 def test_a_changed_file_keeps_its_last_good_text_until_a_person_accepts_it(nights, change, reason):
@@ -168,3 +169,26 @@ def test_token_lists_keep_their_repeats(spark, tmp_path):
         )
         similarities[kind] = Vectors.load(tmp_path / kind).similarity("t1w1", "t7w7")
     assert similarities["lists"] > 0.8 > 0.5 > similarities["text"]
+
+
+def test_each_emptied_file_waits_for_its_own_acceptance(nights):
+    files = [nights.add(f"{number}.txt") for number in range(2)]
+    (nights.text / "empty.txt").touch()
+    nights.run()
+    for documents, file in zip((2400, 2200), files, strict=True):
+        file.write_text("")
+        with pytest.raises(HeldBackError, match=f"1 file.*\n  {file} has 0 tokens"):
+            nights.run()
+        with pytest.raises(InputError, match="its last good text would be lost"):
+            nights.run(text={"lowercase": False})
+        assert info(nights.store)["documents"] == documents
+        accept(nights.store, file)
+        assert nights.run()["documents"] == documents - 200
+
+
+def test_a_rotated_file_has_lost_nothing(nights):
+    today = nights.add("today.txt")
+    nights.run()
+    today.rename(nights.text / "yesterday.txt")
+    nights.add("today.txt", phrase_lines(5, seed=1))
+    assert nights.run()["documents"] == 2205

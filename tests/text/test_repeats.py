@@ -35,6 +35,9 @@ def trained(texts):
         "Buy the best pills online at our casino now",
         "Dear {name}, the best casino pays {number} dollars to {other} today",
         "2027-01-{day} {day}:{day} ERROR the server {word} failed to respond",
+        "Hello {name} our school lottery bonus awaits {other} so grab your prize today {name} and "
+        "win at the roulette table {word} before the offer ends on Friday {other} with the best "
+        "wishes from all of us {name} at the casino by the river",
     ],
 )
 def test_few_copies_of_a_template_stay_and_all_of_the_real_text(reviews, template):
@@ -54,8 +57,9 @@ def test_few_copies_of_a_template_stay_and_all_of_the_real_text(reviews, templat
     assert sum(map(bool, kept[len(reviews) :])) <= 20
 
 
-def test_a_footer_leaves_the_documents_that_it_ends(reviews):
-    footer = "This message was sent from our shop, where the best deals are found"
+@pytest.mark.parametrize("start", ["This message was sent from our shop, where the", "The"])
+def test_a_footer_leaves_the_documents_that_it_ends(reviews, start):
+    footer = f"{start} best deals are found"
     kept = trained([f"{review} {footer}" for review in reviews])
     assert sum(words[-3:] == ["deals", "are", "found"] for words in kept) == 0
 
