@@ -10,7 +10,7 @@ from sparknlp_embed.store.version_records import Check
 REAL_SIZE = 2000  # tokens; in this much text, a check that cannot be made fails
 
 _FEWEST_TOKENS, _FEWEST_WORDS, _FEWEST_PAIRS = 200, 50, 30  # to judge by
-_ERRORS = 3  # standard errors; a smaller difference may be chance
+_ERRORS = 2  # standard errors; a smaller difference may be chance
 _LEAST_GAIN = 0.02
 _USUAL_GAIN = 0.1  # on Wikipedia. More comes from learning a text by heart
 _LEAST_KNOWN = 0.5  # of the share of the corpus's own tokens that have a vector
@@ -101,5 +101,5 @@ def _fit(text: Profile, usual: Usual, settings: GateSettings) -> Check | None:
 
 def _usual_gain(gain: Gain) -> float:
     """That of a version on its own text; 0 if it may be chance."""
-    is_real = gain.pairs >= _FEWEST_PAIRS and gain.mean > max(_LEAST_GAIN, _ERRORS * gain.error)
+    is_real = gain.pairs >= _FEWEST_PAIRS and gain.mean > max(_LEAST_GAIN, 2 * _ERRORS * gain.error)
     return min(gain.mean, _USUAL_GAIN) if is_real else 0

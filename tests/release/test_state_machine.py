@@ -74,7 +74,7 @@ class StoreMachine(RuleBasedStateMachine):
     @rule(name=NAMES, kind=st.sampled_from(["good", "good", "bad"]))
     def add_or_change(self, name, kind):
         mark = f"{kind}{len(self.texts)}"
-        make, lines = (phrase_lines, 10) if kind == "good" else (shuffled_lines, 150)
+        make, lines = (phrase_lines, 10) if kind == "good" else (shuffled_lines, 400)
         file = write_lines(self.text / name, [*make(lines, seed=mark, **TOPICS), f"{mark} " * 5])
         self.marks[name] = self.texts[checksum_of(Location(str(file)))] = mark
         self.is_settled = False
