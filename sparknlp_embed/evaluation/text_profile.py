@@ -36,8 +36,8 @@ Sums = NDArray[np.float64]  # the fields of `Profile`, in the last axis
 
 
 @dataclass(frozen=True)
-class Gain:
-    """How much better than chance vectors predict a sample of neighbouring words."""
+class Sampled:
+    """The sums of a figure over a sample of word pairs, such as a gain on chance."""
 
     pairs: float
     total: float
@@ -61,13 +61,14 @@ class Profile:
     tokens: float
     surplus: float  # tokens in the copies of passages that training leaves out
     known: float  # of the other tokens, those that have a vector
-    any_rival: Gain  # against other words of the same text
-    far_rival: Gain  # against the words further on in the document, which tests word order
+    any_rival: Sampled  # the gain on chance, against other words of the same text
+    far_rival: Sampled  # and against the words further on, which tests word order
+    sameness: Sampled  # how often a known word is the same as another that is drawn at random
 
     @classmethod
     def of(cls, pieces: Sums) -> Profile:
-        tokens, surplus, known, *gains = pieces.reshape(-1, 9).sum(axis=0).tolist()
-        return cls(tokens, surplus, known, Gain(*gains[:3]), Gain(*gains[3:]))
+        tokens, surplus, known, *gains = pieces.reshape(-1, 12).sum(axis=0).tolist()
+        return cls(tokens, surplus, known, *(Sampled(*gains[n : n + 3]) for n in (0, 3, 6)))
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ def _gains(
     documents: NDArray[np.int32],
     starts: NDArray[np.int64],
 ) -> list[Sums]:
-    """The columns of both of a `Profile`'s gains, with a row for each piece."""
+    """The columns of a `Profile`'s samples, with a row for each piece."""
     lengths = np.diff(starts, append=len(words))
     sampled = np.minimum(lengths, max(_PAIRS_A_PART // len(starts), _PAIRS_A_PIECE))
     pieces = np.repeat(np.arange(len(starts)), sampled)
@@ -161,4 +162,6 @@ def _gains(
     for chosen, height in (usable, 2), (usable & (rows.min(axis=0) >= 0), len(rows)):
         gains = CHANCE - pair_losses(vectors, rows[:height, chosen])
         columns += [np.bincount(pieces[chosen], gains**power, len(starts)) for power in range(3)]
-    return columns
+    drawn, owners = rows[0, rows[0] >= 0], pieces[rows[0] >= 0]
+    is_same = drawn == np.roll(drawn, 1)
+    return columns + [np.bincount(owners, is_same**power, len(starts)) for power in range(3)]

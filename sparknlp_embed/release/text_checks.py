@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sparknlp_embed.config.releases import GateSettings
-from sparknlp_embed.evaluation.text_profile import Gain, Profile
+from sparknlp_embed.evaluation.text_profile import Profile, Sampled
 from sparknlp_embed.store.version_records import Check
 
 REAL_SIZE = 2000  # tokens; in this much text, a check that cannot be made fails
@@ -13,10 +13,13 @@ _FEWEST_TOKENS, _FEWEST_WORDS, _FEWEST_PAIRS = 200, 50, 30  # to judge by
 _ERRORS = 2  # standard errors; a smaller difference may be chance
 _LEAST_GAIN = 0.02
 _USUAL_GAIN = 0.1  # on Wikipedia. More comes from learning a text by heart
+_MOST_SAMENESS, _USUAL_SAMENESS = 4, 0.05  # times the corpus's; and what any narrow topic may have
 _LEAST_KNOWN = 0.5  # of the share of the corpus's own tokens that have a vector
 
 # What text is compared with if none of the corpus's own is at hand.
-ORDINARY = Profile(1000, 0, 700, Gain(1000, 1000 * _USUAL_GAIN, 0), Gain(0, 0, 0))
+ORDINARY = Profile(
+    1000, 0, 700, Sampled(1000, 1000 * _USUAL_GAIN, 0), Sampled(0, 0, 0), Sampled(100, 1, 1)
+)
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,13 @@ def text_checks(text: Profile, usual: Usual, settings: GateSettings) -> Iterator
     words = text.tokens - text.surplus
     if usual.version and words >= _FEWEST_WORDS:
         yield _known_words(text, usual)
-    if usual.version and words >= _FEWEST_TOKENS and (check := _fit(text, usual, settings)):
-        yield check
+    if usual.version and words >= _FEWEST_TOKENS:
+        yield from filter(None, [_fit(text, usual, settings), _variety(text, usual.profile)])
 
 
 def shares_fault(check: Check, text: Profile) -> bool:
     """Whether a text that is too short to judge has its share in what a `check` of many found."""
-    if check.passed or check.limit is None or check.name == "new_text":
+    if check.passed or check.limit is None or check.name in ("new_text", "variety"):
         return True
     if check.name == "repetition":
         return text.surplus > check.limit * text.tokens
@@ -77,6 +80,20 @@ def _known_words(text: Profile, usual: Usual) -> Check:
     return Check(name="known_words", passed=share >= limit, value=share, limit=limit, detail=detail)
 
 
+def _variety(text: Profile, usual: Profile) -> Check | None:
+    """A few keywords in any order repeat no passage, and steer their words all the same."""
+    if (sample := text.sameness).pairs < _FEWEST_TOKENS / 2:
+        return None
+    limit = max(_MOST_SAMENESS * usual.sameness.mean, _USUAL_SAMENESS) + _ERRORS * sample.error
+    detail = (
+        f"has few different words: two are the same {sample.mean:.0%} of the time, where the "
+        f"corpus has {usual.sameness.mean:.0%} and the limit is {limit:.0%}"
+    )
+    return Check(
+        name="variety", passed=sample.mean <= limit, value=sample.mean, limit=limit, detail=detail
+    )
+
+
 def _fit(text: Profile, usual: Usual, settings: GateSettings) -> Check | None:
     """None if the version does not predict its own text either, or the text is too short."""
     # Word order tells more, but titles are too short for it, and shopping lists have none.
@@ -99,7 +116,7 @@ def _fit(text: Profile, usual: Usual, settings: GateSettings) -> Check | None:
     return Check(name="new_text", passed=fit >= limit, value=fit, limit=limit, detail=detail)
 
 
-def _usual_gain(gain: Gain) -> float:
+def _usual_gain(gain: Sampled) -> float:
     """That of a version on its own text; 0 if it may be chance."""
     is_real = gain.pairs >= _FEWEST_PAIRS and gain.mean > max(_LEAST_GAIN, 2 * _ERRORS * gain.error)
     return min(gain.mean, _USUAL_GAIN) if is_real else 0

@@ -37,6 +37,7 @@ def test_each_bad_file_is_set_aside_with_its_reason_and_the_good_one_is_publishe
         nights.add(
             "words.txt", [f"t{n % 10}w{n // 10}" for n in range(300)] * 9
         ): "cannot be checked",
+        nights.add("keywords.txt", phrase_lines(50, topics=1, words=8)): "few different words",
         nights.text / "latin.txt": "1 of 2 rows",
         nights.text / "Thumbs.db": "cannot tell the format",
         nights.text / "cut.txt.gz": "cannot read",

@@ -291,7 +291,15 @@ def test_a_rollback_to_an_import_keeps_the_corpus_and_the_next_version_is_gated(
     summary = nights.run()
     assert (summary["version"], summary["documents"], summary["vocabulary_size"]) == (4, 2060, 300)
     passed = {check["name"] for check in nights.summary["checks"] if check["passed"]}
-    assert passed == {"finite", "repetition", "known_words", "new_text", "corpus_size", "loss"}
+    assert passed == {
+        "finite",
+        "repetition",
+        "known_words",
+        "new_text",
+        "variety",
+        "corpus_size",
+        "loss",
+    }
 
 
 def test_a_candidate_changes_nothing_that_another_run_reads(nights, spark, tmp_path):
