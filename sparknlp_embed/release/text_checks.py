@@ -38,7 +38,7 @@ def text_checks(text: Profile, usual: Usual, settings: GateSettings) -> Iterator
     if usual.version and words >= _FEWEST_WORDS:
         yield _known_words(text, usual)
     if usual.version and words >= _FEWEST_TOKENS:
-        yield from filter(None, [_fit(text, usual, settings), _variety(text, usual.profile)])
+        yield from filter(None, [_variety(text, usual.profile), _fit(text, usual, settings)])
 
 
 def shares_fault(check: Check, text: Profile) -> bool:
