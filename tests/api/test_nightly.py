@@ -198,3 +198,17 @@ def test_a_night_of_real_size_replays_old_text_and_is_judged_on_held_out_text(
     )
     assert checks["loss"]["passed"] and checks["loss"]["value"] < 0.3
     assert pairs == pytest.approx(25_000 / 200 * 23, rel=0.3)  # of the base's passages
+
+
+def test_a_dry_run_on_a_cluster_takes_checksums_in_tasks_and_writes_nothing(
+    spark, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("sparknlp_embed.runtime.spark.is_local", lambda master: False)
+    monkeypatch.setattr("sparknlp_embed.runtime.spark.checksums_here", None)
+    spark.createDataFrame([("some words",)], "text string").createOrReplaceTempView("dry")
+    for number in range(70):
+        write_lines(tmp_path / "text" / f"{number}.txt", [f"file {number}"])
+    inputs, settings = ["table:dry", tmp_path / "text"], Settings(nightly={"settle_seconds": 0})
+    plan = nightly(tmp_path / "store", inputs, settings, dry_run=True, spark=spark)
+    assert (plan["decision"], len(plan["added"])) == ("from_scratch", 71)
+    assert not (tmp_path / "store").exists()
