@@ -9,7 +9,7 @@ from sparknlp_embed.store.version_records import Check
 
 REAL_SIZE = 2000  # tokens; in this much text, a check that cannot be made fails
 
-_FEWEST_TOKENS, _FEWEST_WORDS, _FEWEST_PAIRS = 200, 50, 30  # to judge by
+_FEWEST_TOKENS, _FEWEST_SURPLUS, _FEWEST_WORDS, _FEWEST_PAIRS = 200, 150, 50, 30  # to judge by
 _ERRORS = 2  # standard errors; a smaller difference may be chance
 _LEAST_GAIN = 0.02
 _USUAL_GAIN = 0.1  # on Wikipedia. More comes from learning a text by heart
@@ -32,7 +32,7 @@ class Usual:
 
 def text_checks(text: Profile, usual: Usual, settings: GateSettings) -> Iterator[Check]:
     """The checks that this much text allows. Each detail can follow the text's name."""
-    if text.tokens >= _FEWEST_TOKENS or text.surplus >= _FEWEST_WORDS:
+    if text.tokens >= _FEWEST_TOKENS or text.surplus >= _FEWEST_SURPLUS:
         yield _repetition(text, usual.profile, settings)
     words = text.tokens - text.surplus
     if usual.version and words >= _FEWEST_WORDS:

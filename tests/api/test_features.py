@@ -118,6 +118,7 @@ def test_rebel_rebel(spark, tmp_path):
         prepare(tmp_path / "store", spark=spark)
 
 
+@pytest.mark.cluster
 def test_tables_are_the_same_with_1_and_16_partitions(spark, texts, tmp_path, monkeypatch):
     frame = spark.createDataFrame([(text,) for text in texts], "text string")
     settings, tables = Settings(tfidf={"ngrams": 2, "max_terms": 9000}), []

@@ -109,6 +109,7 @@ def test_only_a_lost_worker_is_retried_and_not_for_ever(spark, store, monkeypatc
     assert launched.call_count == attempts
 
 
+@pytest.mark.cluster
 def test_another_number_of_workers_resumes_and_tensorboard_sees_it(spark, store, tmp_path, caplog):
     training = {"epochs": 100, "dimensions": 16, "checkpoint_seconds": 0.1}
     options = [word for key in training for word in ("--set", f"training.{key}={training[key]}")]

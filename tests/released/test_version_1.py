@@ -140,6 +140,7 @@ def test_its_next_night_on_s3_is_a_warm_start(home, s3_bucket, spark):
     assert embed.verify(store)["damaged"] == []
 
 
+@pytest.mark.cluster
 def test_a_migration_that_is_killed_at_any_write_loses_nothing(home):
     store = home / "folder"
 
