@@ -58,6 +58,7 @@ def test_the_nightly_job_passes_exit_status_3_on(trained_store, tmp_path):
     random.Random(0).shuffle(words)
     garbage = write_lines(tmp_path / "garbage.txt", [" ".join(words[n::3000]) for n in range(3000)])
     options = ["--input", garbage, "--set", "training.workers=2", "--set", "training.epochs=2"]
+    options += ["--set", "gate.min_new_text_fit=-1", "--set", "gate.min_cosine=1"]  # so it trains
     done = submit("nightly_retrain.py", "--output", store, *options, status=3)
     assert "Going on from version 1" in done.stdout and "held back version 2" in done.stdout
     assert (info(store)["version"], info(store)["documents"]) == (1, 6000)
