@@ -27,6 +27,7 @@ from sparknlp_embed.training.schedule import Schedule
 
 SETTINGS = {"method": "skipgram", "softmax": False, "window": 5, "negatives": 5, "sample": 1e-4}
 SETTINGS |= {"x_max": 10, "hold_out": True, "seed": 0, "learning_rate": None, "merge_tokens": None}
+SETTINGS |= {"bound_repeats": True}
 
 
 def read_plan(options: argparse.Namespace) -> Plan:
