@@ -94,6 +94,7 @@ def bad_days(nights: Nights, material: Material, kinds: dict, sizes: list[int]) 
     good, stored = material.paragraphs[:DAY], nights.base[: len(nights.base) // 4]
     counts = Counter(" ".join(nights.base).lower().split())
     words = sorted({w for w in f"{SPAM} {TEMPLATE}".lower().split() if counts[w] >= COMMON})
+    words = words or [counts.most_common(1)[0][0]]  # for a base that is not English
     usual = nights.neighbours({"good.txt": good}, words)
 
     def kept(files: dict[str, list[str]]) -> str:
