@@ -4,7 +4,7 @@ A reader upgrades each JSON file in memory, so it needs no write access. The fir
 to the store replaces the files one by one, `store.json` last. Each file states its own format, so a
 store can be read at every moment of that, and a migration that is killed goes on in the next run.
 
-A new format gets a module `version_N` with the three functions of `version_2`, which take a store
+A new format gets a package `version_N` with the three functions of `version_2`, which take a store
 from version N - 1 to N. If a default changes, that step writes the former one into the store.
 """
 
