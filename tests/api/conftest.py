@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from sparknlp_embed import Settings, nightly, prepare
+from sparknlp_embed import Settings, nightly, prepare, versions
 from tests.corpora import phrase_lines, shuffled_lines, write_lines
 
 
@@ -29,6 +29,10 @@ class Nights:
     @property
     def summary(self):
         return json.loads((self.store / "last_run.json").read_text())
+
+    @property
+    def states(self):
+        return {row["version"]: row["state"] for row in versions(self.store)}
 
 
 def _started(folder, spark, **training):
