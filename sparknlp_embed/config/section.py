@@ -87,3 +87,8 @@ class Section(BaseModel):
 def is_same(first: Any, second: Any) -> bool:
     """Compares settings as JSON, in which one document (1) differs from all of them (1.0)."""
     return json.dumps(first, sort_keys=True) == json.dumps(second, sort_keys=True)
+
+
+def changed_settings(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """The names of the settings that have another value, or are in only one of the two."""
+    return [name for name in before | now if not is_same(before.get(name), now.get(name))]

@@ -2,7 +2,7 @@
 
 import logging
 
-from sparknlp_embed.config.section import Shapes, is_same
+from sparknlp_embed.config.section import Shapes, changed_settings
 from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.corpus.messages import check_vocabulary
 from sparknlp_embed.corpus.update import update_corpus
@@ -22,7 +22,7 @@ def check_candidate(run: Run) -> None:
     if not run.store.corpus_pointer.exists():
         return
     before, now = run.store.settings().shaping(_SHARED), run.settings.shaping(_SHARED)
-    changed = [name for name in before | now if not is_same(before.get(name), now.get(name))]
+    changed = changed_settings(before, now)
     if changed or run.request.inputs != run.store.saved().inputs:
         raise _shared(changed[0] if changed else "a change of inputs")
 

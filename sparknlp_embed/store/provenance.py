@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from sparknlp_embed.config.section import Shapes, is_same
+from sparknlp_embed.config.section import Shapes, changed_settings
 from sparknlp_embed.config.settings import shapes_of
 from sparknlp_embed.store.checksums import digest_of
 from sparknlp_embed.text.tokenizer import Tokenizer
@@ -54,12 +54,8 @@ class MadeFrom(BaseModel, frozen=True):
         """In words, what differs apart from the inputs, of all that shapes any of `shapes`."""
         if self.tokenizer != other.tokenizer:
             return ["the tokenizer"]
-        names = [
-            name
-            for name in self.settings | other.settings
-            if shapes_of(name) & shapes
-            and not is_same(self.settings.get(name), other.settings.get(name))
-        ]
+        changed = changed_settings(self.settings, other.settings)
+        names = [name for name in changed if shapes_of(name) & shapes]
         if self.vectors != other.vectors and shapes & (Shapes.TRAINING | Shapes.CLASSIFIER):
             names.append("the pretrained vectors")
         return names
