@@ -20,13 +20,14 @@ def info(source: PathLike) -> dict[str, Any]:
     version = store.current_version() if pinned is None else store.version(pinned)
     corpus = store.corpus() if pinned is None else None
     tables, seconds = {}, {}
-    classifiers = {name: m.current for name, m in store.history().classifiers.items() if m.current}
+    models = store.history().classifiers
+    classifiers = {name: model.current for name, model in models.items() if model.current}
     outdated: list[str] = []
     if version:
         summary = version.corpus
         tables = {name: store.version_folder(version.version) / name for name in TABLES}
         seconds = {"train": version.seconds}
-    elif not corpus and store.history().classifiers:
+    elif not corpus and models:
         nothing: dict[str, Any] = {"version": None, "documents": 0, "tokens": 0, "rejected": {}}
         return nothing | {"tables": {}, "classifiers": classifiers, "seconds": {}}
     elif not corpus:

@@ -22,7 +22,7 @@ class Wanted:
     files: Files
     quarantined: Mapping[str, Quarantined] = field(default_factory=dict)  # there, but left out
     wordless: Set[str] = frozenset()  # those of `files` that have no two tokens together
-    has_collapsed: bool = False  # whether the corpus would fail the gate by its size
+    has_collapsed: bool = False  # whether a night's corpus would fail the gate by its size
     nightly: bool = False
     can_go_on: bool = False  # whether the method can start from earlier vectors
     full: bool = False

@@ -10,9 +10,7 @@ from sparknlp_embed.corpus.changes import Changes, Night, find_changes
 from sparknlp_embed.errors import DamagedError
 from sparknlp_embed.release.decide import Decision, Wanted, decide, version_to_retry
 from sparknlp_embed.release.gate import size_check
-from sparknlp_embed.release.publishing import (
-    accepted_files,
-)
+from sparknlp_embed.release.publishing import accepted_files
 from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.store.artifacts import find_damage
@@ -32,11 +30,11 @@ def changes_to_train_on(request: Request, cluster: Cluster, night: Night | None 
     baseline = find_baseline(store) if held else None
     if baseline and baseline.corpus.text != settings.text:
         held = None  # with other words, the gate could not check them again
+    gate = settings.shaping(Shapes.GATE)
 
     def is_retried(entry: Quarantined) -> bool:
         if entry.version:
             return entry.version == held
-        gate = settings.shaping(Shapes.GATE)
         return entry.judged_by is not None and not is_same(entry.judged_by, gate)
 
     return find_changes(request, cluster, night, is_retried)
@@ -60,7 +58,7 @@ def wanted_vectors(
         files=corpus.fingerprints if corpus else changes.fingerprints,
         quarantined=changes.quarantined,
         wordless=wordless | {source.name for source in unread if not source.size},
-        has_collapsed=not unread and _has_collapsed(request, records),
+        has_collapsed=night is not None and not unread and _has_collapsed(request, records),
         nightly=night is not None,
         can_go_on=method_named(settings.training.method).is_iterative,
         full=night is not None and night.full,
