@@ -44,7 +44,7 @@ def decide_classifier(labelled: Labelled) -> Decision:
     decision = decide(
         versions, wanted, accepted_files(store, model, versions.current), not is_whole
     )
-    if decision.action != "from_scratch":
+    if not decision.trains:
         save_stamps(store, model, labelled.inputs.stamps)
     return decision
 

@@ -54,9 +54,8 @@ def record(run: Run, model: str, manifest: Judged, wanted: Wanted, name: str | N
             versions.publish(number, wanted.files)
             run.summary.outcome = "published"
         elif not name:
-            versions.lift_quarantine(
-                wanted.files
-            )  # those of a retry, whose last result no longer stands
+            # After a retry, the last result for these files no longer stands.
+            versions.lift_quarantine(wanted.files)
             new = _new_files(run.store, history, model, wanted.files)
             for file, reason in blame(manifest, new).items():
                 versions.set_aside({file: new[file]}, number, reason)
