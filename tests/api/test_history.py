@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from datetime import UTC, datetime
 
 import numpy as np
@@ -115,12 +116,16 @@ def test_a_night_that_dies_at_any_step_serves_a_whole_version_and_recovers(
     """The store is copied after each file that a night moves into it, as a kill would leave it."""
     nights.add("base.txt", phrase_lines(2100))
     copies, move_to = {}, Location.move_to
+    # A commit moves its files in threads, and a kill would stop them all at one instant.
+    instant = threading.Lock()
 
     def move_and_copy(source, target):
-        move_to(source, target)
-        if target.name.endswith(".json") and not {"runs", "_staging"} & set(target.uri.split("/")):
-            name = f"{len(copies)}-{target.name}"
-            copies[name] = shutil.copytree(nights.store, tmp_path / name)
+        is_record = not {"runs", "_staging"} & set(target.uri.split("/"))
+        with instant:
+            move_to(source, target)
+            if is_record and target.name.endswith(".json"):
+                name = f"{len(copies)}-{target.name}"
+                copies[name] = shutil.copytree(nights.store, tmp_path / name)
 
     with monkeypatch.context() as patch:
         patch.setattr(Location, "move_to", move_and_copy)
