@@ -1,10 +1,24 @@
 """Errors that users are meant to read. Each names the cause and, where there is one, the remedy."""
 
+import re
+
+# Control characters, and those that reorder a line or are a file name's undecodable bytes.
+_UNPRINTABLE = re.compile("[\\x00-\\x1f\\x7f-\\x9f\\u202a-\\u202e\\u2066-\\u2069\\ud800-\\udfff]")
+
+
+def printable(text: str, kept: str = "\n") -> str:
+    """`text` with each character that a terminal would obey, but those `kept`, spelled out."""
+    return _UNPRINTABLE.sub(lambda c: c[0] if c[0] in kept else repr(c[0])[1:-1], text)
+
 
 class EmbedError(Exception):
     """A run failed."""
 
     exit_status = 1
+
+    def __str__(self) -> str:
+        """It may quote a file's name or its text. `KeyError` would put it in quotes."""
+        return printable(str(self.args[0])) if self.args else ""
 
 
 class InputError(EmbedError, ValueError):
@@ -41,6 +55,3 @@ class PeerLostError(WorkerLostError):
 
 class UnknownWordError(InputError, KeyError):
     """A query names a word that has no vector."""
-
-    def __str__(self) -> str:
-        return str(self.args[0])  # KeyError would show the message in quotes

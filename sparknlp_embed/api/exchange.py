@@ -13,7 +13,7 @@ from sparknlp_embed.store.writing import writing
 from sparknlp_embed.text.hashing import FIRST_ID
 from sparknlp_embed.vectors.files.lines import read_lines
 from sparknlp_embed.vectors.files.tables import vocabulary_beside
-from sparknlp_embed.vectors.files.writing import format_of, write_output
+from sparknlp_embed.vectors.files.writing import check_words, format_of, write_output
 from sparknlp_embed.vectors.loading import is_vector_file
 from sparknlp_embed.vectors.vectors import Vectors
 
@@ -62,6 +62,7 @@ def export(
         if not summary["coverage"]:
             raise InputError(f"no line of {vocabulary} has a vector. It needs one word on each.")
     else:
+        check_words(vectors.words, file_format)
         words, matrix = _by_id(vectors)
         listing = vocabulary_beside(target)
         write_output(listing, ["".join(f"{word}\n" for word in words).encode()])

@@ -16,7 +16,7 @@ from sparknlp_embed.classifiers.findings import Findings, combined, judge
 from sparknlp_embed.classifiers.labels import MOST_CLASSES, matched_labels, quoted
 from sparknlp_embed.classifiers.metrics import metrics
 from sparknlp_embed.classifiers.report import write_report
-from sparknlp_embed.config.corpus import InputToPredict, LabelledInput
+from sparknlp_embed.config.corpus import InputToPredict, LabelledInput, TextSettings
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.applying import NewTable, Reading
 from sparknlp_embed.corpus.staging import Batch, Place
@@ -73,7 +73,8 @@ def evaluate_classifier(
     with spark_cluster(spark, 1, None) as cluster:
         staged, rows = reading.run(cluster, batch, store.root)
     findings = combined(part.result for part in staged)
-    judged, unseen = sum(pair[2] for pair in findings.pairs), _unseen(findings, manifest.labels)
+    judged = sum(pair[2] for pair in findings.pairs)
+    unseen = _unseen(findings, manifest.labels, batch.tokenizer.settings)
     if judged < rows.documents:
         log.warning(f"{rows.documents - judged:,} row(s) have no label, and are left out.")
     scores = metrics(findings.pairs, manifest.majority_label)
@@ -91,7 +92,7 @@ def evaluate_classifier(
     }
 
 
-def _unseen(findings: Findings, classes: list[str]) -> dict[str, int]:
+def _unseen(findings: Findings, classes: list[str], masks: TextSettings) -> dict[str, int]:
     """The rows of each label that is no class. They count as wrong."""
     rows: Counter[str] = Counter()
     for label, _, count in findings.pairs:
@@ -101,13 +102,14 @@ def _unseen(findings: Findings, classes: list[str]) -> dict[str, int]:
         raise InputError("no row has a label.")
     if len(unseen) == len(rows) or len(unseen) > MOST_CLASSES:
         raise InputError(
-            f"the input has the labels {quoted(list(unseen))}, but the classifier knows "
-            f"{quoted(classes)}.\nIf the column is the wrong one, use --set input.label_column=NAME"
+            f"the input has the labels {quoted(list(unseen), masks)}, but the classifier knows "
+            f"{quoted(classes, masks)}.\n"
+            "If the column is the wrong one, use --set input.label_column=NAME"
         )
     if unseen:
         log.warning(
             f"{sum(unseen.values()):,} row(s) have a label that training never saw, and count as "
-            f"wrong: {quoted(list(unseen))}."
+            f"wrong: {quoted(list(unseen), masks)}."
         )
     return unseen
 

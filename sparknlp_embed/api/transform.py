@@ -63,7 +63,7 @@ def embed(
     else:  # so that the file is parsed once, and only the driver needs it
         embedder = _Embedder(table.staging / "model", 0, weighting)
         write_lookup(embedder.model, pa.table({"token": vectors.words}), vectors.matrix)
-    return table.write(vectors.tokenizer, embedder, spark)
+    return table.write(vectors.text_tokenizer, embedder, spark)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from sparknlp_embed.store.classifier_records import ClassifierManifest
 from sparknlp_embed.store.classifiers import find_classifier
 from sparknlp_embed.store.layout import read_tokenizer
 from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.text.token_lists import Text
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.vectors.neighbours import Matrix
@@ -51,15 +52,15 @@ class Classifier:
     @overload
     def predict(self, texts: str) -> str: ...  # type: ignore[overload-overlap]
     @overload
-    def predict(self, texts: Sequence[str | None]) -> list[str]: ...
-    def predict(self, texts: str | Sequence[str | None]) -> str | list[str]:
+    def predict(self, texts: Sequence[Text]) -> list[str]: ...
+    def predict(self, texts: str | Sequence[Text]) -> str | list[str]:
         """The likeliest label of a text, or of each text."""
         tokens = self.tokenizer.encode([texts] if isinstance(texts, str) else texts)
         blocks = self.score_blocks(tokens)
         labels = [self.labels[best] for _, scores in blocks for best in scores.argmax(axis=1)]
         return labels[0] if isinstance(texts, str) else labels
 
-    def scores(self, texts: str | Sequence[str | None]) -> Matrix:
+    def scores(self, texts: str | Sequence[Text]) -> Matrix:
         """A text's probability for each of `labels`; or a row of them for each text."""
         tokens = self.tokenizer.encode([texts] if isinstance(texts, str) else texts)
         scores = np.empty((len(tokens), len(self.labels)), np.float32)

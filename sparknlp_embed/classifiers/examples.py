@@ -103,7 +103,7 @@ def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples
     encoded = table["label"].combine_chunks()
     written, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     counts = {k: n for k, n in zip(written, np.bincount(indices).tolist(), strict=True) if k}
-    names = name_classes(counts, settings.input.label_column, settings.classifier.similar_labels)
+    names = name_classes(counts, settings)
     labels = sorted(set(names.values()))
     numbers = {label: number for number, label in enumerate(labels)}
     classes = np.array([numbers[names[k]] if k else -1 for k in written], np.int32).take(indices)
@@ -114,11 +114,11 @@ def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples
     parts = list(map(Part, places, np.split(classes, ends), np.split(levels, ends), strict=True))
     validation = table.select(["file", "key"]).append_column("class", [classes])
     examples = Examples(parts, labels, rows, validation.filter(levels == VALIDATION))
-    _check_split(examples)
+    _check_split(examples, settings)
     return examples
 
 
-def _check_split(examples: Examples) -> None:
+def _check_split(examples: Examples, settings: Settings) -> None:
     if not examples.split["validation"]:
         raise InputError("no class has two different texts, so none is left for validation.")
     if missing := examples.split["unlabelled"]:
@@ -128,7 +128,7 @@ def _check_split(examples: Examples) -> None:
     if alone := [examples.labels[n] for n in np.flatnonzero(examples.sizes[VALIDATION] == 0)]:
         log.warning(
             f"{len(alone):,} class(es) have too few texts, and are trained on but not validated: "
-            f"{quoted(alone)}."
+            f"{quoted(alone, settings.text)}."
         )
 
 

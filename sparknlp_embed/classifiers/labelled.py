@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sparknlp_embed.classifiers.examples import Examples, split_examples, stage_labelled
+from sparknlp_embed.classifiers.revision import may_have_other_words
 from sparknlp_embed.config.corpus import InputSettings, LabelledInput
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings, select, shapes_of
 from sparknlp_embed.corpus.frames import describe_frame
 from sparknlp_embed.corpus.intake import take_in
 from sparknlp_embed.corpus.messages import report_changes
+from sparknlp_embed.corpus.preflight import check_text_column
 from sparknlp_embed.corpus.sources import Sources, open_sources
 from sparknlp_embed.corpus.staging import Batch
 from sparknlp_embed.corpus.survey import Survey, nothing_left, survey
@@ -25,7 +27,7 @@ from sparknlp_embed.store.history import CLASSIFIER, VECTORS, Quarantined
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.manifests import SavedSettings
 from sparknlp_embed.store.provenance import Fingerprint, MadeFrom
-from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.text.tokenizer import REVISION, Tokenizer
 from sparknlp_embed.training.warm_start.pretrained import state_of
 from sparknlp_embed.vectors.vectors import Vectors
 
@@ -109,7 +111,10 @@ class Labelled:
             name: LabelledInput.model_validate(dict(reading) | {"window_days": None})
             for name, reading in request.inputs.items()
         }
-        return open_sources(inputs, request.frames, self.run.cluster, request.store.root)
+        cluster, masks = self.run.cluster, request.settings.text
+        sources = open_sources(inputs, request.frames, cluster, request.store.root, masks=masks)
+        check_text_column(sources, self.given.input)
+        return sources
 
     @property
     def fingerprints(self) -> dict[str, Fingerprint]:
@@ -132,9 +137,10 @@ class Labelled:
         text = self.run.settings.text.model_copy(update={"phrases": False})
         if self.vectors is None:
             return Tokenizer(text)
-        brought = self.vectors.tokenizer
         if not self.vectors.statistics:
-            return Tokenizer(brought.settings, **text.model_dump(exclude_unset=True))
+            given = text.model_dump(exclude_unset=True)
+            return Tokenizer(self.vectors.tokenizer.settings, **given).knowing(self.vectors.words)
+        brought = self.vectors.text_tokenizer.replacing(revision=REVISION)
         for key, value in self.run.settings.text.model_dump(exclude_unset=True).items():
             is_binding = key in self.given.text.model_fields_set or key.startswith("mask")
             if is_binding and value != (theirs := getattr(brought.settings, key)):
@@ -166,10 +172,36 @@ class Labelled:
 
     @cached_property
     def made_from(self) -> MadeFrom:
-        settings = self.run.settings
+        """That of a version from an earlier release, if only new rules that miss it differ."""
+        store, settings = self.run.store, self.run.settings
         vectors = state_of(settings.classifier.embeddings) if self.uses_vectors else None
-        made_from = MadeFrom.of(self.fingerprints, self.tokenizer, {})
-        return made_from.adding(settings.shaping(Shapes.CLASSIFIER), vectors)
+
+        def under(revision: int) -> MadeFrom:
+            made_from = MadeFrom.of(
+                self.fingerprints, self.tokenizer.replacing(revision=revision), {}
+            )
+            return made_from.adding(settings.shaping(Shapes.CLASSIFIER), vectors)
+
+        versions = store.history().of(self.model).versions
+        today, earlier = under(REVISION), [under(revision) for revision in range(1, REVISION)]
+        if all(entry.made_from != today for entry in versions.values()):
+            for number, entry in versions.items():
+                if entry.made_from in earlier and not self._has_other_words(number):
+                    return entry.made_from
+        return today
+
+    def _has_other_words(self, version: int) -> bool:
+        run, store = self.run, self.run.store
+        if store.stamps(self.model).revision == REVISION:
+            return False
+        with suppress(DamagedError):
+            before, text = store.classifier(version).rows, self.tokenizer.settings
+            if not may_have_other_words(run.cluster.context, self.examples, before, text):
+                return False
+        log.warning(
+            "this release makes other words of these rows, so the classifier is trained again."
+        )
+        return True
 
 
 def _quarantined_by_vectors(

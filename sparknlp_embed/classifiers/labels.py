@@ -5,7 +5,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from sparknlp_embed.config.corpus import TextSettings
+from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.text.masks import masked_quote
 
 MOST_CLASSES = 2000
 
@@ -20,8 +23,9 @@ def plain_label(label: str) -> str:
     return whole[1] if whole else " ".join(unicodedata.normalize("NFC", label).casefold().split())
 
 
-def name_classes(counts: Mapping[str, int], column: str, similar: str) -> dict[str, str]:
-    """Map each label to its class. `counts` has each label's rows; `similar` is the setting."""
+def name_classes(counts: Mapping[str, int], settings: Settings) -> dict[str, str]:
+    """Map each label to its class. `counts` has each label's rows."""
+    column, similar = settings.input.label_column, settings.classifier.similar_labels
     if not counts:
         raise InputError(f'no row has a label in the column "{column}".')
     spellings = defaultdict(list)
@@ -30,19 +34,20 @@ def name_classes(counts: Mapping[str, int], column: str, similar: str) -> dict[s
     if len(spellings) > MOST_CLASSES:
         raise InputError(
             f'the column "{column}" has {len(spellings):,} different labels, such as '
-            f"{quoted(list(counts))}, and the limit is {MOST_CLASSES:,} classes.\n"
+            f"{quoted(list(counts), settings.text)}, and the limit is {MOST_CLASSES:,} classes.\n"
             "If it is the wrong one, choose another with --set input.label_column=NAME"
         )
     ambiguous = [labels for labels in spellings.values() if len(labels) > 1]
     if ambiguous and similar == "refuse":
         raise InputError(
-            f"the labels {quoted(ambiguous[0])} may or may not be one class.\nMend them, or use "
-            "--set classifier.similar_labels=merge or classifier.similar_labels=keep"
+            f"the labels {quoted(ambiguous[0], settings.text)} may or may not be one class.\n"
+            "Mend them, or use --set classifier.similar_labels=merge or "
+            "classifier.similar_labels=keep"
         )
     if len(spellings) == 1:
         raise InputError(
-            f"all {sum(counts.values()):,} labelled rows have the label {quoted(list(counts))}. "
-            "A classifier needs two classes or more."
+            f"all {sum(counts.values()):,} labelled rows have the label "
+            f"{quoted(list(counts), settings.text)}. A classifier needs two classes or more."
         )
     return {label: labels[0] for labels in spellings.values() for label in labels}
 
@@ -56,7 +61,7 @@ def matched_labels(found: Sequence[str], classes: Sequence[str]) -> dict[str, st
     return {label: meant.get(plain_label(label), label) for label in found}
 
 
-def quoted(labels: Sequence[str]) -> str:
-    """The first few `labels`, shortened and in quotes, for a message."""
-    shown = ", ".join(f'"{label[:60]}"' for label in labels[:_QUOTED])
+def quoted(labels: Sequence[str], masks: TextSettings) -> str:
+    """The first few `labels`, masked, shortened and in quotes: the column may be a wrong one."""
+    shown = ", ".join(f'"{masked_quote(label, masks)[:60]}"' for label in labels[:_QUOTED])
     return shown + ", ..." * (len(labels) > _QUOTED)

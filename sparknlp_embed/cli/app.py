@@ -8,7 +8,7 @@ import typer
 
 from sparknlp_embed.cli import classify, files, history, inspection, pipeline, queries
 from sparknlp_embed.cli.console import logging_to_console
-from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.errors import EmbedError, printable
 
 app = typer.Typer(
     help="Vocabularies, count tables and word vectors from large corpora.",
@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with logging_to_console():
             app(arguments, prog_name="sparknlp-embed")
     except (EmbedError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         sys.exit(error.exit_status if isinstance(error, EmbedError) else 1)
 
 

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from sparknlp_embed.errors import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -16,7 +18,9 @@ _LINE_SECONDS = 10
 
 
 def _text(record: logging.LogRecord) -> str:
-    return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+    return ("warning: " if record.levelno >= logging.WARNING else "") + printable(
+        record.getMessage()
+    )
 
 
 class LineHandler(logging.Handler):

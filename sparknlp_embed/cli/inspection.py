@@ -6,7 +6,7 @@ from typer import Argument, BadParameter, Option
 
 import sparknlp_embed
 from sparknlp_embed.cli.history import Evaluate
-from sparknlp_embed.cli.output import AsJson, print_summary, print_table
+from sparknlp_embed.cli.output import AsJson, print_line, print_summary, print_table
 from sparknlp_embed.cli.queries import Source
 
 Chosen = Annotated[list[str] | None, Option("--word", metavar="WORD", help="May repeat.")]
@@ -52,11 +52,11 @@ def bias(
     if as_json:
         print_summary(found, as_json)
         return
-    print(f"Along {', '.join(found['direction']) or 'no known pair'}:")
+    print_line(f"Along {', '.join(found['direction']) or 'no known pair'}:")
     for table in "ranking", "analogies", "weat":
         print_table(found[table], as_json)
         print()
-    print(f"Without a vector: {', '.join(found['missing']) or 'none'}")
+    print_line(f"Without a vector: {', '.join(found['missing']) or 'none'}")
 
 
 def plot(
@@ -83,7 +83,7 @@ def report(
     if as_json:
         print_summary(summary, as_json)
     else:
-        print(summary["report"])
+        print_line(summary["report"])
 
 
 COMMANDS = evaluate, bias, plot, report

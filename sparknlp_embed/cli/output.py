@@ -6,7 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
+from sparknlp_embed.errors import printable
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def print_line(text: str) -> None:
+    """A line that may hold users' words, which a terminal must not obey."""
+    print(printable(text, kept=""))
 
 
 def print_summary(summary: Mapping[str, Any], as_json: bool) -> None:
@@ -16,7 +23,7 @@ def print_summary(summary: Mapping[str, Any], as_json: bool) -> None:
     width = max(map(len, summary)) + 2
     for name, value in summary.items():
         if isinstance(value, Mapping):
-            lines = [f"{key}: {_plain(entry)}" for key, entry in value.items()]
+            lines = [f"{_plain(key)}: {_plain(entry)}" for key, entry in value.items()]
         elif isinstance(value, list) and value and isinstance(value[0], str | Mapping):
             lines = list(map(_plain, value))
         else:
@@ -50,7 +57,7 @@ def print_scores(scores: Sequence[tuple[str, float]], as_json: bool, key: str = 
         print(json.dumps([{key: token, "score": score} for token, score in scores], indent=2))
         return
     for token, score in scores:
-        print(f"{score:6.3f}  {token}")
+        print_line(f"{score:6.3f}  {token}")
 
 
 def _plain(value: Any) -> str:
@@ -62,8 +69,8 @@ def _plain(value: Any) -> str:
         return f"{value:,.3f}"
     if isinstance(value, Mapping):
         return ", ".join(
-            f"{key} {_plain(entry)}" for key, entry in value.items() if entry is not None
+            f"{_plain(key)} {_plain(entry)}" for key, entry in value.items() if entry is not None
         )
     if isinstance(value, list):
         return " ".join(map(_plain, value)) or "none"
-    return "none" if value is None else " ".join(map(str.strip, str(value).splitlines()))
+    return "none" if value is None else printable(" ".join(map(str.strip, str(value).splitlines())))

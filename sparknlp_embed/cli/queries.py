@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import sparknlp_embed
-from sparknlp_embed.cli.output import AsJson, print_scores, print_summary
+from sparknlp_embed.cli.output import AsJson, print_line, print_scores, print_summary
 
 Source = Annotated[str, Argument(metavar="SOURCE", help="A store, STORE@VERSION or a vector file.")]
 Words = Annotated[list[str], Argument(metavar="WORD...")]
@@ -28,7 +28,7 @@ def similar(source: Source, words: Words, top: Top = 10, as_json: AsJson = False
         print(json.dumps(dict(zip(words, lists, strict=True)), indent=2))
     else:
         for word, near in zip(words, found, strict=True):
-            print(f"{word}:")
+            print_line(f"{word}:")
             print_scores(near, as_json)
 
 
@@ -58,7 +58,7 @@ def analogy(
 def odd_one_out(source: Source, words: Words, as_json: AsJson = False) -> None:
     """Show the word that fits least with the others."""
     word = sparknlp_embed.Vectors.load(source).odd_one_out(words)
-    print(json.dumps({"token": word}) if as_json else word)
+    print_line(json.dumps({"token": word}) if as_json else word)
 
 
 def documents(

@@ -7,6 +7,7 @@ from pydantic import Field
 from sparknlp_embed.config.section import Section, Shapes
 from sparknlp_embed.config.values import (
     AS_LIST,
+    LANGUAGES,
     Encoding,
     Language,
     Names,
@@ -27,9 +28,15 @@ class InputSettings(Section):
     every_row: ClassVar[bool] = False
 
     text_column: Annotated[Names, Shapes.COLUMNS] = Field(default=("text",), min_length=1)
-    """The column that holds the text, or a list of columns that are joined."""
+    """The column that holds the text, or a list of columns that are joined. A nested field is
+    named by its path, as in `review.body`."""
     id_column: Annotated[str | None, Shapes.COLUMNS] = None
     """The column that holds each document's id. Without it the id is `FILE:ROW`."""
+    lists: Annotated[Literal["tokens", "text"], Shapes.COLUMNS] = "tokens"
+    """What the elements of a list column are: `tokens`, each taken as it is written, or pieces of
+    `text` to join."""
+    check_lists: Annotated[bool, Shapes.NO_RESULT] = True
+    """Stop at token lists whose elements look like sentences."""
     label_column: Annotated[str, Shapes.LABELS] = "label"
     """The column that holds each document's class, for `classify`."""
     encoding: Encoding = "utf-8"
@@ -49,6 +56,11 @@ class InputSettings(Section):
     """Keep only the files whose content was modified in this many last days."""
     deduplicate: Annotated[bool, Shapes.CORPUS] = False
     """Keep only one of the documents whose text is exactly the same, across all inputs."""
+
+    @property
+    def names_columns(self) -> bool:
+        """Whether `text_column` is other than its default, and so expects a file with columns."""
+        return self.text_column != InputSettings.model_fields["text_column"].default
 
     def inherited(self) -> dict[str, Any]:
         """What a new input takes over. A wrong guess at the others would misread it in silence."""
@@ -86,6 +98,8 @@ class TextSettings(Section):
     """Remove accents from Latin, Greek and Cyrillic letters."""
     punctuation: Literal["drop", "keep"] = "drop"
     """`drop` punctuation and symbols, or `keep` each as a token."""
+    keep_words: Names = ()
+    """Words that stay whole although they hold punctuation, such as `.net`."""
     pretokenized: bool = False
     """The text is split already: cut it at white space only, and leave HTML alone."""
     mask: Annotated[tuple[Literal["urls", "emails", "numbers"], ...], AS_LIST] = ()
@@ -93,7 +107,7 @@ class TextSettings(Section):
     mask_patterns: Patterns = ()
     """Python regular expressions, matched ignoring case, whose matches become `<masked>`."""
     language: Language = "en"
-    """The language of stop words, stems and lemmas, by code or English name."""
+    """The language, for its letters, stop words, stems and lemmas, by code or English name."""
     stop_words: StopWords = False
     """Words to drop: `true` for those of `text.language`, a language, a file, or a list."""
     stemming: bool = False
@@ -106,6 +120,11 @@ class TextSettings(Section):
     """How often a pair must occur to be a phrase."""
     phrase_threshold: Annotated[float, Shapes.CORPUS] = Field(default=0.5, gt=0, le=1)
     """The normalized pointwise mutual information that a phrase must reach."""
+
+    @property
+    def languages(self) -> set[str]:
+        """The codes of those that the user has named: `language`, and that of the stop words."""
+        return {self.language} | LANGUAGES.keys() & {self.stop_words}
 
     def check(self) -> None:
         if self.stemming and self.lemmatization:

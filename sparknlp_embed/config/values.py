@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator
 
 _NAMES = (
-    "ar:arabic bg:bulgarian ca:catalan cs:czech da:danish de:german el:greek en:english "
-    "es:spanish et:estonian eu:basque fa:persian fi:finnish fr:french ga:irish he:hebrew hi:hindi "
+    "ar:arabic az:azerbaijani bg:bulgarian ca:catalan cs:czech da:danish de:german el:greek "
+    "en:english es:spanish "
+    "et:estonian eu:basque fa:persian fi:finnish fr:french ga:irish he:hebrew hi:hindi "
     "hr:croatian hu:hungarian hy:armenian id:indonesian it:italian ja:japanese ko:korean "
     "lt:lithuanian lv:latvian ne:nepali nl:dutch no:norwegian pl:polish pt:portuguese ro:romanian "
     "ru:russian sk:slovak sl:slovenian sr:serbian sv:swedish ta:tamil th:thai tr:turkish "

@@ -11,7 +11,7 @@ from sparknlp_embed.config.corpus import InputSettings
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings, shapes_of
 from sparknlp_embed.corpus.intake import take_in
-from sparknlp_embed.corpus.preflight import check_readable
+from sparknlp_embed.corpus.preflight import check_readable, check_text_column
 from sparknlp_embed.corpus.sources import open_sources
 from sparknlp_embed.corpus.staging import Batch, Place, StagedPart, rows_by_file
 from sparknlp_embed.errors import InputError
@@ -53,6 +53,7 @@ class Reading:
                 raise InputError(
                     f"{name} cannot be set here: every row is treated as the model's were."
                 )
+        self._given = settings.input
         inherited = settings.over(remembered).input.inherited()
         self._settings = kind(**dict(settings.over({"input": inherited}).input))
 
@@ -61,7 +62,8 @@ class Reading:
     ) -> tuple[list[StagedPart], RowCounts]:
         frames = {name: frame for name, frame in self._named.items() if frame is not None}
         readings = dict.fromkeys(self._named, self._settings)
-        sources = open_sources(readings, frames, cluster, *skipped)
+        sources = open_sources(readings, frames, cluster, *skipped, masks=batch.tokenizer.settings)
+        check_text_column(sources, self._given)
         check_readable(sources.files)
         staged = take_in(cluster.context, [*sources.files, *sources.tables], sources.frames, batch)
         rows = RowCounts.total(rows_by_file(staged).values())

@@ -7,21 +7,24 @@ from functools import cached_property
 
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.corpus.listing import InputFile, NothingThereError
-from sparknlp_embed.corpus.preflight import check_has_words, unreadable
+from sparknlp_embed.corpus.choosing_tokenizer import choose_tokenizer
+from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.listing import NothingThereError
+from sparknlp_embed.corpus.preflight import check_has_words, check_text_column, unreadable
+from sparknlp_embed.corpus.revision import count_changed_documents
 from sparknlp_embed.corpus.sources import Sources, open_sources
 from sparknlp_embed.corpus.survey import Survey, nothing_left, survey
-from sparknlp_embed.errors import DamagedError, EmbedError, InputError
+from sparknlp_embed.errors import EmbedError, InputError
 from sparknlp_embed.runtime.inputs import DATAFRAME, UNNAMED
 from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.store.artifacts import damage_in_words, find_damage
 from sparknlp_embed.store.corpora import part_paths
 from sparknlp_embed.store.history import VECTORS, Quarantined, covered
-from sparknlp_embed.store.layout import TOKENIZER, Store, read_tokenizer
+from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.manifests import CorpusManifest, FileRecord
 from sparknlp_embed.store.provenance import Fingerprint, MadeFrom
-from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.text.tokenizer import REVISION, Tokenizer
 
 log = logging.getLogger(__name__)
 
@@ -165,7 +168,8 @@ def find_changes(
     night: Night | None = None,
     is_retried: Callable[[Quarantined], bool] = lambda _: False,
 ) -> Changes:
-    """Compare the inputs with the store, and check the new files. Only tables need Spark.
+    """Compare the inputs with the store, and check the new files. Only tables need Spark,
+    and the first run after an upgrade.
 
     A file in quarantine gets another trial if its entry `is_retried`.
     """
@@ -173,33 +177,36 @@ def find_changes(
     damage = find_damage(store, stored, checksums=cluster.checksums) if stored else {}
     if damage:
         log.warning(f"{damage_in_words(store, damage)} It will be rebuilt from the inputs.")
-    tokenizer, is_reusable, frozen = _choose_tokenizer(request, stored, night, damage.keys())
+    choice = choose_tokenizer(
+        request, stored, damage.keys(), bool(night), bool(night and night.full)
+    )
     model = store.history().of(VECTORS)
     is_tolerant = bool(night and stored and model.current)
     sources = _open(request, cluster, is_tolerant)
     quarantine = [q for q in model.quarantine if q.is_readable and not is_retried(q)]
     seconds = request.settings.nightly.settle_seconds if night else None
     stamps = store.stamps(VECTORS).files
-    inputs = survey(sources, stamps, quarantine, cluster.checksums, seconds, is_tolerant)
+    sizes = [file.size for file in stored.fingerprints.values()] if stored else []
+    inputs = survey(sources, stamps, quarantine, cluster.checksums, seconds, is_tolerant, sizes)
     absent = {n for n in request.inputs if n.startswith(DATAFRAME) and n not in sources.frames}
     quarantined = inputs.quarantined | _unread_in_quarantine(
         stored, absent | inputs.in_flight, quarantine
     )
     absent -= quarantined.keys()
     _check_unnamed(stored, inputs)
-    reusable = _whole_files(store, stored, damage.keys()) if stored and is_reusable else set()
     changes = Changes(
-        stored,
-        inputs,
-        absent,
-        set(),
-        quarantined,
-        tokenizer,
-        frozen,
-        reusable,
-        bool(damage),
-        is_tolerant,
+        stored=stored,
+        inputs=inputs,
+        absent=absent,
+        postponed=set(),
+        quarantined=quarantined,
+        tokenizer=choice.tokenizer,
+        frozen=choice.frozen,
+        reusable=_whole_files(store, stored, damage.keys()) if stored and choice.agrees else set(),
+        damaged=bool(damage),
+        is_tolerant=is_tolerant,
     )
+    changes = _under_new_rules(changes, store, cluster)
     changes = changes.without_unreadable(inputs.unreadable).postponing(inputs.in_flight)
     changes.check_last_good_text()
     if needed := absent - changes.kept.keys():
@@ -213,40 +220,35 @@ def find_changes(
         raise nothing_left(store.root, changes.quarantined)
     has_words = any(record.rows.tokens for record in changes.kept.values())
     if not (has_words or sources.tables or is_tolerant):  # a night sets an emptied file aside
-        check_has_words(changes.files_to_read or sources.files, tokenizer)
+        check_has_words(changes.files_to_read or sources.files, changes.tokenizer)
     return changes
 
 
-def _choose_tokenizer(
-    request: Request, stored: CorpusManifest | None, night: Night | None, damage: Set[str]
-) -> tuple[Tokenizer, bool, bool]:
-    """The tokenizer; whether the stored documents agree with it; whether its phrases are frozen."""
-    store, fresh = request.store, Tokenizer(request.settings.text)
-    if not stored or f"{stored.folder}/{TOKENIZER}" in damage:
-        return fresh, False, False
-    if night and night.full and fresh.settings.phrases:
-        return fresh, False, False
-
-    def is_alike(other: Tokenizer) -> bool:
-        return (other.settings, other.stop_list) == (fresh.settings, fresh.stop_list)
-
-    earlier = read_tokenizer(store.root / stored.folder)
-    same_documents = stored.summary.deduplicated == request.settings.input.deduplicate
-    reusable = is_alike(earlier) and same_documents
-    # A night goes on from the current version, whose phrases a rollback may have brought back.
-    if night and (published := _published_tokenizer(store)) and is_alike(published):
-        return published, reusable and published.phrase_list == earlier.phrase_list, True
-    return earlier if is_alike(earlier) else fresh, reusable, False
-
-
-def _published_tokenizer(store: Store) -> Tokenizer | None:
-    try:
-        current = store.current_version()
-    except DamagedError:
-        return None
-    if not current or find_damage(store, current, only=[TOKENIZER]):
-        return None
-    return read_tokenizer(store.root / current.folder)
+def _under_new_rules(changes: Changes, store: Store, cluster: Cluster) -> Changes:
+    """`changes`; but all is read again if this release makes other words of the stored inputs."""
+    stored, inputs = changes.stored, changes.inputs
+    if not stored or REVISION in (changes.tokenizer.revision, store.stamps(VECTORS).revision):
+        return changes
+    # By size, since a file that was touched before an upgrade has no checksum to compare.
+    same = [
+        source
+        for name, source in inputs.usable.items()
+        if name in changes.reusable and (old := stored.files[name].fingerprint)
+        if (old.size, old.reading) == (source.size, source.fingerprint.reading)
+    ]
+    for name in sorted(changes.absent):
+        log.warning(f"{name} was not passed, so it keeps the words that an earlier release made.")
+    if not same:
+        return changes
+    tokenizer, frames = changes.tokenizer, inputs.frames
+    count = count_changed_documents(cluster.context, store, stored, same, frames, tokenizer)
+    if not count:
+        return changes
+    log.warning(
+        f"this release makes other words of {count:,} stored document(s). All input is read "
+        "again, as after a change of text settings."
+    )
+    return replace(changes, tokenizer=Tokenizer(tokenizer.settings), frozen=False, reusable=set())
 
 
 def _whole_files(store: Store, stored: CorpusManifest, damage: Set[str]) -> set[str]:
@@ -258,7 +260,12 @@ def _whole_files(store: Store, stored: CorpusManifest, damage: Set[str]) -> set[
 def _open(request: Request, cluster: Cluster, any_format: bool) -> Sources:
     try:
         sources = open_sources(
-            request.inputs, request.frames, cluster, request.store.root, any_format=any_format
+            request.inputs,
+            request.frames,
+            cluster,
+            request.store.root,
+            masks=request.settings.text,
+            any_format=any_format,
         )
         for table in sources.tables:
             if not table.size:
@@ -270,6 +277,7 @@ def _open(request: Request, cluster: Cluster, any_format: bool) -> Sources:
             f"{error} It is an input of this store.\n"
             f"Put it back, or drop its documents with --remove-input {error.path}"
         ) from None
+    check_text_column(sources, request.given.input)
     return sources
 
 

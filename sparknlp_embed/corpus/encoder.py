@@ -18,6 +18,7 @@ from sparknlp_embed.store.layout import TOKENIZER, Store, read_tokenizer, table_
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.text.hashing import FIRST_ID, UNKNOWN_ID, hash_ids
 from sparknlp_embed.text.padding import fit_length
+from sparknlp_embed.text.token_lists import Text
 from sparknlp_embed.text.tokenized import Tokenized, runs
 from sparknlp_embed.text.tokenizer import Tokenizer
 
@@ -71,11 +72,11 @@ class Encoder:
             return FIRST_ID + self.settings.hash_buckets
         return int(self.vocabulary["id"].to_numpy().max(initial=UNKNOWN_ID)) + 1
 
-    def sequences(self, texts: Sequence[str | None]) -> list[list[int]]:
+    def sequences(self, texts: Sequence[Text]) -> list[list[int]]:
         """Each text's ids, cut or padded if `length` is set."""
         return self.encode(self.tokenizer.encode(texts)).to_pylist()
 
-    def padded(self, texts: Sequence[str | None]) -> NDArray[np.int32]:
+    def padded(self, texts: Sequence[Text]) -> NDArray[np.int32]:
         """(texts, length). Without `length`, every text is padded to the longest."""
         tokens = self.tokenizer.encode(texts)
         length = self.settings.length or int(tokens.lengths.max(initial=1))
@@ -83,12 +84,12 @@ class Encoder:
         lists = fit_length(self._ids(tokens), tokens.offsets, settings)
         return np.array(lists.values).reshape(len(tokens), length)
 
-    def one_hot(self, text: str) -> csr_matrix:
+    def one_hot(self, text: Text) -> csr_matrix:
         """(positions, size): a row with a single 1 for each position of the text's sequence."""
         ids = self.encode(self.tokenizer.encode([text])).values
         return self._ones(pa.ListArray.from_arrays(np.arange(len(ids) + 1), ids))
 
-    def multi_hot(self, texts: Sequence[str | None]) -> csr_matrix:
+    def multi_hot(self, texts: Sequence[Text]) -> csr_matrix:
         """(texts, size): a 1 for each word in a text's sequence."""
         return self._ones(hot_ids(self.encode(self.tokenizer.encode(texts))))
 

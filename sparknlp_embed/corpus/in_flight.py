@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 
-from sparknlp_embed.corpus.listing import InputFile
+from sparknlp_embed.corpus.input_file import InputFile
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparknlp_embed.corpus.extents import cut_into_extents
 from sparknlp_embed.corpus.frames import stage_frame
-from sparknlp_embed.corpus.listing import InputFile
-from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, check_rejected, read_blocks
+from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.long_documents import read_to_the_end
+from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, check_rejected, read_blocks, reading
 from sparknlp_embed.corpus.readers.rows import ParsedRows, TextBlock, checked_block
-from sparknlp_embed.corpus.splits import Split, plan_splits
+from sparknlp_embed.corpus.splits import Split, plan_tasks
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
 from sparknlp_embed.errors import InputError, UnreadableError
 from sparknlp_embed.runtime.batching import batched_by_size
@@ -22,8 +24,10 @@ from sparknlp_embed.store.manifests import PartRecord
 from sparknlp_embed.store.parts import part_name, read_documents, read_rejected
 
 if TYPE_CHECKING:
-    from pyspark import SparkContext
+    from pyspark import RDD, SparkContext
     from pyspark.sql import DataFrame
+
+_PART_SIZE = BLOCK_SIZE * 3 // 2
 
 
 def take_in(
@@ -33,15 +37,8 @@ def take_in(
     batch: Batch,
 ) -> list[StagedPart]:
     """Stage the parts of `sources`, which are files unless `frames` has their name."""
-    files = [source for source in sources if source.location.uri not in frames]
-    staged: list[StagedPart] = []
-    if splits := plan_splits(files, context.defaultParallelism):
-        tasks = context.parallelize(splits, len(splits))
-        staged = tasks.flatMap(lambda split: stage_split(split, batch)).collect()
-    tables = [source for source in sources if source.location.uri in frames]
-    for number, source in enumerate(tables):
-        staged += stage_frame(frames[source.location.uri], source, number, batch)
-    staged.sort(key=lambda part: part.record.name)
+    jobs = staging_jobs(context, sources, frames, batch)
+    staged = sorted((part for job in jobs for part in job.collect()), key=lambda p: p.record.name)
 
     rows = rows_by_file(staged)
     first_rejected: dict[str, list[tuple[int, str]]] = {}
@@ -59,9 +56,24 @@ def take_in(
     return staged
 
 
+def staging_jobs(
+    context: SparkContext,
+    sources: Sequence[InputFile],
+    frames: Mapping[str, DataFrame],
+    batch: Batch,
+) -> Iterator[RDD[StagedPart]]:
+    """The jobs that stage the parts of `sources`: one for all files, and one for each frame."""
+    files = cut_into_extents(context, [source for source in sources if source.name not in frames])
+    if tasks := plan_tasks(files, context.defaultParallelism):
+        job = context.parallelize(tasks, len(tasks))
+        yield job.flatMap(lambda task: (part for s in task for part in stage_split(s, batch)))
+    for number, source in enumerate(source for source in sources if source.name in frames):
+        yield stage_frame(frames[source.name], source, number, batch)
+
+
 def stage_split(split: Split, batch: Batch) -> Iterator[StagedPart]:
-    """One task's work: read, tokenize and stage the parts of `split`."""
-    for index, blocks in enumerate(_part_blocks(split, batch.is_tolerant)):
+    """Read, tokenize and stage the parts of `split`."""
+    for index, blocks in enumerate(_part_blocks(split, batch)):
         name = part_name(batch.number, split.pack + 1, index * split.shares + split.share)
         yield batch.stage_text(name, blocks)
 
@@ -87,18 +99,23 @@ def rewrite_without(
     return context.parallelize(tasks).map(lambda task: rewrite(*task)).collect() if tasks else []
 
 
-def _part_blocks(split: Split, is_tolerant: bool) -> Iterator[list[TextBlock]]:
-    """Each part's blocks: one block of a large file, or those of several small files."""
+def _part_blocks(split: Split, batch: Batch) -> Iterator[list[TextBlock]]:
+    """Each part's blocks: one of a shared file, or else as many as fill it."""
+    # A pack or an extent holds about a block, unless it unpacks to more than it seemed to.
+    block_size, limit = (BLOCK_SIZE, 0) if split.is_shareable else (BLOCK_SIZE // 4, _PART_SIZE)
 
     def read(file: InputFile) -> Iterator[TextBlock]:
         try:
-            yield from read_blocks(file, BLOCK_SIZE, split.share, split.shares)
+            for block in read_blocks(file, block_size, split.share, split.shares):
+                with reading(file):
+                    yield read_to_the_end(block, batch.tokenizer) if block.rest else block
         except InputError as error:
-            if not is_tolerant:
+            if not batch.is_tolerant:
                 raise
             yield replace(checked_block(file, ParsedRows()), error=str(error))
 
-    blocks = map(read, split.files)
-    # A pack holds up to a block, unless its files unpack to more than they seemed to.
-    limit = 1.5 * BLOCK_SIZE if len(split.files) > 1 else 0
-    return batched_by_size(chain.from_iterable(blocks), lambda b: b.documents["text"].nbytes, limit)
+    def size_of(block: TextBlock) -> int:
+        own = block.documents.drop_columns(["row", "document_id"])
+        return _PART_SIZE if block.long_text else own.nbytes
+
+    return batched_by_size(chain.from_iterable(map(read, split.files)), size_of, limit)

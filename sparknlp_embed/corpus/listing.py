@@ -3,63 +3,24 @@
 import fnmatch
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cache, cached_property
 
 from pyarrow import fs
 
-from sparknlp_embed.config.corpus import FileFormat, InputSettings
+from sparknlp_embed.config.corpus import InputSettings, TextSettings
+from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.provenance import Fingerprint
 
-_COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd"}
-_FORMATS: dict[str, FileFormat] = {
-    **dict.fromkeys(["txt", "text", "md", "rst", "log", "html", "htm"], "text"),
-    **dict.fromkeys(["csv", "tsv", "tab"], "csv"),
-    **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
-    **dict.fromkeys(["parquet", "parq", "pq"], "parquet"),
-}
 # What programs call a file until they have written all of it.
 _UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".inprogress", "._copying_")
 _WILDCARD = re.compile(r"[*?[]")
 
 
-@dataclass(frozen=True)
-class InputFile:
-    """An input file; or a table or DataFrame, whose size is in rows."""
-
-    location: Location
-    size: int
-    modified_ns: int | None
-    format: FileFormat | None  # None if its name does not tell
-    compression: str | None
-    settings: InputSettings
-    checksum: str = ""  # a file gets it from `corpus.stamps`
-
-    @property
-    def name(self) -> str:
-        return self.location.uri
-
-    def known_format(self) -> FileFormat:
-        if self.format is None:
-            raise InputError(
-                f"cannot tell the format of {self.location} from its name.\n"
-                "Name only text, HTML, CSV, JSON Lines and Parquet files (a glob helps), or choose "
-                "a format with --set input.format=text"
-            )
-        return self.format
-
-    @cached_property
-    def fingerprint(self) -> Fingerprint:
-        return Fingerprint(size=self.size, checksum=self.checksum, reading=_reading(self.settings))
-
-
-_reading = cache(InputSettings.reading)  # most files share their settings
-
-
 def list_files(
-    inputs: Mapping[str, InputSettings], *outputs: Location, any_format: bool = False
+    inputs: Mapping[str, InputSettings],
+    *outputs: Location,
+    masks: TextSettings | None = None,
+    any_format: bool = False,
 ) -> list[InputFile]:
     """The files of all inputs, once each, in order of path. What is in `outputs` is left out.
 
@@ -74,7 +35,8 @@ def list_files(
         if not found:
             raise NothingThereError(path)
         for location, info in found:
-            files[location.real()] = file = _describe(location, info, settings)
+            file = InputFile(location, info.size, info.mtime_ns, None, None, settings, masks)
+            files[location.real()] = file = file.as_named(location.name)
             if not any_format:
                 file.known_format()
     return sorted(files.values(), key=lambda file: file.location)
@@ -152,16 +114,3 @@ def _refuse_managed_table(folder: Location) -> None:
         f"{folder} is {kind} table, whose files also hold deleted rows.\n"
         "Read it through Spark's catalog, with --input table:DATABASE.TABLE"
     )
-
-
-def _describe(location: Location, info: fs.FileInfo, settings: InputSettings) -> InputFile:
-    _, *suffixes = location.name.lower().split(".")
-    compression = (
-        _COMPRESSIONS[suffixes.pop()] if suffixes and suffixes[-1] in _COMPRESSIONS else None
-    )
-    while suffixes and not suffixes[-1][:1].isalpha():  # as in reviews.csv.2024-01-31
-        suffixes.pop()
-    file_format = settings.format or _FORMATS.get(suffixes[-1] if suffixes else "txt")
-    if suffixes and suffixes[-1] in ("html", "htm"):  # tags and scripts span lines
-        settings = settings.model_copy(update={"file_is_document": True})
-    return InputFile(location, info.size, info.mtime_ns, file_format, compression, settings)

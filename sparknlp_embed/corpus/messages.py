@@ -6,6 +6,7 @@ from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store.manifests import CorpusManifest, CorpusSummary
+from sparknlp_embed.text.long_texts import LONGEST_TOKEN
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +69,10 @@ def log_summary(manifest: CorpusManifest, before: CorpusManifest | None) -> None
     )
     if rows.duplicates_removed:
         log.info(f"Removed {rows.duplicates_removed:,} duplicate document(s).")
+    if rows.long_tokens:
+        log.warning(
+            f"{rows.long_tokens:,} token(s) of over {LONGEST_TOKEN:,} characters were left out."
+        )
     if summary.repeated_ids:
         log.warning(f"{summary.repeated_ids:,} document(s) repeat an earlier id, and were kept.")
     if left_out := summary.frequent_words - summary.vocabulary_size:

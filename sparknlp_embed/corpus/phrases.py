@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from sparknlp_embed.config.corpus import VocabularySettings
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
 from sparknlp_embed.corpus.vocabulary import Tally, count_vocabulary
+from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.shuffle import sum_by_key, task_count
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import read_documents
@@ -30,7 +31,13 @@ def learn_phrases(
     """The tokenizer with the phrases of `staged`, and those parts with their phrases joined."""
     settings = batch.tokenizer.settings
     parts = [part.place for part in staged]
-    total = sum(rows.tokens for rows in rows_by_file(staged).values())
+    rows = rows_by_file(staged)
+    if listed := [name for name in rows if rows[name].token_lists]:
+        raise InputError(
+            f"text.phrases would join the tokens in the lists of {listed[0]}.\n"
+            "Turn it off, or read those as text with --set input.lists=text"
+        )
+    total = sum(counts.tokens for counts in rows.values())
     frequent = VocabularySettings(min_count=settings.phrase_min_count)
     words = count_vocabulary(context, Tally(parts), frequent).commonest
     # Punctuation and placeholders are in no phrase.

@@ -1,13 +1,19 @@
 """A quick look at the input, so that most mistakes are reported before long work."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
-from sparknlp_embed.corpus.listing import InputFile
-from sparknlp_embed.corpus.readers.files import check_rejected, read_blocks
+from sparknlp_embed.config.corpus import InputSettings
+from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.readers.files import check_rejected, format_of, read_blocks
+from sparknlp_embed.corpus.sources import Sources
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.text.tokenizer import Tokenizer
+
+log = logging.getLogger(__name__)
 
 _FILES = 200  # spread over the input; the tasks check the others
 _BLOCK_SIZE = 1 << 18
@@ -36,14 +42,38 @@ def unreadable(files: Sequence[InputFile]) -> Iterator[tuple[str, str]]:
             yield file.name, str(error)
 
 
+def check_text_column(sources: Sources, given: InputSettings) -> None:
+    """Refuse an `input.text_column` that the user has just `given`, if nothing has columns."""
+    if not given.names_columns:
+        return
+    named = [
+        source
+        for source in (*sources.files, *sources.tables)
+        if source.size and source.format and source.settings.text_column == given.text_column
+    ]
+    texts = [file for file in named if file.format == "text"]
+    sample = texts[:: len(texts) // _FILES + 1]
+    if not (plain := [file for file in sample if format_of(file) == "text"]):
+        return
+    problem = f'input.text_column is "{given.text_column[0]}", but {plain[0]} is plain text'
+    if len(plain) == len(sample) and len(texts) == len(named):
+        raise InputError(
+            f"{problem}, which has no columns.\nLeave that setting out; or if the file is CSV or "
+            "JSON Lines, say so with input.format."
+        )
+    log.warning(f"{problem}. Each of its lines is a document.")
+
+
 def check_has_words(files: Sequence[InputFile], tokenizer: Tokenizer) -> None:
     """Refuse input that has no word at all. Reading stops at the first word."""
     documents = 0
     for file in files:
-        for block in read_blocks(file, _BLOCK_SIZE):
+        for block in read_blocks(replace(file, checksum=""), _BLOCK_SIZE):  # tasks take that
             texts = block.documents["text"]
             # A huge document is left to the tasks: the driver may not have the memory for it.
             if texts.nbytes > _HUGE or len(tokenizer.encode(texts).ids):
+                return
+            if "tokens" in block.documents.column_names:
                 return
             documents += len(block.documents)
     where = files[0].location if len(files) == 1 else f"its {len(files):,} files"

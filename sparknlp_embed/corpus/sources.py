@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sparknlp_embed.config.corpus import InputSettings
+from sparknlp_embed.config.corpus import InputSettings, TextSettings
 from sparknlp_embed.corpus.frames import describe_frame, open_table
-from sparknlp_embed.corpus.listing import InputFile, list_files
+from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.listing import list_files
 from sparknlp_embed.runtime.inputs import DATAFRAME, TABLE
 from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.store.location import Location
@@ -27,11 +28,12 @@ def open_sources(
     given: Mapping[str, DataFrame],
     cluster: Cluster,
     *outputs: Location,
+    masks: TextSettings,
     any_format: bool = False,
 ) -> Sources:
     """List the files and open the tables. A DataFrame that is not `given` is left out."""
     paths = {name: inputs[name] for name in inputs if not name.startswith((TABLE, DATAFRAME))}
-    files = list_files(paths, *outputs, any_format=any_format)
+    files = list_files(paths, *outputs, masks=masks, any_format=any_format)
     tables = {name: open_table(cluster.session, name) for name in inputs if name.startswith(TABLE)}
     frames = dict(sorted({**given, **tables}.items()))
     described = [describe_frame(frame, name, inputs[name]) for name, frame in frames.items()]

@@ -1,19 +1,24 @@
 """Parts that tasks have written, and that are not yet in the store."""
 
-import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from sparknlp_embed.corpus.long_documents import text_hashes
 from sparknlp_embed.corpus.readers.rows import TextBlock
 from sparknlp_embed.store import schemas
+from sparknlp_embed.store.checksums import checksum_from
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import PartRecord, RowCounts
 from sparknlp_embed.store.parts import Documents, read_rejected, write_part
+from sparknlp_embed.text.long_texts import without_long_tokens
+from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 Place = tuple[Location, str]  # the folder that holds a part, and its name
@@ -31,6 +36,7 @@ class StagedPart:
     result: Any = None  # of the batch's `handle`
     first_rejected: list[tuple[str, int, str]] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)  # by file, if the batch is tolerant
+    checksum_shares: list[tuple[str, int]] = field(default_factory=list)  # of unread files
 
     @property
     def place(self) -> Place:
@@ -71,30 +77,55 @@ class Batch:
         self, part: StagedPart, documents: Documents, left_out: dict[str, RowCounts]
     ) -> StagedPart:
         """Write `part` again, with other documents."""
-        return self.stage(part.record.name, documents, read_rejected(*part.place), left_out)
+        staged = self.stage(part.record.name, documents, read_rejected(*part.place), left_out)
+        return replace(staged, checksum_shares=part.checksum_shares)
 
     def stage_text(self, name: str, blocks: Sequence[TextBlock]) -> StagedPart:
-        """Tokenize blocks of text into a part."""
-        table = pa.concat_tables(block.documents for block in blocks)
-        texts = table["text"].combine_chunks()
-        files = pa.concat_arrays([pa.repeat(b.file, len(b.documents)) for b in blocks])
-        hashes = _text_hashes(texts) if self.deduplicate else pa.nulls(len(texts), pa.string())
-        places = table.drop_columns("text").add_column(0, "file", files)
-        places = places.append_column("text_hash", hashes)
-        documents = Documents(places, self.tokenizer.encode(texts))
-        left_out = _summed_by_file((block.file, _left_out(block)) for block in blocks)
-        rows = [(block.file, *row) for block in blocks for row in block.rejected]
+        """Tokenize blocks of text into a part. Only the last may have a `long_text`."""
+        table = pa.concat_tables((block.documents for block in blocks), promote_options="default")
+        tokens, hashes = self._tokenize(table, blocks[-1].long_text)
+        tokens, too_long = without_long_tokens(tokens)
+        owners = np.repeat(np.arange(len(blocks)), [len(block.documents) for block in blocks])
+        files = pa.array([block.file for block in blocks]).take(owners)
+        places = table.select([n for n in table.column_names if n not in ("text", "tokens")])
+        places = places.add_column(0, "file", files).append_column("text_hash", hashes)
+        lost = np.bincount(owners, too_long, len(blocks)).astype(int).tolist()
+        left_out = _summed_by_file(map(_left_out, blocks, lost, strict=True))
+        rows = [row for block in blocks for row in _rejected(block)]
         rejected = pa.table(list(zip(*rows, strict=True)) or [(), (), ()], schema=schemas.REJECTED)
-        part = self.stage(name, documents, rejected, left_out)
-        part.first_rejected.extend((b.file, *row) for b in blocks for row in b.rejected[:3])
+        part = self.stage(name, Documents(places, tokens), rejected, left_out)
+        part.first_rejected.extend(row for block in blocks for row in _rejected(block)[:3])
         part.errors.update({block.file: block.error for block in blocks if block.error})
+        part.checksum_shares.extend((b.file, b.checksum_share) for b in blocks if b.checksum_share)
         return part
+
+    def _tokenize(
+        self, table: pa.Table, long_text: tuple[Tokenized, str] | None
+    ) -> tuple[Tokenized, pa.Array]:
+        """The documents' words and, if duplicates are to be found, their hashes."""
+        rows = len(table)
+        table = table[:-1] if long_text else table
+        lists = table["tokens"].combine_chunks() if "tokens" in table.column_names else None
+        tokens = self.tokenizer.encode_columns(table["text"].combine_chunks(), lists)
+        if long_text:
+            tokens = Tokenized.stacked([tokens, long_text[0]])
+        if not self.deduplicate:
+            return tokens, pa.nulls(rows, pa.string())
+        return tokens, pa.array([*text_hashes(table), *(long_text or ())[1:]], pa.string())
 
 
 def rows_by_file(parts: Sequence[StagedPart]) -> dict[str, RowCounts]:
     """Each input file's row counts, summed over `parts`: those stored and those left out."""
     pairs = (pair for part in parts for pair in (*part.stored.items(), *part.left_out.items()))
     return _summed_by_file(pairs)
+
+
+def checksums_by_file(parts: Sequence[StagedPart]) -> dict[str, str]:
+    """Those of the files that were `UNREAD`."""
+    shares = defaultdict(list)
+    for file, share in (pair for part in parts for pair in part.checksum_shares):
+        shares[file].append(share)
+    return {file: checksum_from(own) for file, own in shares.items()}
 
 
 def _summed_by_file(pairs: Iterable[tuple[str, RowCounts]]) -> dict[str, RowCounts]:
@@ -108,13 +139,16 @@ def _summed_by_file(pairs: Iterable[tuple[str, RowCounts]]) -> dict[str, RowCoun
     return rows
 
 
-def _left_out(block: TextBlock) -> RowCounts:
+def _left_out(block: TextBlock, long_tokens: int) -> tuple[str, RowCounts]:
+    lists = 0
+    if "tokens" in block.documents.column_names:
+        lists = int(np.count_nonzero(pc.list_value_length(block.documents["tokens"])))
     reasons = Counter(reason for _, reason in block.rejected)
-    return RowCounts(blank_rows=block.blank, token_lists=block.lists, rejected=reasons)
+    return block.file, RowCounts(
+        blank_rows=block.blank, token_lists=lists, long_tokens=long_tokens, rejected=reasons
+    )
 
 
-def _text_hashes(texts: pa.Array) -> pa.Array:
-    """Digests that ignore the line ending, and other white space around the text."""
-    contents = texts.cast(pa.large_binary()).to_pylist()
-    digests = [hashlib.blake2b(content.strip(), digest_size=16).hexdigest() for content in contents]
-    return pa.array(digests, pa.string())
+def _rejected(block: TextBlock) -> list[tuple[str, int, str]]:
+    where = f", in {block.member}" if block.member else ""
+    return [(block.file, row, reason + where) for row, reason in block.rejected]

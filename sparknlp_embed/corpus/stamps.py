@@ -5,16 +5,18 @@ only say when to look again, so touching a file costs one read and changes nothi
 """
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
-from sparknlp_embed.corpus.listing import InputFile
+from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.store.checksums import Checksums
+from sparknlp_embed.store.checksums import UNREAD, Checksums
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.manifests import Stamp, Stamps
+from sparknlp_embed.text.tokenizer import REVISION
 
 _DAY_SECONDS = 86_400
+_PUT_OFF_BYTES = 1 << 24
 
 
 def is_stale(file: InputFile, stamps: Mapping[str, Stamp]) -> bool:
@@ -24,15 +26,30 @@ def is_stale(file: InputFile, stamps: Mapping[str, Stamp]) -> bool:
 
 
 def renewed(
-    stamps: Mapping[str, Stamp], stale: Sequence[InputFile], checksums: Checksums
+    stamps: Mapping[str, Stamp],
+    stale: Sequence[InputFile],
+    checksums: Checksums,
+    known_sizes: Set[int] | None = None,
 ) -> dict[str, Stamp]:
-    """`stamps`, with a new one for each `stale` file, which is read."""
+    """`stamps`, with a new one for each `stale` file, which is read.
+
+    A large Parquet file with none of the `known_sizes` is new whatever it holds. It stays `UNREAD`
+    until the tasks that tokenize it have taken its checksum, so that it is read only once.
+    """
+
+    def is_put_off(file: InputFile) -> bool:
+        is_new = known_sizes is not None and file.size not in known_sizes
+        is_large = file.size >= _PUT_OFF_BYTES
+        return is_new and is_large and file.format == "parquet" and not file.compression
+
+    now = [file.location for file in stale if not is_put_off(file)]
     try:
-        read = checksums([file.location for file in stale])
+        read = dict(zip(now, checksums(now), strict=True))
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"cannot read an input: {error}") from None
     stamps = dict(stamps)
-    for file, checksum in zip(stale, read, strict=True):
+    for file in stale:
+        checksum = read.get(file.location, UNREAD)
         old, times = stamps.get(file.name), [file.modified_ns]
         if old and old.checksum == checksum:
             times.append(old.since_ns)
@@ -54,5 +71,8 @@ def is_in_window(file: InputFile, modified_ns: int | None) -> bool:
 
 
 def save_stamps(store: Store, model: str, stamps: Mapping[str, Stamp]) -> None:
-    if stamps != store.stamps(model).files:
-        store.lock.write(store.stamps_file(model), Stamps(files=dict(stamps)).to_json())
+    """Call it once the model's words are those of today's tokenizer."""
+    files = {name: stamp for name, stamp in stamps.items() if stamp.checksum != UNREAD}
+    saved = store.stamps(model)
+    if (saved.files, saved.revision) != (files, REVISION):
+        store.lock.write(store.stamps_file(model), Stamps(files=files, revision=REVISION).to_json())

@@ -1,11 +1,11 @@
 """What a model's inputs hold now: each one's content, and which of them a run leaves out."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sparknlp_embed.corpus.in_flight import files_in_flight
-from sparknlp_embed.corpus.listing import InputFile
+from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.preflight import check_readable, unreadable
 from sparknlp_embed.corpus.sources import Sources
 from sparknlp_embed.corpus.stamps import is_in_window, is_stale, renewed, with_checksum
@@ -32,6 +32,14 @@ class Survey:
     outside_window: list[str]  # the files that were too old ever to be looked at
     stamps: dict[str, Stamp]  # to save once the run has used the files
 
+    def with_checksums(self, checksums: Mapping[str, str]) -> Survey:
+        """Once tasks have read the files that were `UNREAD`."""
+        usable = {n: replace(self.usable[n], checksum=checksums[n]) for n in checksums}
+        stamps = {
+            n: self.stamps[n].model_copy(update={"checksum": checksums[n]}) for n in checksums
+        }
+        return replace(self, usable=self.usable | usable, stamps=self.stamps | stamps)
+
 
 def survey(
     sources: Sources,
@@ -40,10 +48,12 @@ def survey(
     checksums: Checksums,
     settle_seconds: float | None = None,
     is_tolerant: bool = False,
+    stored_sizes: Iterable[int] | None = None,
 ) -> Survey:
     """Read the files that may have changed. With `settle_seconds`, first wait for their writers.
 
-    A file that cannot be read is an error, unless the run `is_tolerant`.
+    A file that cannot be read is an error, unless the run `is_tolerant`. With the sizes of the
+    corpus's files, one that is certainly new may stay `UNREAD`.
     """
     files = [file for file in sources.files if is_in_window(file, file.modified_ns)]
     stale = [file for file in files if is_stale(file, stamps)]
@@ -53,7 +63,11 @@ def survey(
     if not is_tolerant:
         check_readable(stale)
     errors = dict(unreadable(stale)) if is_tolerant else {}
-    stamps = renewed(stamps, [file for file in stale if file.name not in errors], checksums)
+    sizes = None
+    if stored_sizes is not None:
+        sizes = {*stored_sizes, *(stamp.size for stamp in stamps.values())}
+        sizes |= {entry.fingerprint.size for entry in quarantine}
+    stamps = renewed(stamps, [file for file in stale if file.name not in errors], checksums, sizes)
     unread = in_flight | errors.keys()
     known = [
         with_checksum(file, stamps)

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -14,8 +15,8 @@ from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.corpus.duplicates import count_repeated_ids, remove_duplicates
 from sparknlp_embed.corpus.in_flight import changed_since_listed
+from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.intake import rewrite_without, take_in
-from sparknlp_embed.corpus.listing import InputFile
 from sparknlp_embed.corpus.messages import (
     check_vocabulary,
     log_summary,
@@ -23,7 +24,7 @@ from sparknlp_embed.corpus.messages import (
     report_copies,
 )
 from sparknlp_embed.corpus.phrases import learn_phrases
-from sparknlp_embed.corpus.staging import Batch, Place, StagedPart, rows_by_file
+from sparknlp_embed.corpus.staging import Batch, Place, StagedPart, checksums_by_file, rows_by_file
 from sparknlp_embed.corpus.stamps import save_stamps
 from sparknlp_embed.corpus.survey import nothing_left
 from sparknlp_embed.corpus.vocabulary import Tally, count_vocabulary
@@ -67,7 +68,7 @@ def update_corpus(
     """
     while True:
         try:
-            corpus = _update(run, changes, fewest_words, screen)
+            corpus, changes = _update(run, changes, fewest_words, screen)
         except _StillWrittenError as error:
             changes = changes.postponing(error.files)
         except UnreadableError as error:
@@ -94,7 +95,9 @@ class _UnfitError(Exception):
         self.entries = entries
 
 
-def _update(run: Run, changes: Changes, fewest_words: int, screen: Screen | None) -> CorpusManifest:
+def _update(
+    run: Run, changes: Changes, fewest_words: int, screen: Screen | None
+) -> tuple[CorpusManifest, Changes]:
     store, settings, stored = run.store, run.settings, changes.stored
 
     def check_fit(parts: list[Placed], files: dict[str, FileRecord]) -> None:
@@ -106,7 +109,7 @@ def _update(run: Run, changes: Changes, fewest_words: int, screen: Screen | None
         check_fit([(store.root, part) for part in stored.parts], stored.files)
         check_vocabulary(stored.summary, fewest_words)
         log.info("The corpus is up to date.")
-        return stored
+        return stored, changes
 
     log.info(f"Preparing: {len(changes.to_read):,} file(s) or table(s) to read.")
     context = run.cluster.context
@@ -120,6 +123,7 @@ def _update(run: Run, changes: Changes, fewest_words: int, screen: Screen | None
     rewritten = rewrite_without(context, store.root, mixed, batch)
     earlier = [(store.root, part.name) for part in whole] + [part.place for part in rewritten]
     tokenizer, staged = _read(context, changes, earlier, batch)
+    changes = replace(changes, inputs=changes.inputs.with_checksums(checksums_by_file(staged)))
     read, nothing = rows_by_file(staged), RowCounts()
     files = changes.kept | {
         source.name: FileRecord(
@@ -140,6 +144,7 @@ def _update(run: Run, changes: Changes, fewest_words: int, screen: Screen | None
     summary = CorpusSummary(
         number=number,
         text=settings.text,
+        revision=tokenizer.revision,
         vocabulary=settings.vocabulary,
         deduplicated=batch.deduplicate,
         rows=RowCounts.total([record.rows for record in files.values()]),
@@ -151,7 +156,8 @@ def _update(run: Run, changes: Changes, fewest_words: int, screen: Screen | None
         vocabulary_tokens=pc.sum(counts.commonest["count"], min_count=0).as_py(),
     )
     check_vocabulary(summary, fewest_words)
-    folder = _stage_folder(run, counts.commonest, tokenizer)
+    for_queries = tokenizer.replacing(for_token_lists=summary.rows.are_token_lists)
+    folder = _stage_folder(run, counts.commonest, for_queries)
     listed = stored.contents if stored else {}
     manifest = CorpusManifest(
         summary=summary.model_copy(update={"seconds": time.perf_counter() - start}),
@@ -169,7 +175,7 @@ def _update(run: Run, changes: Changes, fewest_words: int, screen: Screen | None
     delete_old_parts(store)
     run.count("prepare", time.perf_counter() - start)
     log_summary(manifest, stored)
-    return manifest
+    return manifest, changes
 
 
 def _modified(changes: Changes, source: InputFile) -> datetime | None:

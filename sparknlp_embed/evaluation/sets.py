@@ -8,6 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location, PathLike
@@ -19,7 +21,8 @@ _MOST_TITLE_LINES = 30
 _EXPECTED = {2: "two words and a score", 4: "four words"}
 _PART_OF_SPEECH = re.compile(r"[NVAJR](-[NVAJR])?|(?i:adj|adv|noun|verb)")  # as in SimLex-999
 _COLUMN_NAME = re.compile(r"(?i)(w|word)[ _]?[1-4a-d]|target|answer|expected")
-_NO_SCORE = re.compile(r"(?i)\W*|nan?|n/a|null|none|#.*")
+_SCORE_NAME = re.compile(r"(?i)score|sim|relat|mean|average|avg|human|rat(ing|e)|gold|value|label")
+_PAIR_NAMES = re.compile(r"(?i)(.*)1 \1[2]|(.+[ _])a \2b|first.* second.*|left right|source target")
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,15 @@ def read_sets(paths: PathLike | Sequence[PathLike]) -> list[EvaluationSet]:
     return [EvaluationSet(name, _read_questions(file)) for file, name in names.items()]
 
 
+class _Row(NamedTuple):
+    number: int  # of its line
+    section: str
+    fields: list[str]
+
+
 @dataclass(frozen=True)
 class _Columns:
-    """Where a line has its words and its score. Columns before them number or group the rows."""
+    """Where a line has its words and its score. Other columns number or group the rows."""
 
     first: int
     words: int
@@ -62,6 +71,9 @@ class _Columns:
         if scores and (separated or scores[0] <= 3):
             tagged = scores[0] > 2 and _PART_OF_SPEECH.fullmatch(fields[scores[0] - 1])
             return cls(scores[0] - 2 - bool(tagged), 2, scores[0])
+        *numbers, _, _ = fields if len(fields) > 2 else ["", ""]
+        if numbers and all(_number(field) is not None for field in numbers):
+            return cls(len(numbers), 2, len(numbers) - 1)
         is_analogy = len(fields) == 4 or (separated and len(fields) > 4)
         return cls(len(fields) - 4, 4) if is_analogy else None
 
@@ -69,7 +81,11 @@ class _Columns:
         words = tuple(fields[self.first : self.first + self.words])
         if self.score is not None:
             score = _number(fields[self.score]) if len(fields) > self.score else None
-            return None if score is None or not all(words) else Question(section, words, score)
+            return (
+                None
+                if score is None or len(list(filter(None, words))) < 2
+                else Question(section, words, score)
+            )
         if len(fields) != self.first + 4 or not all(words):
             return None
         group = fields[self.first - 1] if self.first else ""
@@ -78,7 +94,10 @@ class _Columns:
     def is_header(self, fields: list[str]) -> bool:
         if self.score is None:
             return all(map(_COLUMN_NAME.fullmatch, fields[-4:]))
-        return len(fields) > self.score and not _NO_SCORE.fullmatch(fields[self.score])
+        if len(fields) <= self.score or _number(fields[self.score]) is not None:
+            return False
+        words = " ".join(fields[self.first : self.first + 2])
+        return bool(_SCORE_NAME.search(fields[self.score]) or _PAIR_NAMES.fullmatch(words))
 
 
 def _read_questions(file: Location) -> list[Question]:
@@ -91,31 +110,59 @@ def _read_questions(file: Location) -> list[Question]:
         if fields and fields[0].startswith(":") and not (separator and len(fields) > 2):
             section = " ".join(fields)[1:].strip()
         elif fields and not fields[0].startswith("#"):
-            rows.append((number, section, fields))
+            rows.append(_Row(number, section, fields))
     layouts = Counter(filter(None, (_Columns.of(fields, bool(separator)) for _, _, fields in rows)))
     if not layouts:
         raise InputError(
             f"{file} is not an evaluation file: no line has {' or '.join(_EXPECTED.values())}."
         )
     columns = max(layouts, key=lambda layout: (layouts[layout], -layout.words, -layout.first))
-    above_sections = sum(not heading for _, heading, _ in rows) if section else 0
+    first = _first_question(rows, columns, lines)
+    for number, _, fields in rows[:first]:
+        if not columns.is_header(fields):
+            log.warning(f"{file}, line {number}, is taken for a title: {lines[number - 1][:80]!r}")
     questions: list[Question] = []
-    for place, (number, section, fields) in enumerate(rows):
-        question, shown = columns.question(section, fields), repr(lines[number - 1][:80])
-        at_the_top = not questions and not section and place < _MOST_TITLE_LINES
-        if at_the_top and (not question or not columns.score) and columns.is_header(fields):
-            continue
-        if question and not (at_the_top and 0 < above_sections <= 2):
-            questions.append(question)
-        elif at_the_top and not (columns.score and len(fields) > columns.score):
-            log.warning(f"{file}, line {number}, is taken for a title: {shown}")
-        else:
+    for number, section, fields in rows[first:]:
+        if not (question := columns.question(section, fields)):
+            hint = "\nIf it is a title or a header, start it with #" * (not questions)
             raise InputError(
-                f"{file}, line {number}: expected {_EXPECTED[columns.words]}, but found {shown}."
+                f"{file}, line {number}: expected {_EXPECTED[columns.words]}, but found "
+                f"{lines[number - 1][:80]!r}.{hint}"
             )
+        questions.append(question)
     if not questions:
         raise InputError(f"{file} has a header, but no questions.")
+    steps = {later.score - earlier.score for earlier, later in pairwise(questions)}
+    if len(questions) > _MOST_TITLE_LINES and steps == {1}:
+        raise InputError(f"{file} numbers its pairs, but has no score for them.")
     return questions
+
+
+def _first_question(rows: list[_Row], columns: _Columns, lines: list[str]) -> int:
+    """The place of the first row below the titles and the header. A row in doubt is no title."""
+    top = [*takewhile(lambda row: not row.section, rows[:_MOST_TITLE_LINES])]
+    if rows[-1].section and len(top) <= 2:
+        return len(top)
+    first = 0
+    for place, (number, _, fields) in enumerate(top):
+        if columns.is_header(fields):
+            return place + 1
+        is_apart = not "".join(lines[number : number + 1]).strip(' \t,;|"')
+        if columns.question("", fields):
+            break
+        if is_apart or (place == first and _is_title(fields, columns)):
+            first = place + 1
+    return first
+
+
+def _is_title(fields: list[str], columns: _Columns) -> bool:
+    """Whether a line is too unlike a question to be a damaged one."""
+    words = re.split(r"[\s;|,]+", " ".join(fields).strip())
+    if columns.score is None:
+        return not 3 <= len(words) <= 5
+    if len(fields) == 1 and len(words) < 3:
+        return not re.search(r"\d[.,]\d", fields[0])
+    return len(words) > 3 and _number(words[-1]) is None and len(fields) in (1, len(words))
 
 
 def _separator(lines: list[str]) -> str:

@@ -63,7 +63,8 @@ def release_classifier(labelled: Labelled, fitted: Fitted) -> None:
     manifest = manifest.model_copy(update={"version": number, "checks": checks})
 
     staged, folder = fitted.folder, store.version_folder(number, labelled.model)
-    (staged / TOKENIZER).write_text(labelled.tokenizer.to_json())
+    tokenizer = labelled.tokenizer.replacing(for_token_lists=examples.rows.are_token_lists)
+    (staged / TOKENIZER).write_text(tokenizer.to_json())
     (staged / VALIDATION).write_text(json.dumps(scores))
     table_file(staged / VALIDATION_ROWS).write_table(rows.drop_columns("file"))
     judged_on = f"{len(rows):,} validation rows, which it had not been fitted to"

@@ -66,7 +66,7 @@ class Gate:
         self, old: Version, new: Version, drift: Drift | None, text: Text
     ) -> Iterator[Check]:
         before, after = old.manifest, new.manifest
-        same_text = before.corpus.text == after.corpus.text
+        same_text = before.corpus.has_words_like(after.corpus)
         yield size_check(before.corpus.rows, after.corpus.rows, same_text, self._settings)
         held_out = before.held_out and after.held_out
         # Phrases that were learned anew change the tokenizer, but few of the words.

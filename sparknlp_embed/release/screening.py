@@ -14,6 +14,7 @@ from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.corpus.messages import LISTED_FILES
+from sparknlp_embed.errors import printable
 from sparknlp_embed.evaluation.text_profile import SHOWN_PASSAGES, Measured, Profile, Profiler, Sums
 from sparknlp_embed.release.gate import FEWEST_TOKENS, GATE_WORDS, skipped
 from sparknlp_embed.release.publishing import set_aside_error
@@ -254,7 +255,7 @@ def _stretches(name: str, pieces: Sums | None, had: int | None) -> Iterator[tupl
 
 
 def _about(check: Check, what: str, file: str) -> Check:
-    return check.model_copy(update={"detail": f"{what} {check.detail}", "file": file})
+    return check.model_copy(update={"detail": printable(f"{what} {check.detail}"), "file": file})
 
 
 def _closest(checks: list[Check]) -> list[Check]:

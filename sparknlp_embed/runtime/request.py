@@ -26,6 +26,7 @@ class Request:
     inputs: dict[str, InputSettings]
     frames: dict[str, DataFrame]
     settings: Settings
+    given: Settings  # those of this run's own arguments
 
     def remember(self, shapes: Shapes | None = None) -> None:
         """Store the inputs, and the settings of `shapes` or all. Call it once they worked."""
@@ -60,7 +61,7 @@ def make_request(
     if not inputs:
         raise InputError(f"{store.root} would have no input. Name one with --input PATH")
     frames = {name: frame for name, frame in named.items() if frame is not None}
-    request = Request(store, inputs, frames, settings)
+    request = Request(store, inputs, frames, settings, given)
     if saved.inputs:
         _log_differences(saved, request)
     return request

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.errors import DamagedError, EmbedError, HeldBackError
+from sparknlp_embed.errors import DamagedError, EmbedError, HeldBackError, printable
 from sparknlp_embed.runtime.inputs import Inputs
 from sparknlp_embed.runtime.request import Request, make_request
 from sparknlp_embed.runtime.spark import Cluster, spark_cluster
@@ -101,7 +101,11 @@ def _summed_up(store: Store, command: str, model: str | None) -> Iterator[RunSum
             store.lock.check()
             with suppress(OSError):
                 store.staging.delete()  # which makes room on a full disk
-            write(outcome=outcome, exit_status=status, error=str(error) or type(error).__name__)
+            write(
+                outcome=outcome,
+                exit_status=status,
+                error=printable(str(error)) or type(error).__name__,
+            )
         raise
     write(outcome="done" if summary.outcome == "running" else summary.outcome, exit_status=0)
 

@@ -104,6 +104,7 @@ class Stamps(Manifest):
     """`seen/NAME.json`: the input files of the corpus, or of a classifier."""
 
     files: dict[str, Stamp] = {}
+    revision: int = 1  # the model's words are known to agree with this one of the tokenizer
 
 
 class RowCounts(Record):
@@ -114,7 +115,8 @@ class RowCounts(Record):
     empty_documents: int = 0
     blank_rows: int = 0
     duplicates_removed: int = 0
-    token_lists: int = 0  # rows whose text was a list
+    token_lists: int = 0  # rows that had a list of tokens
+    long_tokens: int = 0  # left out for their length
     rejected: dict[str, int] = {}
 
     @classmethod
@@ -128,6 +130,12 @@ class RowCounts(Record):
     def has_pairs(self) -> bool:
         """Whether some document has two tokens, and so something to train on."""
         return self.tokens > self.documents - self.empty_documents
+
+    @property
+    def are_token_lists(self) -> bool:
+        """Whether every document that has a token is a list of them."""
+        read = self.documents + self.duplicates_removed
+        return self.token_lists >= max(read - self.empty_documents, 1)
 
     def __add__(self, other: RowCounts) -> RowCounts:
         return self.total([self, other])
@@ -150,6 +158,7 @@ class CorpusSummary(Record):
 
     number: int
     text: TextSettings
+    revision: int = 1  # of the tokenizer
     vocabulary: VocabularySettings
     deduplicated: bool
     rows: RowCounts
@@ -160,6 +169,10 @@ class CorpusSummary(Record):
     vocabulary_size: int
     vocabulary_tokens: int = 0
     seconds: float = 0
+
+    def has_words_like(self, other: CorpusSummary) -> bool:
+        """Whether the same text gives the same words in both, but for phrases."""
+        return (self.text, self.revision) == (other.text, other.revision)
 
 
 class CorpusManifest(Artifact):

@@ -43,7 +43,7 @@ class MadeFrom(BaseModel, frozen=True):
     def of(cls, files: Files, tokenizer: Tokenizer, settings: dict[str, Any]) -> Self:
         inputs = {name: (file.checksum, file.reading) for name, file in files.items()}
         text = tokenizer.settings.shaping(Shapes.WORDS | Shapes.CORPUS)
-        words = [text, tokenizer.stop_list, tokenizer.phrase_list.to_pylist()]
+        words = [text, tokenizer.revision, tokenizer.stop_list, tokenizer.phrase_list.to_pylist()]
         return cls(inputs=digest_of(inputs), tokenizer=digest_of(words), settings=settings)
 
     def adding(self, settings: dict[str, Any], vectors: str | None = None) -> Self:

@@ -1,10 +1,13 @@
-"""Removing HTML from text that may or may not hold any."""
+"""Removing HTML and a terminal's escape sequences from text that may or may not hold any."""
 
 import html
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from sparknlp_embed.text.fragments import content_of
 
 _ELEMENTS = (
     "a|abbr|address|article|aside|b|big|blockquote|body|br|button|caption|center|cite|code|dd|del|"
@@ -31,6 +34,19 @@ _MARKUP = "(?is)" + "|".join(
 _INLINE = rf"(?i)</?(?:b|em|font|i|mark|strong|u|wbr)(?:{_ATTRIBUTE})*\s*/?>"
 # The semicolon is required: in a URL, `&copy=1` is not a copyright sign.
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
+
+# Of ECMA-48: a control sequence, a string such as a link or a title, and the short ones.
+_STYLE = r"\x1b\[[0-9;:]*[mK]"  # colours, which may stand inside a word
+_ESCAPE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]"
+
+
+def strip_escapes(texts: pa.Array) -> pa.Array:
+    """Remove each escape sequence, such as those that colour a log."""
+    if 0x1B not in np.frombuffer(content_of(texts), np.uint8):
+        return texts
+    escaped = pc.match_substring_regex(texts, r"\x1b")
+    stripped = pc.replace_substring_regex(texts.filter(escaped), _STYLE, "")
+    return pc.replace_with_mask(texts, escaped, pc.replace_substring_regex(stripped, _ESCAPE, " "))
 
 
 def strip_html(texts: pa.Array) -> pa.Array:

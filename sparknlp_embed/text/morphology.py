@@ -1,21 +1,51 @@
-"""Stemming and lemmatization."""
+"""A word's final form: its lemma or its stem."""
+
+import pyarrow as pa
 
 from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.config.values import LANGUAGES
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.text.characters import fold, has_dotless_i
+from sparknlp_embed.text.long_texts import LONGEST_TOKEN
+from sparknlp_embed.text.masks import PLACEHOLDERS
+from sparknlp_embed.text.words import kept_words
 
 _SIMPLEMMA_CODES = {"no": "nb", "hr": "hbs", "sr": "hbs"}
 
 
+def folds_late(settings: TextSettings) -> bool:
+    """Whether words keep their case and accents until `final_forms`.
+
+    A lemma depends on both, and the quick lower-casing of ASCII is wrong for Turkish.
+    """
+    return settings.lemmatization or has_dotless_i(settings)
+
+
+def final_forms(words: pa.Array, settings: TextSettings) -> pa.Array:
+    """Each word as it is stored: a mask's placeholder, a lemma or a stem."""
+    forms = words.to_pylist()
+    if settings.lemmatization:
+        forms = base_forms(forms, settings)
+    if folds_late(settings):
+        forms = [fold(form, settings) for form in forms]
+    if settings.stemming:
+        forms = base_forms(forms, settings)
+    return pa.array([PLACEHOLDERS.get(form, form) for form in forms], words.type)
+
+
 def base_forms(words: list[str], settings: TextSettings) -> list[str]:
-    """Each word's stem or lemma, whichever the settings ask for."""
+    """Each word's stem or lemma, whichever the settings ask for. Kept words stay as they are."""
+    fixed = {word.lower() for word in kept_words(settings)} | PLACEHOLDERS.keys()
+    free = [word for word in words if len(word) <= LONGEST_TOKEN and word.lower() not in fixed]
     try:
-        return _stems(words, settings) if settings.stemming else _lemmas(words, settings)
+        found = _stems(free, settings) if settings.stemming else _lemmas(free, settings)
     except KeyError, ValueError:
         name = "stemming" if settings.stemming else "lemmatization"
         raise InputError(
             f"text.{name} is not available for {LANGUAGES[settings.language]} (text.language)."
         ) from None
+    forms = dict(zip(free, found, strict=True))
+    return [forms.get(word, word) for word in words]
 
 
 def _stems(words: list[str], settings: TextSettings) -> list[str]:
@@ -29,6 +59,5 @@ def _lemmas(words: list[str], settings: TextSettings) -> list[str]:
     import simplemma
 
     language = _SIMPLEMMA_CODES.get(settings.language, settings.language)
-    lemmas = (simplemma.lemmatize(word, language) for word in words)
-    # A lemma may be capitalized, or be several words.
-    return ["_".join((lemma.lower() if settings.lowercase else lemma).split()) for lemma in lemmas]
+    # A lemma may be several words.
+    return ["_".join(simplemma.lemmatize(word, language).split()) for word in words]

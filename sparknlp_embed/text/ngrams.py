@@ -44,4 +44,13 @@ def find_ngrams(tokens: Tokenized, shortest: int, longest: int) -> Ngrams:
 
     level_ids, level_owners, sizes = zip(*levels[shortest - 1 :], strict=True)
     all_ids = [ids + sum(sizes[:level]) for level, ids in enumerate(level_ids)]
-    return Ngrams(np.concatenate(all_ids), np.concatenate(level_owners), sum(sizes), spell)
+    ngrams = Ngrams(np.concatenate(all_ids), np.concatenate(level_owners), sum(sizes), spell)
+    has_spaces = longest > 1 and pc.match_substring(tokens.words, " ").true_count
+    return _merged_by_spelling(ngrams) if has_spaces else ngrams
+
+
+def _merged_by_spelling(ngrams: Ngrams) -> Ngrams:
+    """The token `olive oil` of a list is spelled as a pair of tokens is, and so is that term."""
+    encoded = ngrams.spell().dictionary_encode()
+    ids, terms = encoded.indices.to_numpy()[ngrams.ids], encoded.dictionary
+    return Ngrams(ids, ngrams.owners, len(terms), lambda: terms)

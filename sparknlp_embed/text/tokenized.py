@@ -1,10 +1,11 @@
 """Many texts' words, held as arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 
@@ -15,6 +16,28 @@ class Tokenized:
     words: pa.Array
     ids: NDArray[np.int32]
     offsets: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, lists: pa.ListArray | pa.LargeListArray) -> Tokenized:
+        """From a list of strings for each text. A null list is an empty one."""
+        encoded = lists.flatten().dictionary_encode()
+        lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+        offsets = np.append(0, lengths.cumsum(dtype=np.int64))
+        return cls(encoded.dictionary, encoded.indices.to_numpy(), offsets)
+
+    @classmethod
+    def stacked(cls, batches: Sequence[Tokenized]) -> Tokenized:
+        """The texts of all `batches`, one after another."""
+        if len(filled := [batch for batch in batches if len(batch)]) == 1:
+            return filled[0]
+        encoded = pa.concat_arrays([batch.words for batch in batches]).dictionary_encode()
+        offsets = np.append(0, np.concatenate([batch.lengths for batch in batches]).cumsum())
+        ids, new_ids = np.empty(offsets[-1], np.int32), encoded.indices.to_numpy()
+        word, token = 0, 0
+        for batch in batches:
+            ids[token : token + len(batch.ids)] = new_ids[word:][batch.ids]
+            word, token = word + len(batch.words), token + len(batch.ids)
+        return cls(encoded.dictionary, ids, offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -27,8 +50,31 @@ class Tokenized:
         """For each token, the number of its text."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
 
+    def to_arrow(self) -> pa.ListArray:
+        return pa.ListArray.from_arrays(self.offsets, self.words.take(self.ids))
+
     def to_lists(self) -> list[list[str]]:
-        return pa.LargeListArray.from_arrays(self.offsets, self.words.take(self.ids)).to_pylist()
+        return self.to_arrow().to_pylist()
+
+    def joined(self, count: int) -> Tokenized:
+        """Each `count` texts as one."""
+        return Tokenized(self.words, self.ids, self.offsets[::count])
+
+    def followed_by(self, other: Tokenized) -> Tokenized:
+        """Each text with the tokens of the same text of `other` at its end."""
+        if not len(self.ids) or not len(other.ids):
+            return self if len(self.ids) else other
+        both = Tokenized.stacked([self, other])
+        in_turn = np.arange(len(both)).reshape(2, -1).T.ravel()
+        lists = pa.LargeListArray.from_arrays(both.offsets, both.ids).take(in_turn)
+        return Tokenized(both.words, lists.values.to_numpy(), lists.offsets.to_numpy()).joined(2)
+
+    def keep_words(self, kept: NDArray[np.bool_]) -> Tokenized:
+        """The same texts, with only the words that `kept` marks."""
+        if kept.all():
+            return self
+        offsets = np.append(0, np.cumsum(kept))
+        return self.replace_words(pa.ListArray.from_arrays(offsets, self.words.filter(kept)))
 
     def replace_words(self, replacements: pa.ListArray) -> Tokenized:
         """Put each distinct word's list of replacements, which may be empty, in its place."""
@@ -36,6 +82,11 @@ class Tokenized:
         expanded = pa.ListArray.from_arrays(replacements.offsets, encoded.indices).take(self.ids)
         offsets = expanded.offsets.to_numpy()[self.offsets].astype(np.int64)
         return Tokenized(encoded.dictionary, expanded.values.to_numpy(), offsets)
+
+    def respelled(self, spellings: pa.Array) -> Tokenized:
+        """Put a new spelling in the place of each distinct word."""
+        encoded = spellings.dictionary_encode()
+        return Tokenized(encoded.dictionary, encoded.indices.to_numpy()[self.ids], self.offsets)
 
     def select(self, chosen: NDArray[np.bool_]) -> Tokenized:
         """The chosen texts, and only their words."""

@@ -1,37 +1,42 @@
-"""The one tokenizer, used on Spark and in queries alike.
-
-Work on every token is limited to three vectorized steps: cut at ASCII punctuation, hash the
-fragments, and look them up again. Everything else runs once for each distinct fragment.
-"""
+"""The one tokenizer, used on Spark and in queries alike."""
 
 import json
-import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparknlp_embed.config.corpus import TextSettings
-from sparknlp_embed.text.markup import strip_html
-from sparknlp_embed.text.masks import PLACEHOLDERS, mask, user_rules
-from sparknlp_embed.text.morphology import base_forms
+from sparknlp_embed.text.fragments import cut, split_texts
+from sparknlp_embed.text.long_texts import (
+    LONG_TEXT,
+    chunks_of,
+    encode_in_pieces,
+    without_long_tokens,
+)
+from sparknlp_embed.text.markup import strip_escapes, strip_html
+from sparknlp_embed.text.masks import mask, masked_tokens, user_rules
+from sparknlp_embed.text.morphology import base_forms, final_forms, folds_late
 from sparknlp_embed.text.phrases import join_phrases
-from sparknlp_embed.text.stop_words import listed_stop_words
+from sparknlp_embed.text.stop_words import are_stop_words, stop_list_of
+from sparknlp_embed.text.token_lists import TOKEN_LISTS, Text, known_spelling, texts_and_lists
 from sparknlp_embed.text.tokenized import Tokenized
-from sparknlp_embed.text.words import split_words
+from sparknlp_embed.text.words import kept_words
 
-log = logging.getLogger(__name__)
-
-_BYTES = bytes(range(256))
-# Maps every ASCII byte that cannot be part of a word to a space.
-_SPACES = bytes(b if b > 127 or chr(b).isalnum() or chr(b) == "'" else 32 for b in _BYTES)
+# Raise it with any change to the words that some input gives. See corpus/revision.py.
+REVISION = 2
 
 
 class Tokenizer:
     """Splits text into normalized words. Give it `text` settings, whole or as keywords."""
+
+    revision = REVISION  # the one under which the model's words last changed
+    for_token_lists = False  # whether the model knows only those, so that text is not respelled
+    known_words: frozenset[str] = frozenset()  # looked up as written, before any tokenizing
 
     def __init__(
         self,
@@ -45,93 +50,127 @@ class Tokenizer:
         if stop_list is None:  # a new tokenizer, not a saved one
             self.settings.check()
             user_rules(self.settings)
+            kept_words(self.settings)
             if self.settings.stemming or self.settings.lemmatization:
                 base_forms(["a"], self.settings)
-            stop_list = self._stop_list()
+            stop_list = stop_list_of(self.settings)
         self.stop_list = list(stop_list)
 
     @classmethod
     def from_json(cls, content: str | bytes) -> Tokenizer:
         """The tokenizer that a `tokenizer.json` holds."""
         saved = json.loads(content)
-        return cls(TextSettings(**saved["settings"]), saved["stop_list"], saved["phrase_list"])
+        tokenizer = cls(TextSettings(**saved["settings"]), saved["stop_list"], saved["phrase_list"])
+        return tokenizer.replacing(
+            revision=saved.get("revision", 1),
+            for_token_lists=saved.get("for_token_lists", False),
+            known_words=frozenset(saved.get("known_words", ())),
+        )
+
+    def to_json(self) -> str:
+        """Everything that decides the words, so that no other file is needed."""
+        saved = {
+            "settings": self.settings.model_dump(mode="json"),
+            "revision": self.revision,
+            "for_token_lists": self.for_token_lists,
+            "stop_list": self.stop_list,
+            "phrase_list": self.phrase_list.to_pylist(),
+            "known_words": sorted(self.known_words),
+        }
+        return json.dumps(saved, ensure_ascii=False, indent=1) + "\n"
+
+    def replacing(self, **attributes: Any) -> Self:
+        """A copy with another `revision`, `for_token_lists` or `known_words`."""
+        changed = copy(self)
+        vars(changed).update(attributes)
+        return changed
+
+    def knowing(self, vocabulary: Sequence[str]) -> Self:
+        """A copy that leaves each word of `vocabulary` as it is written."""
+        words, _ = texts_and_lists(vocabulary)
+        split = cut(words) if self.for_token_lists else self._split(self._cleaned(words))
+        spelled = pc.binary_join(split.to_arrow(), pa.scalar("\0", words.type))
+        changed = words.filter(pc.not_equal(spelled, words))
+        return self.replacing(known_words=frozenset(changed.to_pylist()))
 
     @cached_property
     def phrase_list(self) -> pa.Array:
         """Made on first use: pyarrow then imports pandas, which most queries can do without."""
         return pa.array(self._phrases, pa.large_string())
 
-    def to_json(self) -> str:
-        """Everything that decides the words, so that no other file is needed."""
-        saved = {
-            "settings": self.settings.model_dump(mode="json"),
-            "stop_list": self.stop_list,
-            "phrase_list": self.phrase_list.to_pylist(),
-        }
-        return json.dumps(saved, ensure_ascii=False, indent=1) + "\n"
-
-    def tokenize(self, text: str) -> list[str]:
+    def tokenize(self, text: Text) -> list[str]:
         """The words of one text."""
         return self.encode([text]).to_lists()[0]
 
-    def encode(self, texts: Sequence[str | None] | pa.Array) -> Tokenized:
-        """The words of many texts, as ids into their own dictionary. `None` is an empty text."""
-        if isinstance(texts, str):
-            raise TypeError("expected a list of texts, but got one string")
-        settings = self.settings
-        column = pa.array(texts, pa.large_string(), from_pandas=True).fill_null("")
-        if isinstance(column, pa.ChunkedArray):
-            column = column.combine_chunks()
-        if settings.strip_html and not settings.pretokenized:
-            column = strip_html(column)
-        tokens = self._split(mask(column, settings))
-        masks = settings.mask or settings.mask_patterns
-        if masks or self.stop_list or settings.stemming or settings.lemmatization:
-            tokens = tokens.replace_words(self._final_forms(tokens.words))
+    def encode(self, texts: Sequence[Text] | pa.Array) -> Tokenized:
+        """The words of many texts, as ids into their own dictionary.
+
+        `None` is an empty text. A list is a text whose tokens are its elements, as they stand.
+        """
+        return without_long_tokens(self.encode_columns(*texts_and_lists(texts)))[0]
+
+    def encode_columns(self, texts: pa.Array, lists: pa.Array | None = None) -> Tokenized:
+        """Each row's words, and then the tokens of its list. Overlong tokens are still there."""
+        batches, start = [], 0
+        for row in np.flatnonzero(pc.binary_length(texts).to_numpy() > LONG_TEXT).tolist():
+            batches += [self._encode(texts[start:row]), self.encode_chunks(chunks_of(texts[row]))]
+            start = row + 1
+        tokens = Tokenized.stacked([*batches, self._encode(texts[start:])])
+        return (
+            tokens if lists is None else tokens.followed_by(self._as_written(Tokenized.of(lists)))
+        )
+
+    def encode_chunks(self, chunks: Iterable[str]) -> Tokenized:
+        """As `encode_columns`, for one long text that comes in chunks of any size."""
+        return encode_in_pieces(
+            chunks, lambda texts: self._encode(pa.array(texts, pa.large_string()))
+        )
+
+    def _encode(self, texts: pa.Array) -> Tokenized:
+        if not self.known_words:
+            return self._tokenize(texts)
+        # A known word may hold a space or look like a tag, so it is found only as a whole text.
+        stripped = [text.strip() for text in texts.to_pylist()]
+        whole = [[text] if text in self.known_words else [] for text in stripped]
+        others = pc.if_else(pa.array(map(bool, whole), pa.bool_()), "", texts)
+        known = Tokenized.of(pa.array(whole, TOKEN_LISTS))
+        return self._tokenize(others).followed_by(self._as_written(known))
+
+    def _tokenize(self, texts: pa.Array) -> Tokenized:
+        if self.for_token_lists:
+            return self._as_written(cut(texts))
+        settings, texts = self.settings, mask(self._cleaned(texts), self.settings)
+        tokens = self._split_around_known_words(texts) if self.known_words else self._split(texts)
+        changes_words = settings.stemming or folds_late(settings)
+        if changes_words or self.stop_list or settings.mask or settings.mask_patterns:
+            tokens = tokens.keep_words(~are_stop_words(tokens.words, self.stop_list, self.settings))
+            tokens = tokens.respelled(final_forms(tokens.words, settings))
         return join_phrases(tokens, self.phrase_list) if len(self.phrase_list) else tokens
 
-    def _stop_list(self) -> list[str]:
-        """The stop words, normalized. An entry of several words is dropped, not split."""
-        entries, is_user_list = listed_stop_words(self.settings)
-        spelled = self._split(pa.array(entries, pa.large_string())).to_lists()
-        if is_user_list and (several := [" ".join(words) for words in spelled if len(words) > 1]):
-            log.warning(
-                f'{len(several)} of text.stop_words are several words, such as "{several[0]}", and '
-                "are not used. Put one on each line."
-            )
-        return sorted({words[0].lower() for words in spelled if len(words) == 1})
+    def _as_written(self, tokens: Tokenized) -> Tokenized:
+        """Only stop words and masks apply. They take tokens away, and respell none."""
+        is_empty = pc.equal(tokens.words, "").to_numpy(False)
+        tokens = tokens.keep_words(
+            ~is_empty & ~are_stop_words(tokens.words, self.stop_list, self.settings)
+        )
+        if self.settings.mask or self.settings.mask_patterns:
+            return tokens.respelled(masked_tokens(tokens.words, self.settings))
+        return tokens
+
+    def _cleaned(self, texts: pa.Array) -> pa.Array:
+        texts, settings = strip_escapes(texts), self.settings
+        return strip_html(texts) if settings.strip_html and not settings.pretokenized else texts
 
     def _split(self, texts: pa.Array) -> Tokenized:
-        settings = self.settings
-        table = _BYTES if settings.pretokenized or settings.punctuation == "keep" else _SPACES
-        _, offsets, data = texts.buffers()
-        spaced = data.to_pybytes().translate(table.lower() if settings.lowercase else table)
-        lists = pc.ascii_split_whitespace(
-            pa.Array.from_buffers(
-                texts.type, len(texts), [None, offsets, pa.py_buffer(spaced)], offset=texts.offset
-            )
+        unfolded = {"lowercase": False, "strip_accents": False} if folds_late(self.settings) else {}
+        return split_texts(texts, self.settings.model_copy(update=unfolded))
+
+    def _split_around_known_words(self, texts: pa.Array) -> Tokenized:
+        fragments, lowercase = cut(texts), self.settings.lowercase
+        spellings = (
+            known_spelling(fragment, self.known_words, lowercase)
+            for fragment in fragments.words.to_pylist()
         )
-        encoded = lists.values.dictionary_encode()
-        bounds = lists.offsets.to_numpy().astype(np.int64)
-        fragments = Tokenized(encoded.dictionary, encoded.indices.to_numpy(), bounds)
-        return fragments.replace_words(self._words_of(fragments.words))
-
-    def _words_of(self, fragments: pa.Array) -> pa.ListArray:
-        """Each fragment's words. One of ASCII letters and digits is a word as it stands."""
-        simple = pa.ListArray.from_arrays(np.arange(len(fragments) + 1), fragments)
-        unusual = pc.invert(pc.ascii_is_alnum(fragments))
-        words = split_words(fragments.filter(unusual).to_pylist(), self.settings)
-        positions = np.arange(len(fragments))
-        positions[unusual.to_numpy(zero_copy_only=False)] = len(fragments) + np.arange(len(words))
-        return pa.concat_arrays([simple, pa.array(words, simple.type)]).take(positions)
-
-    def _final_forms(self, words: pa.Array) -> pa.ListArray:
-        """For each word, nothing if it is a stop word, or else its placeholder, stem or lemma."""
-        lowered = words if self.settings.lowercase else pc.utf8_lower(words)
-        kept = pc.invert(pc.is_in(lowered, pa.array(self.stop_list, words.type)))
-        plain = forms = words.filter(kept).to_pylist()
-        if self.settings.stemming or self.settings.lemmatization:
-            forms = base_forms(plain, self.settings)
-        forms = [PLACEHOLDERS.get(word, form) for word, form in zip(plain, forms, strict=True)]
-        offsets = np.concatenate([[0], np.cumsum(kept.to_numpy(zero_copy_only=False))])
-        return pa.ListArray.from_arrays(offsets, pa.array(forms, words.type))
+        words = self._split(fragments.words).to_arrow()
+        known = pa.array([spelling and [spelling] for spelling in spellings], words.type)
+        return fragments.replace_words(pc.coalesce(known, words))

@@ -1,72 +1,81 @@
-"""The Unicode rules for what a word is."""
+"""Finding words with ICU's word breaker. docs/tokenizer.md lists where we depart from it."""
 
 import unicodedata
+from functools import lru_cache
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 from icu4py.breakers import WordBreaker
 
 from sparknlp_embed.config.corpus import TextSettings
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.text.characters import fold, normalize
+from sparknlp_embed.text.emoji import EMOJI
 
-_APOSTROPHES = regex.compile("[’‘ʼ＇]")
-# Soft hyphens, joiners and direction marks sit inside words. The zero-width space parts them.
-_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}--\u200b]+", regex.VERSION1)
-_SYMBOLS = regex.compile(r"([\p{So}\p{Sk}--\p{ASCII}])", regex.VERSION1)
-_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}])\p{Mn}+")
-
-_RUN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
+_ALWAYS_KEPT = ("c++", "c#")
 _MASK = r"[\ufdd0-\ufdd3]"  # see masks.py
-_WORDS = {
-    "drop": regex.compile(rf"{_RUN}(?:'{_RUN})*|{_MASK}"),
-    "keep": regex.compile(rf"{_RUN}(?:'{_RUN})*|{_MASK}|[\p{{P}}\p{{S}}]"),
-}
-UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
+_STAND_IN = "\ufdef"  # for a word that ICU must not see; `normalize` clears text of it
+
+_LETTER = r"[\p{WB=ALetter}\p{WB=Hebrew_Letter}\p{M}--\ufe0f\u20e3]"
+_DIGIT = r"\p{WB=Numeric}"
+# ICU would join across these, as in `snake_case`, `3.14` and `the end.Next`.
+_JOINERS = regex.compile(r"[.,:;⁄\p{Pc}\u202f]")
+# It would part `1990's` and `b'2`, but joins at an underscore, which is put there meanwhile.
+_BESIDE_A_DIGIT = regex.compile(
+    rf"'(?:(?<={_DIGIT}')(?={_LETTER})|(?<={_LETTER}')(?={_DIGIT}))", regex.VERSION1
+)
 # In these languages an apostrophe stands between two words, as in `l'école`.
 _ELIDING = {"ca", "fr", "it"}
-_ELISION = regex.compile(r"(?i)(?<=\p{L})(?<!aujourd)'(?=\p{L})")
+_ELISION = regex.compile(r"(?i)'(?<=\p{L}')(?<!aujourd')(?=\p{L})")
+# What a segment must hold to be a token, by `text.punctuation`.
+_TOKEN = {"drop": rf"[\pL\pN{_STAND_IN}]", "keep": rf"[\pL\pN{_STAND_IN}]|^[\pP\pS]"}
 
 
-def normalize(text: str, settings: TextSettings) -> str:
-    """One spelling for each character, apart from letter case."""
-    text = _APOSTROPHES.sub("'", _INVISIBLE.sub("", text))
-    if settings.normalization == "nfkc":
-        # NFKC spells symbols out, and `Windows™` would become `WindowsTM`.
-        pieces = _SYMBOLS.split(unicodedata.normalize("NFC", text))
-        pieces[::2] = [unicodedata.normalize("NFKC", piece) for piece in pieces[::2]]
-        text = "".join(pieces)
-        # It also splits the Thai and Lao vowel AM, which their dictionaries have whole.
-        return text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
-    return unicodedata.normalize("NFC", text)
+def kept_words(settings: TextSettings) -> tuple[str, ...]:
+    """The words that stay whole, normalized as text is. Refuses one that cannot."""
+    words = [normalize(word, settings).strip() for word in settings.keep_words]
+    if bad := [word for word in words if len(word.split()) != 1]:
+        raise InputError(f"text.keep_words cannot hold {bad[0]!r}: an entry is one word.")
+    return *_ALWAYS_KEPT, *words
 
 
-def split_words(fragments: list[str], settings: TextSettings) -> list[list[str]]:
+def split_words(fragments: list[str], settings: TextSettings) -> pa.ListArray:
     """The normalized words of each fragment. No fragment may hold a line break."""
-    if not fragments:
-        return []
     # One long string lets each rule run once in C, rather than once for each fragment.
-    text = normalize("\n".join(fragments), settings)
-    if not settings.pretokenized and _ELIDING & {settings.language, settings.stop_words}:
-        text = _ELISION.sub(" ", text)
-    if settings.lowercase:
-        # Python gives the Turkish İ an extra combining dot, which no one types in `istanbul`.
-        text = text.replace("İ", "i").lower()
-    if settings.strip_accents:
-        text = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
-    text = unicodedata.normalize("NFC", text)
-    lines = text.split("\n")
+    text = normalize("".join(f"{fragment}\n" for fragment in fragments), settings)
     if settings.pretokenized:
-        return [line.split() for line in lines]
-    find = _WORDS[settings.punctuation].findall
-    words = [[line] if line.isalpha() else find(line) for line in lines]
-    if unspaced := set(_UNSPACED.findall(text)):
-        for number, line in enumerate(lines):
-            if not unspaced.isdisjoint(line):
-                words[number] = [part for word in words[number] for part in _segments(word)]
-    return words
+        lines = fold(text, settings).split("\n")[:-1]
+        return pa.array([line.split() for line in lines], pa.list_(pa.large_string()))
+    pieces = _whole_words(kept_words(settings)).split(text)
+    segments = _segments(fold(f" {_STAND_IN} ".join(pieces[::2]), settings), settings)
+    is_token = pc.match_substring_regex(segments, _TOKEN[settings.punctuation])
+    words, whole = segments.filter(is_token), [fold(word, settings) for word in pieces[1::2]]
+    words = pc.replace_with_mask(words, pc.equal(words, _STAND_IN), pa.array(whole, words.type))
+    ends = np.cumsum(is_token.to_numpy(False))[pc.equal(segments, "\n").to_numpy(False)]
+    return pa.ListArray.from_arrays(np.append(0, ends), words)
 
 
-def _segments(word: str) -> list[str]:
-    """Split a word by ICU's dictionaries, if its script puts no spaces between words."""
-    if not _UNSPACED.search(word) or len(word) == 1:
-        return [word]
-    return [part for part in WordBreaker(word, "") if part != "'"]
+def _segments(text: str, settings: TextSettings) -> pa.Array:
+    """The words of `text`, and all that lies between them."""
+    if not _ELIDING.isdisjoint(settings.languages):
+        text = _ELISION.sub(" ", text)
+    text = _BESIDE_A_DIGIT.sub("_", _JOINERS.sub(r" \g<0> ", text))
+    segments = pa.array(list(WordBreaker(text, settings.language)), pa.large_string())
+    return pc.if_else(pc.equal(segments, "_"), segments, pc.replace_substring(segments, "_", "'"))
+
+
+@lru_cache
+def _whole_words(kept: tuple[str, ...]) -> regex.Pattern[str]:
+    """A pattern whose one group is a kept word, an emoji or a mask's placeholder."""
+
+    def bounded(word: str) -> str:
+        """`c++11` holds `c++`, but `e-mail2` does not hold `e-mail`."""
+        is_open = unicodedata.category(word[-1])[0] in "PS"
+        # Looking back only after a match is several times faster.
+        before = f"(?<!(?:{_LETTER}|{_DIGIT}).{{{len(word)}}})"
+        return f"(?i-f:{regex.escape(word)}){before}(?!{_LETTER}{'' if is_open else f'|{_DIGIT}'})"
+
+    words = "|".join(map(bounded, sorted(kept, key=len, reverse=True)))
+    return regex.compile(f"({words}|{EMOJI}|{_MASK})", regex.VERSION1)

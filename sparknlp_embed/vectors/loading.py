@@ -51,6 +51,7 @@ class Loaded(NamedTuple):
     matrix: NDArray[np.float32]
     tokenizer: Tokenizer
     statistics: Statistics | None = None
+    as_written: bool = False
 
 
 def is_vector_file(source: PathLike) -> bool:
@@ -71,12 +72,16 @@ def load(source: PathLike, limit: int | None = None) -> Loaded:
     version = find_vectors(store, wanted)
     if isinstance(version, VersionManifest):
         documents, command = version.corpus.rows.documents, "nightly"
+        as_written = bool(version.imported or version.corpus.rows.token_lists)
     else:
         documents, command = 0, "classify train"
+        as_written = bool(version.rows.token_lists)
     remedy = f"If it is of the current version, this rebuilds it: sparknlp-embed {command}"
     require_whole(store, version, f"{remedy} --output {store.root}", only=LOOKUP)
     folder = store.root / version.folder
-    return load_folder(folder, read_tokenizer(folder), limit, documents)
+    return load_folder(folder, read_tokenizer(folder), limit, documents)._replace(
+        as_written=as_written
+    )
 
 
 def load_folder(
@@ -133,4 +138,4 @@ def _load_file(file: Location, limit: int | None) -> Loaded:
             )
         log.warning(f"{len(spaced):,} word(s) of {file} hold a space, such as {spaced[0][:40]!r}.")
     cased = np.mean([word != word.lower() for word in words[:10_000]]) > _CASED_SHARE
-    return Loaded(words, matrix, Tokenizer(lowercase=not cased))
+    return Loaded(words, matrix, Tokenizer(lowercase=not cased), as_written=True)

@@ -4,6 +4,7 @@ import difflib
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal, overload
@@ -13,6 +14,7 @@ import regex
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError, UnknownWordError
+from sparknlp_embed.text.token_lists import Text, Token, as_token
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.vectors import neighbours
@@ -39,11 +41,13 @@ class Vectors:
         matrix: Matrix,
         tokenizer: Tokenizer,
         statistics: Statistics | None = None,
+        as_written: bool = False,
     ):
         self.words = words
         self.matrix = np.asarray(matrix)  # (words, dimensions)
         self.tokenizer = tokenizer
         self.statistics = statistics  # which only a store has
+        self.as_written = as_written  # whether the words came from elsewhere than the tokenizer
 
     @classmethod
     def load(cls, source: str | os.PathLike[str], limit: int | None = None) -> Vectors:
@@ -58,42 +62,50 @@ class Vectors:
             return self
         known = self.statistics
         statistics = known and replace(known, vocabulary=known.vocabulary[:words])
-        return Vectors(self.words[:words], self.matrix[:words], self.tokenizer, statistics)
+        return Vectors(
+            self.words[:words], self.matrix[:words], self.tokenizer, statistics, self.as_written
+        )
+
+    @cached_property
+    def text_tokenizer(self) -> Tokenizer:
+        """For whole texts: it leaves a word such as `x-ray` whole, if that has a vector."""
+        return self.tokenizer.knowing(self.words) if self.as_written else self.tokenizer
 
     def __len__(self) -> int:
         return len(self.words)
 
-    def __contains__(self, word: str) -> bool:
+    def __contains__(self, word: Token) -> bool:
         return self._query_row(word) >= 0
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
 
-    def __getitem__(self, word: str) -> Matrix:
+    def __getitem__(self, word: Token) -> Matrix:
         return np.array(self.matrix[self.known_rows([word])[0]])
 
-    def similarity(self, first: str, second: str) -> float:
+    def similarity(self, first: Token, second: Token) -> float:
         """The cosine."""
         one, other = self.unit(self._meaningful_rows([first, second]))
         return float(one @ other)
 
-    def distance(self, first: str, second: str) -> float:
+    def distance(self, first: Token, second: Token) -> float:
         """The Euclidean distance."""
         one, other = self.matrix[self._meaningful_rows([first, second])]
         return float(np.linalg.norm(one - other))
 
     @overload
-    def most_similar(self, words: str, top: int = 10) -> Scores: ...  # type: ignore[overload-overlap]
+    def most_similar(self, words: Token, top: int = 10) -> Scores: ...  # type: ignore[overload-overlap]
     @overload
-    def most_similar(self, words: Sequence[str], top: int = 10) -> list[Scores]: ...
-    def most_similar(self, words: str | Sequence[str], top: int = 10) -> Scores | list[Scores]:
+    def most_similar(self, words: Sequence[Token], top: int = 10) -> list[Scores]: ...
+    def most_similar(self, words: Token | Sequence[Token], top: int = 10) -> Scores | list[Scores]:
         """The `top` other words nearest to a word, with their cosines; or a list for each word."""
-        rows = self._meaningful_rows([words] if isinstance(words, str) else words)
+        is_one = isinstance(words, str) or not isinstance(words, Iterable)
+        rows = self._meaningful_rows([words] if is_one else words)  # type: ignore[arg-type, list-item]
         found = self._spelled(*self.nearest(self.matrix[rows], rows[:, None], top))
-        return found[0] if isinstance(words, str) else found
+        return found[0] if is_one else found
 
     def analogy(
-        self, a: str, b: str, c: str, top: int = 10, method: Literal["add", "mul"] = "add"
+        self, a: Token, b: Token, c: Token, top: int = 10, method: Literal["add", "mul"] = "add"
     ) -> Scores:
         """`a` is to `b` as `c` is to what? By 3CosAdd or 3CosMul, among the other words."""
         rows = self._meaningful_rows([a, b, c])
@@ -110,16 +122,16 @@ class Vectors:
 
         return self._spelled(*neighbours.best_rows(products, len(self), rows[None], top))[0]
 
-    def odd_one_out(self, words: Sequence[str]) -> str:
+    def odd_one_out[T: Token](self, words: Sequence[T]) -> T:
         """The word that is farthest from the mean of all."""
         if isinstance(words, str) or len(words) < 3:
             raise InputError(f"the odd one out needs a list of 3 or more words, but got {words!r}.")
         unit = self.unit(self._meaningful_rows(words))
         return list(words)[int(np.argmin(unit @ unit.mean(axis=0)))]
 
-    def embed(self, texts: str | Sequence[str | None], weighting: Weighting = "mean") -> Matrix:
+    def embed(self, texts: str | Sequence[Text], weighting: Weighting = "mean") -> Matrix:
         """The mean vector of a text's known words, or a row for each text. Zeros if it has none."""
-        tokens = self.tokenizer.encode([texts] if isinstance(texts, str) else texts)
+        tokens = self.text_tokenizer.encode([texts] if isinstance(texts, str) else texts)
         vectors, _ = self.embed_tokens(tokens, weighting)
         return vectors[0] if isinstance(texts, str) else vectors
 
@@ -146,7 +158,7 @@ class Vectors:
             raise InputError("idf needs a corpus's counts, and these vectors came from a file.")
         return self.statistics.idf
 
-    def embedding_matrix(self, vocabulary: Iterable[str]) -> tuple[Matrix, float]:
+    def embedding_matrix(self, vocabulary: Iterable[Token]) -> tuple[Matrix, float]:
         """A row for each word, of zeros if it has no vector; and the share that have one."""
         if isinstance(vocabulary, Mapping):  # its numbers, not its order, would be meant
             raise InputError("give the vocabulary as a list with the word of each row, not a dict.")
@@ -161,16 +173,16 @@ class Vectors:
 
         write_file(path, file_format, self.words, self.matrix)
 
-    def rows(self, words: Iterable[str], exact: bool = False) -> Rows:
+    def rows(self, words: Iterable[Token], exact: bool = False) -> Rows:
         """Each word's row of `matrix`, or -1. Unless `exact`, the tokenizer may respell a word.
 
         One with symbols is never respelled here: `c++` is not `c`, nor `[UNK]` `unk`.
         """
-        words = list(words)
-        rows = np.array([self._rows.get(word, -1) for word in words], np.int64)
+        texts = [word if isinstance(word, str) else _as_text(word) for word in words]
+        rows = np.array([self._rows.get(text, -1) for text in texts], np.int64)
         if not exact:
-            plain = [n for n in np.flatnonzero(rows < 0).tolist() if _PLAIN.fullmatch(words[n])]
-            rows[plain] = self._tokenized_rows([words[n] for n in plain])
+            plain = [n for n in np.flatnonzero(rows < 0).tolist() if _PLAIN.fullmatch(texts[n])]
+            rows[plain] = self._tokenized_rows([texts[n] for n in plain])
         return rows
 
     def unit(self, rows: Rows) -> Matrix:
@@ -195,26 +207,42 @@ class Vectors:
             for found in zip(rows.tolist(), scores.tolist(), strict=True)
         ]
 
+    @cached_property
+    def _caseless_rows(self) -> dict[str, int]:
+        """The commonest word for each other spelling in capitals: `STRASSE` is `straße`."""
+        if not self.tokenizer.settings.lowercase:
+            return {}
+        folded = (
+            (word.casefold(), row) for row, word in enumerate(self.words) if not word.isascii()
+        )
+        return dict(reversed([pair for pair in folded if pair[0] != self.words[pair[1]]]))
+
     def _tokenized_rows(self, words: list[str]) -> list[int]:
-        spelled = self.tokenizer.encode(words).to_lists() if words else []
-        return [self._rows.get(tokens[0], -1) if len(tokens) == 1 else -1 for tokens in spelled]
+        if not words or self.tokenizer.for_token_lists:
+            return [-1] * len(words)
 
-    def _query_row(self, word: str) -> int:
-        if not isinstance(word, str) or _UNDECODED.search(word):
-            raise InputError(f"a word must be text, in UTF-8, but got {word!r}.")
-        return self._rows[word] if word in self._rows else self._tokenized_rows([word])[0]
+        def row_of(word: str) -> int:
+            row = self._rows.get(word)
+            return self._caseless_rows.get(word.casefold(), -1) if row is None else row
 
-    def _meaningful_rows(self, words: Iterable[str]) -> Rows:
+        spelled = self.tokenizer.encode(words).to_lists()
+        return [row_of(tokens[0]) if len(tokens) == 1 else -1 for tokens in spelled]
+
+    def _query_row(self, word: Token) -> int:
+        text = _as_text(word)
+        return self._rows[text] if text in self._rows else self._tokenized_rows([text])[0]
+
+    def _meaningful_rows(self, words: Iterable[Token]) -> Rows:
         rows = self.known_rows(words)
         if len(zeros := rows[~self.matrix[rows].any(axis=1)]):
             word = self.words[zeros[0]]
             raise InputError(f'"{word}" was in no pair of words, so its vector is zero.')
         return rows
 
-    def known_rows(self, words: Iterable[str]) -> Rows:
+    def known_rows(self, words: Iterable[Token]) -> Rows:
         """The rows of a query's words, of which none may be unknown."""
         rows = []
-        for word in words:
+        for word in map(_as_text, words):
             if (row := self._query_row(word)) < 0:
                 raise self._unknown(word)
             if word != self.words[row] and not _PLAIN.fullmatch(word):
@@ -223,7 +251,7 @@ class Vectors:
         return np.array(rows, np.int64)
 
     def _unknown(self, word: str) -> UnknownWordError:
-        tokens = self.tokenizer.tokenize(word)
+        tokens = [word] if self.tokenizer.for_token_lists else self.tokenizer.tokenize(word)
         if len(tokens) != 1:
             return UnknownWordError(
                 f'"{word}" is not one word: the tokenizer makes {tokens} of it.'
@@ -233,3 +261,11 @@ class Vectors:
         return UnknownWordError(
             f'"{word}" is not among the {len(self):,} words with a vector.{hint}'
         )
+
+
+def _as_text(word: Token) -> str:
+    """A query's word. An integer, such as an item's id, stands for its digits."""
+    with suppress(TypeError):
+        if not isinstance(word, float) and not _UNDECODED.search(text := as_token(word)):
+            return text
+    raise InputError(f"a word must be text, in UTF-8, or an integer, but got {word!r}.")

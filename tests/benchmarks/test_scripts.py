@@ -25,7 +25,7 @@ COMMANDS = {
     "classifiers.py rows.jsonl rows.jsonl --models linear naive_bayes bilstm": r"\| bilstm",
     "networks.py rows.jsonl --flatten-rows 300": r"\| flatten",
     "scale.py text.txt --copies 1 2 --collect --set training.epochs=1": r"\| worker, MB",
-    "shapes.py text.txt --first 1": r"\| 1,000 paragraphs",
+    "shapes.py text.txt --only lists": r"\| Token lists",
     "word_vectors.py text.txt pairs.txt --methods skipgram --peers gensim mllib": r"MLlib skipgram",
     "tfidf.py text.txt --ngrams 2 --repeats 1 --memory 1g": r"\| scikit-learn",
     "cooccurrence.py text.txt --runs 1": r"of which 0 differ",

@@ -33,6 +33,18 @@ def test_info_has_the_promised_keys(command, trained_store):
     assert "150,000" in command("info", trained_store)[1]
 
 
+def test_a_terminal_is_shown_escape_sequences_as_text(command, tmp_path):
+    write_lines(tmp_path / "a\x1b[2J.vec", ["a 1 1", "\x1b]0;x\x07 1 2", "a 2 2", "b 1 1"])
+    for arguments in (
+        ["similar", "a"],
+        ["similar", "\x1b[2J"],
+        ["odd-one-out", "a", "b", "\x1b]0;x\x07"],
+    ):
+        _, out, err = command(arguments[0], "a\x1b[2J.vec", *arguments[1:])
+        assert "\x1b" not in out + err and "a\\x1b[2J.vec repeats" in err
+    assert out == "\\x1b]0;x\\x07\n"
+
+
 def test_similar_and_export(command, trained_store, tmp_path):
     neighbours = json.loads(command("similar", trained_store, "T3W4", "--json", "--top", 3)[1])
     assert [(list(row), row["token"][:2]) for row in neighbours] == [(["token", "score"], "t3")] * 3

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparknlp_embed.corpus.splits import plan_splits
+from sparknlp_embed.corpus.splits import plan_tasks
 from sparknlp_embed.runtime.shuffle import BLOCK_BYTES, exchange, send, sum_by_key, summed
 from sparknlp_embed.text.tokenized import count_ids
 from sparknlp_embed.text.word_index import string_hashes
@@ -105,11 +105,11 @@ def sized_files(folder, sizes):
 
 @pytest.mark.parametrize("cores", [1, 2, 16])
 def test_one_large_gzip_file_gets_a_task_for_every_core(tmp_path, cores):
-    splits = plan_splits(sized_files(tmp_path, {"a.txt.gz": 10**8}), cores)
-    assert [(split.share, split.shares) for split in splits] == [(n, cores) for n in range(cores)]
+    tasks = plan_tasks(sized_files(tmp_path, {"a.txt.gz": 10**8}), cores)
+    assert [(split.share, split.shares) for [split] in tasks] == [(n, cores) for n in range(cores)]
 
 
 def test_small_files_share_a_task_whatever_the_cores(tmp_path):
     files = sized_files(tmp_path, {f"{n:02}.txt": 1 << 20 for n in range(20)})
     for cores in (1, 64):
-        assert [len(split.files) for split in plan_splits(files, cores)] == [8, 8, 4]
+        assert [len(split.files) for [split] in plan_tasks(files, cores)] == [8, 8, 4]

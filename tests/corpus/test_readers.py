@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from sparknlp_embed import Tokenizer
 from sparknlp_embed.corpus.preflight import check_readable
-from sparknlp_embed.corpus.readers import rows
+from sparknlp_embed.corpus.readers import lines
 from sparknlp_embed.corpus.readers.files import read_blocks
 from sparknlp_embed.errors import InputError
 from tests.corpora import input_files, read_file, write_lines
@@ -26,7 +26,8 @@ def save(tmp_path, name, content):
 
 
 def words(documents):
-    return [" ".join(Tokenizer().tokenize(document["text"])) for document in documents]
+    texts = [document.get("tokens") or document["text"] for document in documents]
+    return [" ".join(tokens) for tokens in Tokenizer().encode(texts).to_lists()]
 
 
 def parquet_bytes(**columns):
@@ -54,11 +55,15 @@ def parquet_bytes(**columns):
         ("a.jsonl", b'{"text": "one two"}\n\n{"Text": "null", "score": NaN}'),
         ("a.tsv", b'id\ttext\n1\t"one two\n2\tnull"\n'),
         ("a.csv", b"Reviews,March\nid,text\n1,one two\n2,null\n"),
-        ("a.jsonl", b'{"text": "one two \\ud83d"}\n{"text": "\\ud83d\\ude42 null"}'),
+        ("a.jsonl", b'{"text": "one two \\ud83d"}\n{"text": "\\ud834\\udd1e null"}'),
         ("a.jsonl", b'{"text": ["one", "two"]}\r\n{"text": "null"}\r\n'),
         ("a.parquet", parquet_bytes(TEXT=["one two", "null"])),
         ("a.parquet", parquet_bytes(text=pa.array(["one two", "null"]).dictionary_encode())),
         ("a.parquet", parquet_bytes(text=[["one", "two"], ["null"]])),
+        ("000000_0", parquet_bytes(text=["one two", "null"])),
+        ("wiki_00", b'{"url": "x", "text": "\\u006fne two"}\n{"text": "null"}\n'),
+        ("a.log", b'\xef\xbb\xbf{"text": "one two"}\n\n{"text": "null"}\n'),
+        ("a.txt", b"id\tText\n1\tone two\n2\tnull\n"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -69,7 +74,9 @@ def test_every_way_of_saving_gives_the_same_documents(tmp_path, name, content, c
     assert (words(documents), rejected) == (["one two", "null"], [])
 
 
-@pytest.mark.parametrize(("suffix", "codec"), [("gz", "gzip"), ("bz2", "bz2"), ("zst", "zstd")])
+@pytest.mark.parametrize(
+    ("suffix", "codec"), [("gz", "gzip"), ("bz2", "bz2"), ("zst", "zstd"), ("lz4", "lz4")]
+)
 def test_joined_archives_are_read_whole_and_cut_ones_refused(tmp_path, suffix, codec):
     sink = pa.BufferOutputStream()
     with pa.CompressedOutputStream(sink, codec) as stream:
@@ -92,11 +99,6 @@ def test_integer_ids_survive_pandas_making_them_floats(tmp_path):
     assert [row["document_id"] for row in read_file(path, id_column="id")[0]] == ["1", f"{path}:2"]
 
 
-def test_parquet_without_its_ending_is_named_as_such(tmp_path):
-    with pytest.raises(InputError, match=r"input\.format=parquet"):
-        check_readable(input_files(save(tmp_path, "000000_0", parquet_bytes(text=["a"]))))
-
-
 def test_a_quoted_cell_may_hold_quotes_and_line_breaks(tmp_path):
     path = save(tmp_path, "a.csv", 'text,id\n"She said ""no"",\nthen left",1\nnext,2\n')
     documents, _ = read_file(path)
@@ -116,8 +118,8 @@ def test_csv_reads_back_what_the_csv_module_wrote(tmp_path, texts, separator, bl
 
 @given(st.lists(st.text().filter(lambda t: "\0" not in t)), st.booleans(), st.integers(1, 40))
 def test_json_lines_read_back_what_the_json_module_wrote(tmp_path, texts, escaped, block_size):
-    lines = [json.dumps({"text": text}, ensure_ascii=escaped) for text in texts]
-    documents, _ = read_file(write_lines(tmp_path / "a.jsonl", lines), block_size)
+    written = [json.dumps({"text": text}, ensure_ascii=escaped) for text in texts]
+    documents, _ = read_file(write_lines(tmp_path / "a.jsonl", written), block_size)
     assert [(row["row"], row["text"]) for row in documents] == list(enumerate(texts, 1))
 
 
@@ -211,6 +213,7 @@ def test_an_unreadable_file_is_named_with_the_cause(tmp_path, name, content, mes
 
 
 def test_a_line_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(rows, "MAX_ROW_CHARACTERS", 100)
+    monkeypatch.setattr(lines, "MAX_ROW_CHARACTERS", 100)
+    monkeypatch.setattr(lines, "LONG_TEXT", 20)
     with pytest.raises(InputError, match="line of over 100 characters"):
         read_file(write_lines(tmp_path / "a.txt", ["word " * 100]), block_size=10)

@@ -33,7 +33,7 @@ texts = st.text(st.characters(codec="utf-8") | st.sampled_from(" '’.<>&aBéİ�
         ('<a href="x y">caf&eacute;</a><!-- no --><script>no()</script>', "café"),
         ("it&#39;s ?a=1&copy=2", "it's a 1 copy 2"),
         ("", ""),
-        ("?! 🙂", ""),
+        ("?! © →", ""),
     ],
 )
 def test_worked_examples(text, words):

@@ -84,9 +84,7 @@ def test_the_ways_that_text_files_come(tmp_path, content, name, space):
         (b"0 a 1 2\n1 b 3 4\n", "has a number before each word"),
         (b"0.5 1 2\n0.25 3 4\n", "has numbers but no words"),
         (b"2 2\na 0,1 0,2\nb 0,3 0,4\n", "is not a vector file"),
-        (b"a 1 2\ncaf\xc3 3 4\n", "line 2: the word .* is cut inside a character"),
         (b"a 1 2\nb nan 4\n", 'line 2: the vector of "b" is not finite'),
-        (b"2 1\na \0\0\x80?\ncaf\xc3 \0\0\x80?\n", "word 2: the word .* is cut inside"),
         (b"2 1\na \0\0\x80?\nb \0\0", "word 2: the file is cut short"),
         (b"Some prose.\nMore of it.\n", "is not a vector file"),
         (b"\x80\x04\x95...", "is a pickle"),
@@ -123,3 +121,41 @@ def test_an_export_writes_through_a_link_and_into_a_pipe(tmp_path):
     with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
         vectors.export(tmp_path / "pipe")
         assert reader.read() == "1 1\na 0.5\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "places"),
+    [
+        (b"4 2\na 1 2\n\t 3 4\ncaf\xc3 5 6\n  b 7 8\n", "line 3; line 4"),
+        (b"3 2\na \0\0\x80?\0\0\0@\ncaf\xc3 \0\0\0\0\0\0\0\0\nb \0\0\xe0@\0\0\0A\n", "word 2"),
+    ],
+)
+def test_a_few_words_that_are_no_text_are_left_out_and_named(tmp_path, caplog, content, places):
+    (tmp_path / "a.vec").write_bytes(content)
+    loaded = Vectors.load(tmp_path / "a.vec")
+    assert (loaded.words, loaded.matrix.tolist()) == (["a", "b"], [[1, 2], [7, 8]])
+    assert f"are left out: {places}\n" in caplog.text
+
+
+def test_a_file_in_another_encoding_is_refused(tmp_path):
+    lines = "".join(f"{'éa'[number % 2]}{number} 1 2\n" for number in range(40))
+    (tmp_path / "a.vec").write_text(lines, "latin-1")
+    with pytest.raises(InputError, match=r"(?s)20 of 40 words .*Save the file as UTF-8"):
+        Vectors.load(tmp_path / "a.vec")
+
+
+def test_a_files_words_are_looked_up_before_any_tokenizing(tmp_path):
+    persian = "می\u200cخواهم"
+    words = ["x", "ray", "x-ray", persian, "</s>", "new york", "straße", "9007199254740993"]
+    Vectors(words, np.eye(8, dtype=np.float32), Tokenizer()).export(tmp_path / "a.vec")
+    loaded = Vectors.load(tmp_path / "a.vec")
+    assert np.array_equal(loaded.embed(words), np.eye(8))
+    assert loaded.embed(f"“X-ray”, {persian}، x/ray").tolist() == [0.25] * 4 + [0] * 4
+    assert loaded.rows(["STRASSE", 2**53 + 1, np.int64(2**53 + 1), 2**53]).tolist() == [6, 7, 7, -1]
+    assert loaded["STRASSE"][6] == loaded[2**53 + 1][7] == 1
+
+
+@pytest.mark.parametrize("word", ["a\nb", " a", "a\t"])
+def test_a_token_that_would_not_read_back_is_refused(tmp_path, word):
+    with pytest.raises(InputError, match="cannot hold the word"):
+        Vectors([word], np.float32([[1]]), Tokenizer()).export(tmp_path / "a.vec")

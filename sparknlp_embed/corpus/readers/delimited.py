@@ -5,22 +5,20 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 
-from sparknlp_embed.corpus.listing import InputFile
+import pyarrow as pa
+
+from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.readers.cells import written_list
 from sparknlp_embed.corpus.readers.header import Header, find_header
-from sparknlp_embed.corpus.readers.rows import (
-    MAX_ROW_CHARACTERS,
-    LazyRows,
-    ParsedRows,
-    next_lines,
-    open_text,
-)
+from sparknlp_embed.corpus.readers.lines import MAX_ROW_CHARACTERS, Lines
+from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.batching import batched_by_size
+from sparknlp_embed.text.token_lists import TOKEN_LISTS
 
-_HEAD_CHARACTERS = 1 << 18
 _SUSPECT_LINES = 5
 
 # A row's first line, its cells (None where its quotes make no sense), and its length. Cells are a
@@ -28,17 +26,34 @@ _SUSPECT_LINES = 5
 Record = tuple[int, tuple[str, ...] | None, int]
 
 
-def read_delimited(file: InputFile, block_size: int) -> Iterator[LazyRows]:
+def read_delimited(file: InputFile, lines: Lines, block_size: int) -> Iterator[LazyRows]:
     csv.field_size_limit(MAX_ROW_CHARACTERS)
-    with open_text(file) as stream:
-        head = next_lines(stream, file, _HEAD_CHARACTERS)
-        if not "".join(head).strip():
-            return
-        header, positions = find_header(file, head)
-        rest = chain.from_iterable(iter(lambda: next_lines(stream, file, block_size), []))
-        records = _records(file, chain(head[header.lines :], rest), header)
-        for block in batched_by_size(records, itemgetter(2), block_size):
-            yield partial(_rows, file, header, positions, block)
+    if not "".join(lines.head).strip():
+        return
+    header, positions = find_header(file, lines.head)
+    every_line = chain.from_iterable(iter(partial(lines.take_whole, block_size), []))
+    records = _records(file, islice(every_line, header.lines, None), header)
+    has_lists = _has_lists(file, header, positions[0])
+    for block in batched_by_size(records, itemgetter(2), block_size):
+        rows = partial(_rows, file, header, positions, block)
+        yield partial(_as_lists, rows) if has_lists else rows
+
+
+def _has_lists(file: InputFile, header: Header, position: int) -> bool:
+    """Whether the text column is a list column, which pandas has saved as `['a', 'b']`."""
+    if file.settings.lists != "tokens" or len(file.settings.text_column) > 1:
+        return False
+    cells = [row[position] for row in header.below if row[position:] and row[position].strip()]
+    return bool(cells) and all(written_list(cell) is not None for cell in cells)
+
+
+def _as_lists(parse: LazyRows) -> ParsedRows:
+    """A cell that is no list stays text."""
+    rows = parse()
+    lists = [written_list(text) for text in rows.texts]
+    rows.texts = [text * (own is None) for text, own in zip(rows.texts, lists, strict=True)]
+    rows.lists = pa.array([own or [] for own in lists], TOKEN_LISTS)
+    return rows
 
 
 def _records(file: InputFile, lines: Iterator[str], header: Header) -> Iterator[Record]:
@@ -83,7 +98,7 @@ def _swallowed_rows(file: InputFile, number: int, lines: list[str], header: Head
         return False
     if header.separator != "\t" and len(lines) >= _SUSPECT_LINES:
         raise InputError(
-            f"{file.location}: the quote on line {number} closes {len(lines) - 1} lines later, but "
+            f"{file}: the quote on line {number} closes {len(lines) - 1} lines later, but "
             "every line between looks like a row.\nUse --set input.quoting=none if they are rows, "
             "or input.quoting=double if they are one cell."
         )
@@ -104,7 +119,10 @@ def _rows(
     file: InputFile, header: Header, positions: list[int], records: list[Record]
 ) -> ParsedRows:
     rows, names = ParsedRows(), tuple(header.names)
-    width, needed = len(header.names), max(positions) + 1
+    width, folders = len(header.names), tuple(file.folder_columns.values())
+    needed = max(position for position in positions if position < width) + 1
+    # The folders' columns are put after a row's own, however many those are.
+    positions = [n if n < width else n - width - len(folders) for n in positions]
     text_positions = positions[: len(file.settings.text_column)]
     text_of = itemgetter(*text_positions)
     for number, cells, _ in records:
@@ -119,6 +137,7 @@ def _rows(
             rows.rejected.append((number, "fewer cells than the header"))
         else:
             rows.numbers.append(number)
+            cells += folders
             text = text_of(cells)
             rows.texts.append(text if isinstance(text, str) else "\n".join(text))
             if file.settings.labelled:

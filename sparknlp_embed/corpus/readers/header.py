@@ -3,11 +3,12 @@
 import csv
 import logging
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 
-from sparknlp_embed.corpus.listing import InputFile
+from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.readers.columns import column_positions, find_column, wanted_columns
 from sparknlp_embed.corpus.readers.rows import ENCODING_REMEDY, encoding_fault
 from sparknlp_embed.errors import InputError
@@ -61,7 +62,7 @@ def find_header(file: InputFile, lines: list[str]) -> tuple[Header, list[int]]:
 
     header = max(candidates, key=lambda header: (found(header), shape(header)))
     if not found(header) and (fault := encoding_fault("".join(lines[: header.lines]))):
-        raise InputError(f"cannot read the header of {file.location}: {fault}.\n{ENCODING_REMEDY}")
+        raise InputError(f"cannot read the header of {file}: {fault}.\n{ENCODING_REMEDY}")
     if header.may_be_data:
         doubtful, header = header, max(candidates, key=shape)
         try:
@@ -71,8 +72,26 @@ def find_header(file: InputFile, lines: list[str]) -> tuple[Header, list[int]]:
             raise InputError(f"{error}\n{remedy}{doubtful.lines}") from None
     positions = column_positions(file, header.names)
     if header.above:
-        _log_skipped(file.location.uri, header.lines)
+        _log_skipped(str(file), header.lines)
     return replace(header, separator=_NO_SEPARATOR) if len(header.names) == 1 else header, positions
+
+
+def has_header(file: InputFile, lines: list[str]) -> bool:
+    """Whether a file that is named as text is a table with the text column.
+
+    Prose may well have the word `text` between commas, so that counts only on the first line.
+    """
+    wanted = file.settings.text_column[0]
+    top = lines[: _HEADER_ROWS if file.settings.names_columns else 1]
+    if not any(wanted.casefold() in line.casefold() for line in top):
+        return False
+    with suppress(csv.Error):
+        for header in (each for mark in _SEPARATORS for each in _candidates(lines, mark, None)):
+            is_alone = file.settings.names_columns and header.lines == len(header.names) == 1
+            is_table = header.is_table and header.lines <= len(top)
+            if (is_table or is_alone) and find_column(wanted, header.names):
+                return True
+    return False
 
 
 def _candidates(lines: list[str], separator: str, chosen_line: int | None) -> list[Header]:

@@ -1,132 +1,72 @@
-"""Formats with one document on each line: plain text and JSON Lines."""
+"""A text file's lines, some at a time."""
 
-import re
-from collections.abc import Callable, Iterator
+import io
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import IO
 
-from pydantic_core import from_json
-
-from sparknlp_embed.corpus.listing import InputFile
-from sparknlp_embed.corpus.readers.columns import column_positions, find_column
-from sparknlp_embed.corpus.readers.rows import (
-    LazyRows,
-    ParsedRows,
-    cell_label,
-    cell_text,
-    encoding_fault,
-    next_lines,
-    open_text,
-    read_whole,
-)
+from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.text.long_texts import LONG_TEXT
 
-# Text that was cut to a length may end in half an emoji, which JSON can hold but Unicode cannot.
-_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+MAX_ROW_CHARACTERS = 500_000_000  # even at four bytes each, within Arrow's 32-bit offsets
 
-
-def read_text(file: InputFile, block_size: int) -> Iterator[LazyRows]:
-    if file.settings.labelled:
-        raise InputError(
-            f"{file.location} is plain text, which has no column for labels.\n"
-            "Use CSV, JSON Lines or Parquet; or if it is one of them, name it with input.format."
-        )
-    if not file.settings.file_is_document:
-        yield from _blocks(file, block_size, _all_lines if file.settings.every_row else _text_rows)
-        return
-    with open_text(file) as stream:
-        text = read_whole(stream, file)
-    yield partial(ParsedRows, [1], [text])
+_HEAD_CHARACTERS = 1 << 18
 
 
-def read_json_lines(file: InputFile, block_size: int) -> Iterator[LazyRows]:
-    return _blocks(file, block_size, partial(_json_rows, file))
+class Lines:
+    """Decodes a stream. Bad bytes raise nothing; `encoding_fault` finds them."""
+
+    def __init__(self, stream: IO[bytes], file: InputFile):
+        encoding = "utf-8-sig" if file.settings.encoding == "utf-8" else file.settings.encoding
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
+        self._file = file
+        self._lines: Iterator[str] = iter(partial(text.readline, LONG_TEXT), "")
+        self.head = self.take(_HEAD_CHARACTERS)  # the first lines, which are still to be taken
+        self._lines = chain(self.head, self._lines)
+
+    def take(self, characters: int) -> list[str]:
+        """The next lines, about `characters` of them; none at the end. The last may be `is_cut`."""
+        lines, characters = [], min(characters, LONG_TEXT)
+        for line in self._lines:
+            lines.append(line)
+            if (characters := characters - len(line)) <= 0:
+                break
+        return lines
+
+    def take_whole(self, characters: int) -> list[str]:
+        """As `take`, with all of the last line."""
+        lines = self.take(characters)
+        if lines and is_cut(lines[-1]):
+            lines[-1] = "".join([lines[-1], *self.rest_of_line()])
+        return lines
+
+    def rest_of_line(self) -> Iterator[str]:
+        """What follows a line that `is_cut`, in chunks."""
+
+        def chunks() -> Iterator[str]:
+            for chunk in self._lines:
+                yield chunk
+                if not is_cut(chunk):
+                    return
+
+        return self._within_limit(chunks(), "has a line of")
+
+    def rest_of_file(self) -> Iterator[str]:
+        return self._within_limit(iter(lambda: "".join(self.take(LONG_TEXT)), ""), "has")
+
+    def _within_limit(self, chunks: Iterator[str], has: str) -> Iterator[str]:
+        characters = LONG_TEXT
+        for chunk in chunks:
+            if (characters := characters + len(chunk)) > MAX_ROW_CHARACTERS:
+                raise InputError(
+                    f"{self._file} {has} over {MAX_ROW_CHARACTERS:,} characters, which is the "
+                    "limit for one document. Break it up."
+                )
+            yield chunk
 
 
-def _blocks(
-    file: InputFile, block_size: int, parse: Callable[[int, list[str]], ParsedRows]
-) -> Iterator[LazyRows]:
-    with open_text(file) as stream:
-        first = 1
-        while lines := next_lines(stream, file, block_size):
-            yield partial(parse, first, lines)
-            first += len(lines)
-
-
-def _all_lines(first: int, lines: list[str]) -> ParsedRows:
-    return ParsedRows(list(range(first, first + len(lines))), lines)
-
-
-def _text_rows(first: int, lines: list[str]) -> ParsedRows:
-    numbers = [number for number, line in enumerate(lines, first) if not line.isspace()]
-    texts = [lines[number - first] for number in numbers]
-    return ParsedRows(numbers, texts, blank=len(lines) - len(texts))
-
-
-def _json_rows(file: InputFile, first: int, lines: list[str]) -> ParsedRows:
-    filled = _text_rows(first, lines)
-    records = [_json_object(line) for line in filled.texts]
-    if first == 1:
-        _check_fields(file, filled.texts, records)
-    rows = ParsedRows(blank=filled.blank)
-    text_keys, id_key = file.settings.text_column, file.settings.id_column
-    for number, line, record in zip(filled.numbers, filled.texts, records, strict=True):
-        if record is None:
-            rows.rejected.append((number, encoding_fault(line) or "not a JSON object"))
-            continue
-        try:
-            texts = [text for key in text_keys if (text := _field(record, key)) is not None]
-            name = _field(record, id_key) if id_key else None
-        except TypeError:
-            rows.rejected.append((number, "a JSON object where text should be"))
-            continue
-        if not texts and not file.settings.every_row:
-            rows.rejected.append((number, "no text field"))
-            continue
-        if file.settings.labelled:
-            try:
-                rows.labels.append(_field(record, file.settings.label_column, cell_label) or "")
-            except TypeError:
-                rows.rejected.append((number, "several values where one label should be"))
-                continue
-        rows.numbers.append(number)
-        rows.lists += _field(record, text_keys[0], type) is list
-        rows.texts.append("\n".join(texts))
-        if id_key:
-            rows.ids.append(name or "")
-    return rows
-
-
-def _json_object(line: str) -> dict[str, Any] | None:
-    try:
-        # Joining files that Windows saved leaves byte order marks in the middle.
-        line = line.lstrip("\ufeff")
-        if "\\ud" in line or "\\uD" in line:
-            line = _ESCAPES.sub(lambda escape: escape[1] or " ", line)
-        value = from_json(line, cache_strings="keys")
-    except ValueError, TypeError:
-        return None
-    return value if isinstance(value, dict) else None
-
-
-def _field(record: dict[str, Any], key: str, parse: Callable[[Any], Any] = cell_text) -> Any:
-    """What `parse` makes of the value under `key`, or None if the record has no such key."""
-    if key in record:
-        return parse(record[key])
-    found = find_column(key, record)
-    return parse(list(record.values())[found[0]]) if found else None
-
-
-def _check_fields(file: InputFile, lines: list[str], records: list[dict[str, Any] | None]) -> None:
-    """Name the cause at once if the start of the file is not JSON Lines, or lacks a field."""
-    if records and records[0] is None:
-        start = lines[0].strip()
-        if start.startswith("[") or start == "{":
-            raise InputError(
-                f"{file.location} is one JSON document, not JSON Lines (an object on each line).\n"
-                "Convert an array with: jq -c '.[]'"
-            )
-    # Rows may spell one key in several ways, which `_field` accepts.
-    keys = {key.strip().casefold(): key for record in records if record for key in record}
-    if keys:
-        column_positions(file, list(keys.values()))
+def is_cut(line: str) -> bool:
+    """Whether this is only the start of a very long line."""
+    return len(line) >= LONG_TEXT and not line.endswith(("\n", "\r"))

@@ -1,79 +1,74 @@
 """Parquet."""
 
-import shutil
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import partial
-from typing import IO, Any
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import IO
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sparknlp_embed.corpus.listing import InputFile
-from sparknlp_embed.corpus.readers.columns import column_positions
-from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows, cell_label, cell_text
-from sparknlp_embed.errors import InputError
-from sparknlp_embed.runtime.batching import batched_by_size
+from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.readers.arrow import arrow_rows
+from sparknlp_embed.corpus.readers.nested import Path, arrow_fields, find_paths
+from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows
+from sparknlp_embed.store.checksums import UNREAD, Checksummed
+
+PARQUET_MARK = b"PAR1"
 
 _BATCH_ROWS = 256
 
-
-def read_parquet(file: InputFile, block_size: int) -> Iterator[LazyRows]:
-    with _seekable(file) as source:
-        parquet = pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
-        names = parquet.schema_arrow.names
-        columns = [names[position] for position in column_positions(file, names)]
-        batches = parquet.iter_batches(_BATCH_ROWS, columns=[*{*columns}], use_threads=False)
-        yield from arrow_rows(file, columns, batches, block_size)
+_footers: dict[tuple[str, int, int | None], pq.FileMetaData] = {}  # of the last file only
 
 
-def arrow_rows(
-    file: InputFile, columns: list[str], batches: Iterable[pa.RecordBatch], block_size: int
-) -> Iterator[LazyRows]:
-    """Blocks of Arrow data. `columns` are in the order of `wanted_columns`."""
-    first = 1
-    for block in batched_by_size(batches, lambda batch: batch.nbytes, block_size):
-        yield partial(_rows, file, columns, first, block)
-        first += sum(map(len, block))
+def read_parquet(file: InputFile, source: IO[bytes], block_size: int) -> Iterator[LazyRows]:
+    """If the file's checksum is still `UNREAD`, the last block has this extent's share of it."""
+    if file.checksum != UNREAD:
+        yield from _blocks(file, _opened(file, source), block_size)
+        return
+    parquet = _opened(file, checksummed := Checksummed(source, file.size))
+    last: LazyRows | None = None
+    for block in _blocks(file, parquet, block_size):
+        if last:
+            yield last
+        last = block
+    span = _bytes_of(file, parquet.metadata)
+    yield lambda: replace((last or ParsedRows)(), checksum_share=checksummed.share_of(span))
 
 
-def _rows(
-    file: InputFile, columns: list[str], first: int, batches: list[pa.RecordBatch]
-) -> ParsedRows:
-    table = pa.Table.from_batches(batches)
-    count, settings = len(file.settings.text_column), file.settings
-    cells = [_cells(file, table, name) for name in columns[:count]]
-    labels = _cells(file, table, columns[count], cell_label) if settings.labelled else []
-    ids = _cells(file, table, columns[-1]) if settings.id_column else []
-    texts = cells[0] if len(cells) == 1 else list(map("\n".join, zip(*cells, strict=True)))
-    lists = len(table) if pa.types.is_nested(table[columns[0]].type) else 0
-    return ParsedRows(list(range(first, first + len(table))), texts, ids, labels, lists=lists)
+def _opened(file: InputFile, source: IO[bytes] | Checksummed) -> pq.ParquetFile:
+    """A task reads many extents of one file, whose footer may be as long as each of them."""
+    key = file.name, file.size, file.modified_ns
+    footer = _footers.get(key) if file.extent else None
+    parquet = pq.ParquetFile(source, metadata=footer, buffer_size=1 << 21, pre_buffer=False)
+    if file.extent:
+        _footers.clear()
+        _footers[key] = parquet.metadata
+    return parquet
 
 
-def _cells(
-    file: InputFile, table: pa.Table, name: str, parse: Callable[[Any], str] = cell_text
-) -> list[str]:
-    column = table[name]
-    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        column = column.cast(pa.large_binary())  # Parquet does not check that strings are UTF-8
-    try:
-        return list(map(parse, column.to_pylist()))
-    except TypeError:
-        wanted = "text" if parse is cell_text else "one label"
-        raise InputError(
-            f'the column "{name}" of {file.location} holds {column.type}, not {wanted}.'
-        ) from None
+def _blocks(file: InputFile, parquet: pq.ParquetFile, block_size: int) -> Iterator[LazyRows]:
+    paths = find_paths(file, parquet.schema_arrow, arrow_fields)
+    columns = {_stored_name(path, parquet) for path in paths if not isinstance(path, str)}
+    groups = file.extent and list(file.extent.items)
+    batches = parquet.iter_batches(_BATCH_ROWS, groups, sorted(columns), use_threads=False)
+    return arrow_rows(file, paths, batches, block_size)
 
 
-@contextmanager
-def _seekable(file: InputFile) -> Iterator[IO[bytes]]:
-    with file.location.open() as source:
-        # pandas' users write x.parquet.gzip for a file that is compressed inside.
-        if file.compression is None or source.read(4) == b"PAR1":
-            yield source
-            return
-        source.seek(0)
-        with tempfile.TemporaryFile() as unpacked:
-            shutil.copyfileobj(pa.input_stream(source, file.compression), unpacked)
-            yield unpacked
+def _stored_name(path: Path, parquet: pq.ParquetFile) -> str:
+    """As much of `path` as Parquet stores apart, so that a struct's other fields are not read."""
+    stored = [f"{parquet.schema.column(n).path}." for n in range(len(parquet.schema))]
+    names = [".".join(path[:length]) for length in range(len(path), 0, -1)]
+    return next((n for n in names if any(s.startswith(f"{n}.") for s in stored)), path[0])
+
+
+def _bytes_of(file: InputFile, metadata: pq.FileMetaData) -> range:
+    """The bytes in which the extent's row groups lie. All extents together have each byte once."""
+    if not file.extent:
+        return range(file.size)
+
+    def start(group: int) -> int:
+        if group in (0, metadata.num_row_groups):
+            return file.size if group else 0
+        chunk = metadata.row_group(group).column(0)
+        return min(chunk.dictionary_page_offset or chunk.data_page_offset, file.size)
+
+    return range(start(file.extent.items.start), start(file.extent.items.stop))

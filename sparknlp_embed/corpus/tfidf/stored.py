@@ -18,6 +18,7 @@ from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.features import current_features, feature_tables, table_files
 from sparknlp_embed.store.layout import Store, read_tokenizer
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.text.token_lists import Text
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
 
@@ -72,6 +73,13 @@ class Tfidf:
         """The `terms` table, in no particular order."""
         return pa.concat_tables(file.read_table() for file in table_files(self.tables["terms"]))
 
+    @cached_property
+    def _text_tokenizer(self) -> Tokenizer:
+        """In a query of token lists, `olive oil` may be one token."""
+        if not self.tokenizer.for_token_lists or self.settings.ngrams > 1:
+            return self.tokenizer
+        return self.tokenizer.knowing(self.terms["token"].to_pylist())
+
     def document_ids(self) -> list[str]:
         """The id of each row of `matrix`."""
         return self._read(["document_id"])["document_id"].to_pylist()
@@ -81,9 +89,9 @@ class Tfidf:
         table = self._read(["term_ids", values])
         return self._sparse(table["term_ids"], table[values])
 
-    def transform(self, texts: Sequence[str | None], values: Values = "weights") -> csr_matrix:
+    def transform(self, texts: Sequence[Text], values: Values = "weights") -> csr_matrix:
         """New texts, weighed by the stored terms and idf."""
-        columns = self.weigh(self.tokenizer.encode(texts))
+        columns = self.weigh(self._text_tokenizer.encode(texts))
         return self._sparse(*(pa.chunked_array([columns[name]]) for name in ("term_ids", values)))
 
     def weigh(self, tokens: Tokenized) -> dict[str, pa.ListArray]:
@@ -120,7 +128,7 @@ class Tfidf:
         return spark.range(len(files), numPartitions=len(files)).mapInArrow(read, schema)
 
     def most_similar(
-        self, text: str | None = None, *, document_id: str | None = None, top: int = 10
+        self, text: Text = None, *, document_id: str | None = None, top: int = 10
     ) -> list[tuple[str, float]]:
         """The ids of the stored documents nearest to a text or to a document, with their cosine."""
         if (text is None) == (document_id is None):
@@ -131,7 +139,7 @@ class Tfidf:
         query = (
             self._stored(document_id)
             if document_id is not None
-            else self.weigh(self.tokenizer.encode([text]))
+            else self.weigh(self._text_tokenizer.encode([text]))
         )
         ids, weights = (query[name][0].values.to_numpy() for name in ("term_ids", "weights"))
         if not len(ids):

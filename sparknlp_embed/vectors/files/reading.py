@@ -2,11 +2,11 @@
 
 import codecs
 import io
+import logging
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from typing import IO
@@ -16,7 +16,9 @@ import pyarrow as pa
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.packed import COMPRESSIONS, UNPACKING_ERRORS, members_of, unpacked
 from sparknlp_embed.vectors.files.rows import (
+    ParsedBlock,
     VectorBlock,
     binary_blocks,
     text_blocks,
@@ -24,8 +26,11 @@ from sparknlp_embed.vectors.files.rows import (
 )
 from sparknlp_embed.vectors.files.tables import read_embedding, read_projector
 
+log = logging.getLogger(__name__)
+
 MOST_DIMENSIONS = 4096
 
+_FEW_WORDS, _FEW_SHARE = 10, 0.02  # may be left out; more mean another encoding
 _CHUNK_BYTES = 1 << 22
 _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)[ \t\r]*\n")
 _NO_WORD = re.compile(rb"(-?\d+(\.\d+)?([eE][-+]?\d+)?[ \t][-+.\deE \t\r]*\n){2,}")
@@ -34,7 +39,7 @@ _OTHER_FILES = {
     (793712314).to_bytes(4, "little"): "is fastText's own model. Use its .vec file",
     b"\x80\x02c": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
     b"\x80\x04\x95": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
-    b"\x1f\x8b": "is compressed by gzip. End its name in .gz, in small letters",
+    b"\x1f\x8b": "is compressed by gzip. End its name in .gz",
     b"PK\x03\x04": "is a zip archive. End its name in .zip",
     codecs.BOM_UTF16_LE: "is UTF-16. Save it as UTF-8",
     codecs.BOM_UTF16_BE: "is UTF-16. Save it as UTF-8",
@@ -50,12 +55,15 @@ def read_blocks(file: Location, limit: int | None = None) -> Iterator[VectorBloc
             promised, blocks = None, _table(file, start + stream.read(), limit)
         else:
             promised, blocks = _blocks(file, start, chunks, limit)
-        found = 0
-        for words, vectors in blocks:
-            found += len(words)
-            yield words, vectors
-    if not found:
+        found, left_out = 0, []
+        for block in blocks:
+            found += len(block.words) + len(block.left_out)
+            left_out += block.left_out
+            if len(block.words):
+                yield block.words, block.vectors
+    if found == len(left_out):
         raise InputError(f"{file} holds no vectors.")
+    _report_left_out(file, left_out, found)
     if promised is not None and found != promised and not (found == limit and found < promised):
         raise InputError(
             f"{file}, line 1: the header says {promised:,} words, but the file has "
@@ -69,6 +77,16 @@ def read_file(file: Location, limit: int | None = None) -> VectorBlock:
     return pa.concat_arrays(words), np.concatenate(vectors)
 
 
+def _report_left_out(file: Location, places: list[str], rows: int) -> None:
+    """Trainers cut long words inside a character, and some take a tab for a word."""
+    where = "; ".join(place.removeprefix(f"{file}, ") for place in places[:_FEW_WORDS])
+    problem = f"{len(places):,} of {rows:,} words of {file} are white space, or are not UTF-8"
+    if len(places) > max(_FEW_WORDS, _FEW_SHARE * rows):
+        raise InputError(f"{problem}, first at {where}.\nSave the file as UTF-8.")
+    if places:
+        log.warning(f"{problem}, and are left out: {where}{'; ...' * (len(places) > _FEW_WORDS)}")
+
+
 def _has_no_words(file: Location, start: bytes) -> bool:
     """Whether lines hold only numbers. A leading integer may be a word, such as a node's id."""
     sample = start[: start.rfind(b"\n", 0, 1 << 18) + 1]
@@ -77,7 +95,7 @@ def _has_no_words(file: Location, start: bytes) -> bool:
     return bool(_NO_WORD.fullmatch(sample)) and (is_projector or has_fractions)
 
 
-def _table(file: Location, content: bytes, limit: int | None) -> Iterator[VectorBlock]:
+def _table(file: Location, content: bytes, limit: int | None) -> Iterator[ParsedBlock]:
     read = read_embedding if file.name.endswith((".keras", ".npy")) else read_projector
     try:
         words, vectors = read(file, io.BytesIO(content))
@@ -85,12 +103,12 @@ def _table(file: Location, content: bytes, limit: int | None) -> Iterator[Vector
         raise
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"cannot read {file}: {error}") from None
-    yield words[:limit], vectors[:limit]
+    yield ParsedBlock(words[:limit], vectors[:limit], [])
 
 
 def _blocks(
     file: Location, start: bytes, rest: Iterator[bytes], limit: int | None
-) -> tuple[int | None, Iterator[VectorBlock]]:
+) -> tuple[int | None, Iterator[ParsedBlock]]:
     """The number of words that the header promises, if there is one, and the blocks."""
     for mark, problem in _OTHER_FILES.items():
         if start.startswith(mark):
@@ -125,21 +143,20 @@ def _opened(file: Location) -> Iterator[IO[bytes]]:
         raise InputError(
             f"the vector file {file} {'is not a file' if file.exists() else 'does not exist'}."
         )
-    filesystem, path = file.resolve()
+    compression = COMPRESSIONS.get(file.name.lower().rpartition(".")[2])
     try:
-        with ExitStack() as stack:
-            if file.name.lower().endswith(".zip"):
-                archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(file.open())))
-                yield stack.enter_context(archive.open(_only_member(file, archive)))
+        with file.open() as source:
+            if compression == "zip":
+                with zipfile.ZipFile(source) as archive:
+                    yield archive.open(_only_member(file, archive))
             else:
-                yield stack.enter_context(filesystem.open_input_stream(path))
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+                yield unpacked(source, compression)
+    except UNPACKING_ERRORS as error:
         raise InputError(f"cannot read {file}: {str(error).strip()}") from None
 
 
 def _only_member(file: Location, archive: zipfile.ZipFile) -> str:
-    extras = re.compile(r"(?i)__MACOSX/.*|.*/|(.*/)?(\..*|readme.*|licen[cs]e.*|.*\.json)")
-    names = [name for name in archive.namelist() if not extras.fullmatch(name)]
+    names = [each.filename for each in members_of(archive) if not each.filename.endswith(".json")]
     if len(names) != 1:
         raise InputError(
             f"{file} holds {len(names)} files: {', '.join(names[:8])}. Unpack the one you want."

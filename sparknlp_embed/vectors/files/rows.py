@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, takewhile
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,13 @@ log = logging.getLogger(__name__)
 
 VectorBlock = tuple[pa.Array, NDArray[np.float32]]  # words, and their vectors
 _Locate = Callable[[int], str]  # names the file and line of a block's row, for an error
+
+
+class ParsedBlock(NamedTuple):
+    words: pa.Array
+    vectors: NDArray[np.float32]
+    left_out: list[str]  # the place of each row whose word is white space, or is not UTF-8
+
 
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 # A word may hold spaces, but one with these has swallowed numbers, or a whole line.
@@ -39,7 +47,7 @@ def text_dimensions(start: bytes) -> int:
 
 def text_blocks(
     file: Location, chunks: Iterable[bytes], dimensions: int, first_line: int, limit: int | None
-) -> Iterator[VectorBlock]:
+) -> Iterator[ParsedBlock]:
     """Parse lines of a word and its numbers into a block for each chunk, on several threads."""
     jobs, threads = _lines(file, chunks, first_line, limit), min(pa.cpu_count(), _THREADS)
     return made_ahead(lambda job: _parse_lines(*job, dimensions), jobs, threads)
@@ -56,7 +64,7 @@ def _lines(
         *lines, left = (left + chunk).split(b"\n")
         if len(left) > _LONGEST_ROW:
             raise InputError(f"{file}, line {first_line + len(lines):,}: the line does not end.")
-        stripped = [line.strip() for line in lines]
+        stripped = [line.rstrip() for line in lines]
         numbers = [number for number, line in enumerate(stripped, first_line) if line][:limit]
         if numbers:
             yield [stripped[n - first_line] for n in numbers], _locator(file, "line", numbers)
@@ -67,7 +75,7 @@ def _lines(
 
 def binary_blocks(
     file: Location, chunks: Iterable[bytes], dimensions: int, limit: int | None
-) -> Iterator[VectorBlock]:
+) -> Iterator[ParsedBlock]:
     """Parse records of a word, a space and 32-bit floats into a block for each chunk."""
     left, first, size = b"", 1, 4 * dimensions
     for chunk in chunks:
@@ -79,7 +87,7 @@ def binary_blocks(
         place = _locator(file, "word", range(first, first := first + len(words)))
         if words:
             matrix = np.frombuffer(b"".join(vectors[:limit]), "<f4").reshape(-1, dimensions)
-            yield _checked(_decoded(words, place), matrix, place)
+            yield _checked(*_decoded(words), matrix, place)
         if limit is not None and not (limit := limit - len(words)):
             return
         if len(left) > _LONGEST_ROW:
@@ -92,8 +100,11 @@ def _locator(file: Location, unit: str, numbers: list[int] | range) -> _Locate:
     return lambda row: f"{file}, {unit} {numbers[row]:,}"
 
 
-def _parse_lines(lines: list[bytes], place: _Locate, dimensions: int) -> VectorBlock:
-    fields = pc.ascii_split_whitespace(_decoded(lines, place), max_splits=dimensions, reverse=True)
+def _parse_lines(lines: list[bytes], place: _Locate, dimensions: int) -> ParsedBlock:
+    decoded, is_bad = _decoded(
+        [_with_a_word(x, dimensions) if x[:1].isspace() else x for x in lines]
+    )
+    fields = pc.ascii_split_whitespace(decoded, max_splits=dimensions, reverse=True)
     lengths = np.diff(fields.offsets)
     if len(short := np.flatnonzero(lengths <= dimensions)):
         row = short[0]
@@ -117,23 +128,34 @@ def _parse_lines(lines: list[bytes], place: _Locate, dimensions: int) -> VectorB
             f"{place(index // dimensions)}: expected {dimensions} numbers at the end of the line, "
             f"but one of them is {text[:40]!r}."
         ) from None
-    return _checked(words, numbers.reshape(-1, dimensions), place)
+    return _checked(words, is_bad, numbers.reshape(-1, dimensions), place)
 
 
-def _decoded(rows: list[bytes], place: _Locate) -> pa.Array:
+def _with_a_word(indented: bytes, dimensions: int) -> bytes:
+    """A line whose word is white space gets one that does not decode, and so is left out."""
+    fields = indented.split()
+    has_no_word = len(fields) == dimensions and _NUMBER.fullmatch(fields[0])
+    return b"\xff " + indented if has_no_word else indented.lstrip()
+
+
+def _decoded(rows: list[bytes]) -> tuple[pa.Array, NDArray[np.bool_]]:
+    """The rows as text, and which of them were not UTF-8."""
     try:
-        return pa.array(rows, pa.binary()).cast(pa.string())
+        return pa.array(rows, pa.binary()).cast(pa.string()), np.zeros(len(rows), bool)
     except pa.ArrowInvalid:
-        row = next(n for n, raw in enumerate(rows) if raw.decode(errors="ignore").encode() != raw)
-        raise InputError(
-            f"{place(row)}: the word {rows[row].split()[0][:40]!r} is not UTF-8, or is cut inside "
-            "a character. Mend or remove it."
-        ) from None
+        texts = [row.decode(errors="replace") for row in rows]
+        is_bad = [text.encode() != row for text, row in zip(texts, rows, strict=True)]
+        return pa.array(texts), np.array(is_bad)
 
 
-def _checked(words: pa.Array, vectors: NDArray[np.float32], place: _Locate) -> VectorBlock:
+def _checked(
+    words: pa.Array, is_bad: NDArray[np.bool_], vectors: NDArray[np.float32], place: _Locate
+) -> ParsedBlock:
     if len(bad := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
         raise InputError(f'{place(bad[0])}: the vector of "{words[bad[0]]}" is not finite.')
-    if len(bad := np.flatnonzero(pc.binary_length(words).to_numpy() == 0)):
-        raise InputError(f"{place(bad[0])}: the word is missing.")
-    return words, vectors
+    is_bad = is_bad | (pc.binary_length(words).to_numpy() == 0)
+    if not is_bad.any():
+        return ParsedBlock(words, vectors, [])
+    return ParsedBlock(
+        words.filter(~is_bad), vectors[~is_bad], [*map(place, np.flatnonzero(is_bad).tolist())]
+    )

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,6 +21,12 @@ from sparknlp_embed.vectors.neighbours import Matrix
 log = logging.getLogger(__name__)
 
 _BLOCK_ROWS = 4096
+_BREAK = re.compile(r"[\t\n\r]")
+_UNFIT = {
+    "word2vec": re.compile(r"[\n\r]|^\s|\s$", re.ASCII),
+    "word2vec-binary": re.compile(r" |^\n"),
+    **dict.fromkeys(["keras", "matrix"], re.compile(r"[\n\r]")),
+}
 _PROJECTOR_CONFIG = """embeddings {
   tensor_name: "words"
   tensor_path: "vectors.tsv"
@@ -50,7 +57,7 @@ def write_file(
     if file_format == "projector":
         files = _projector(target, words, matrix)
     elif file_format in _CONTENTS:
-        _check_words(words, file_format)
+        check_words(words, file_format)
         files = {target: _CONTENTS[file_format](words, matrix)}
     else:
         raise InputError(
@@ -100,7 +107,7 @@ def _projector(
     folder: Location, words: Sequence[str], matrix: Matrix
 ) -> dict[Location, Iterator[bytes]]:
     # The projector skips a line of white space, and takes a first line with a tab for a header.
-    labels = (" ".join(word.split()) or repr(word) for word in words)
+    labels = (word if word.strip() and not _BREAK.search(word) else repr(word) for word in words)
     vectors = (("\n".join(lines) + "\n").encode() for _, lines in _numbers(matrix, "\t"))
     return {
         folder / "vectors.tsv": vectors,
@@ -123,11 +130,12 @@ def _numbers(matrix: Matrix, separator: str) -> Iterator[tuple[int, list[str]]]:
         yield start, lines.to_pylist()
 
 
-def _check_words(words: Sequence[str], file_format: str) -> None:
-    separator = " " if file_format == "word2vec-binary" else "\n"
-    if word := next((word for word in words if separator in word), None):
+def check_words(words: Sequence[str], file_format: str) -> None:
+    """Refuse a word that would not read back as it is written."""
+    unfit = _UNFIT.get(file_format, _UNFIT["word2vec"])
+    if word := next(filter(unfit.search, words), None):
         raise InputError(f"{file_format} cannot hold the word {word!r}. Use another format.")
-    if spaced := [word for word in words if " " in word]:
+    if file_format in _CONTENTS and (spaced := [word for word in words if " " in word]):
         log.warning(
             f"{len(spaced):,} word(s) hold a space, as {spaced[0]!r} does. Some tools fail on that."
         )

@@ -20,6 +20,7 @@ from sparknlp_embed.store.migrations.version_2.inputs import (
     stamps,
     stamps_path,
     upgraded_fingerprints,
+    with_former_defaults,
 )
 from sparknlp_embed.store.migrations.version_2.manifests import number_of, upgraded_manifest
 from sparknlp_embed.store.migrations.version_2.old_store import FEATURES, UNREADABLE, OldStore
@@ -86,6 +87,8 @@ def _upgraded(old: OldStore, file: Location, content: Content) -> Content:
     path = file.uri.removeprefix(f"{old.root}/")
     if path == "history.json":
         content = upgraded_history(old, content)
+    elif path == "store.json":
+        content = content | with_former_defaults(content)
     elif path == "classifiers.json":
         content = {"current": content["current"]}
     elif "command" in content:  # a run's summary

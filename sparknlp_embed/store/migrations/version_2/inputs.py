@@ -1,4 +1,4 @@
-"""From the size and time by which version 1 knew an input, to its checksum."""
+"""How version 1 read an input; and from the size and time that it knew one by, to a checksum."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,6 +8,16 @@ from sparknlp_embed.store.checksums import checksum_of
 from sparknlp_embed.store.location import Location, in_threads
 from sparknlp_embed.store.migrations import Content
 from sparknlp_embed.store.migrations.version_2.old_store import OldStore
+
+_LISTS_AS_TEXT = {"lists": "text"}  # version 1 knew no other way
+
+
+def with_former_defaults(saved: Content) -> Content:
+    """The `inputs` and `settings` of a store, a version or a classifier, which read as before."""
+    inputs = {name: own | _LISTS_AS_TEXT for name, own in saved.get("inputs", {}).items()}
+    if (settings := saved["settings"]) is not None:
+        settings = settings | {"input": settings.get("input", {}) | _LISTS_AS_TEXT}
+    return {"inputs": inputs, "settings": settings}
 
 
 def stamps(old: OldStore, model: str) -> Content:
@@ -48,7 +58,11 @@ def upgraded_fingerprints(
         stamp = stamps.get(name, {})
         is_same = (stamp.get("size"), stamp.get(time)) == (former["size"], former["modified_ns"])
         checksum = stamp["checksum"] if is_same else _stand_in(name, former["modified_ns"])
-        return {"size": former["size"], "checksum": checksum, "reading": former["reading"]}
+        return {
+            "size": former["size"],
+            "checksum": checksum,
+            "reading": former["reading"] | _LISTS_AS_TEXT,
+        }
 
     return {name: converted(name, former) for name, former in files.items()}
 

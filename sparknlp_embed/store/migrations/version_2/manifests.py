@@ -7,6 +7,7 @@ from sparknlp_embed.store.migrations.version_2.inputs import (
     is_table,
     upgraded_fingerprints,
     upgraded_vectors_state,
+    with_former_defaults,
 )
 from sparknlp_embed.store.migrations.version_2.old_store import OldStore, part_paths
 from sparknlp_embed.store.provenance import Fingerprint, MadeFrom
@@ -58,7 +59,8 @@ def _version(old: OldStore, folder: str, manifest: Content) -> Content:
     settings = _settings(manifest["corpus"], training=training, cooccurrence=counting)
     files = upgraded_fingerprints(old, old.read(f"{folder}/inputs.json")["files"], "vectors")
     vectors = upgraded_vectors_state(old, training["initial_vectors"], manifest["initial_vectors"])
-    return {"made_from": _made_from(old, folder, files, settings).adding({}, vectors).model_dump()}
+    made_from = _made_from(old, folder, files, settings).adding({}, vectors)
+    return {"made_from": made_from.model_dump()} | with_former_defaults(manifest)
 
 
 def _classifier(old: OldStore, folder: str, manifest: Content) -> Content:
@@ -68,7 +70,11 @@ def _classifier(old: OldStore, folder: str, manifest: Content) -> Content:
         old, settings.classifier.embeddings, manifest["shaping"]["embeddings"]
     )
     made_from = _made_from(old, folder, files, settings.shaping(Shapes.CLASSIFIER))
-    return {"files": files, "made_from": made_from.adding({}, vectors).model_dump()}
+    return {
+        "files": files,
+        "made_from": made_from.adding({}, vectors).model_dump(),
+        "memory": manifest["memory"] | with_former_defaults(manifest["memory"]),
+    }
 
 
 def _corpus_files(old: OldStore, corpus: Content) -> Content:

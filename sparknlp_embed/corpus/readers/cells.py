@@ -1,0 +1,75 @@
+"""What a value of JSON or Parquet means as text, as a label, or as a list of tokens."""
+
+import ast
+import re
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic_core import from_json
+
+from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.text.token_lists import tokens_in
+
+# A list as Python prints it; or NumPy, which puts no commas.
+_ELEMENT = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++""")
+_PRINTED = re.compile(rf"\s*\[\s*(?:(?:{_ELEMENT.pattern}),?\s*)*+]\s*")
+_SAMPLE = 10_000
+# Six words; three that end a sentence; or four without the capitals of a name or a title.
+_SENTENCE = r"\S+(\s+\S+){5}|\S\s+\S+\s+\S+[.!?]\W*$|[。！？]|^\S+(\s+[^\s\p{Lu}]+){3,}\s*$"
+
+
+def cell_text(value: Any) -> str:
+    """A value as text. A list is joined, and a null is an empty text."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, list):
+        return " ".join(map(cell_text, value))
+    if isinstance(value, dict | tuple):
+        raise TypeError("an object is not text")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # pandas makes a column of integers float if one is missing
+    return "" if value is None or value != value else str(value)
+
+
+def cell_label(value: Any) -> str:
+    """A value as a label, which is empty if it is missing."""
+    if isinstance(value, dict) or (isinstance(value, list) and len(value) > 1):
+        raise TypeError("several values are not a label")
+    return str(value).lower() if isinstance(value, bool) else cell_text(value).strip()
+
+
+def written_list(cell: str) -> list[str] | None:
+    """The tokens of a CSV cell that holds a list, as JSON, Python or NumPy write one."""
+    with suppress(ValueError, TypeError):
+        if isinstance(elements := from_json(cell), list):
+            return tokens_in(elements)
+    with suppress(ValueError, SyntaxError):
+        if _PRINTED.fullmatch(cell):
+            tokens = [_unquoted(element) for element in _ELEMENT.findall(cell)]
+            "".join(tokens).encode()  # which refuses bytes that did not decode
+            return tokens
+    return None
+
+
+def _unquoted(element: str) -> str:
+    if "\\" in element:
+        return ast.literal_eval(element)
+    return element[1:-1] if element[0] in "'\"" else element
+
+
+def check_are_tokens(file: InputFile, lists: pa.Array) -> None:
+    """Refuse lists of sentences, each of which would become one token that never comes again."""
+    elements = lists.flatten()[:_SAMPLE]
+    elements = elements.filter(pc.not_equal(pc.utf8_trim_whitespace(elements), ""))
+    sentences = pc.match_substring_regex(elements, _SENTENCE).true_count
+    if file.settings.check_lists and 2 * sentences > len(elements):
+        raise InputError(
+            f"the lists in {file} seem to hold sentences, and each element would be one token.\n"
+            "To read them as text, use --set input.lists=text; if they are tokens, "
+            "--set input.check_lists=false"
+        )

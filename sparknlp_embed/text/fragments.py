@@ -1,0 +1,74 @@
+"""From texts to words, quickly.
+
+Work on every token is limited to three vectorized steps: cut at ASCII punctuation, hash the
+fragments, and look them up again. Unicode's rules run once for each distinct fragment, and not at
+all for one that is plain letters.
+"""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sparknlp_embed.config.corpus import TextSettings
+from sparknlp_embed.text.tokenized import Tokenized
+from sparknlp_embed.text.words import kept_words, split_words
+
+_BYTES = bytes(range(256))
+_IN_WORDS = "'`*"  # apostrophes, and the start of a keycap emoji
+# Before a Hebrew letter and after another, `"` marks an abbreviation.
+_HEBREW = re.compile(rb'"\xd7(?<=[\x80-\xbf]"\xd7)')
+# Latin, Greek and Cyrillic letters that no rule changes but for a simple lower case.
+_PLAIN = "^[0-9A-Za-zÀ-ÖØ-öø-įıĴ-ľŁ-ňŊ-žΑ-ΡΤ-ώЀ-џ]+$"
+
+
+def split_texts(texts: pa.Array, settings: TextSettings) -> Tokenized:
+    """The normalized words of each text."""
+    if settings.pretokenized or settings.punctuation == "keep":
+        fragments = cut(texts, None, settings.lowercase)
+    else:
+        fragments = cut(texts, _IN_WORDS + "".join(kept_words(settings)), settings.lowercase)
+    return fragments.replace_words(_words_of(fragments.words, settings))
+
+
+def cut(texts: pa.Array, kept: str | None = None, lowercase: bool = False) -> Tokenized:
+    """Cut at ASCII's white space; and if some are `kept`, at its other signs too."""
+    offsets, data = _offsets(texts), content_of(texts).to_pybytes()
+    table = _BYTES if kept is None else _spacing(kept + '"' * bool(_HEBREW.search(data)))
+    spaced = data.translate(table.lower() if lowercase else table)
+    buffers = [None, pa.py_buffer(offsets - offsets[0]), pa.py_buffer(spaced)]
+    return Tokenized.of(
+        pc.ascii_split_whitespace(pa.Array.from_buffers(texts.type, len(texts), buffers))
+    )
+
+
+def content_of(texts: pa.Array) -> pa.Buffer:
+    """The bytes of large strings, one after another."""
+    offsets = _offsets(texts)
+    return texts.buffers()[2][offsets[0] : offsets[-1]]
+
+
+def _offsets(texts: pa.Array) -> NDArray[np.int64]:
+    return np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
+
+
+@lru_cache
+def _spacing(kept: str) -> bytes:
+    """A table that maps each ASCII byte which cannot be part of a word to a space."""
+    return bytes(b if b > 127 or chr(b).isalnum() or chr(b) in kept else 32 for b in _BYTES)
+
+
+def _words_of(fragments: pa.Array, settings: TextSettings) -> pa.ListArray:
+    is_plain = pc.ascii_is_alnum(fragments).to_numpy(False, writable=True)
+    if not settings.strip_accents:
+        others = fragments.filter(~is_plain)
+        is_plain[~is_plain] = pc.match_substring_regex(others, _PLAIN).to_numpy(False)
+    plain = pc.utf8_lower(fragments) if settings.lowercase else fragments
+    words = split_words(fragments.filter(~is_plain).to_pylist(), settings)
+    places = np.arange(len(fragments))
+    places[~is_plain] = len(fragments) + np.arange(len(words))
+    alone = pa.ListArray.from_arrays(np.arange(len(fragments) + 1), plain)
+    return pa.concat_arrays([alone, words]).take(places)
