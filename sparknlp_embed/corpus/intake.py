@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -100,7 +100,7 @@ def rewrite_without(
 
 
 def _part_blocks(split: Split, batch: Batch) -> Iterator[list[TextBlock]]:
-    """Each part's blocks: one of a shared file, or else as many as fill it."""
+    """Each part's blocks: one of a shared file, a very long document, or as many as fill it."""
     # A pack or an extent holds about a block, unless it unpacks to more than it seemed to.
     block_size, limit = (BLOCK_SIZE, 0) if split.is_shareable else (BLOCK_SIZE // 4, _PART_SIZE)
 
@@ -115,7 +115,8 @@ def _part_blocks(split: Split, batch: Batch) -> Iterator[list[TextBlock]]:
             yield replace(checked_block(file, ParsedRows()), error=str(error))
 
     def size_of(block: TextBlock) -> int:
-        own = block.documents.drop_columns(["row", "document_id"])
-        return _PART_SIZE if block.long_text else own.nbytes
+        return block.documents.drop_columns(["row", "document_id"]).nbytes
 
-    return batched_by_size(chain.from_iterable(map(read, split.files)), size_of, limit)
+    blocks = chain.from_iterable(map(read, split.files))
+    for is_long, own in groupby(blocks, lambda block: block.long_text is not None):
+        yield from batched_by_size(own, size_of, 0 if is_long else limit)

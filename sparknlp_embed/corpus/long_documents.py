@@ -43,4 +43,4 @@ def read_to_the_end(block: TextBlock, tokenizer: Tokenizer) -> TextBlock:
     if faults:
         rejected = [(block.documents["row"][0].as_py(), faults[0])]
         return replace(block, documents=block.documents[:0], rejected=rejected, rest=None)
-    return replace(block, long_text=(tokens, hasher.hexdigest()), rest=None)
+    return replace(block, long_text=(tokens, [hasher.hexdigest()]), rest=None)

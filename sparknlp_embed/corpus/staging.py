@@ -81,9 +81,14 @@ class Batch:
         return replace(staged, checksum_shares=part.checksum_shares)
 
     def stage_text(self, name: str, blocks: Sequence[TextBlock]) -> StagedPart:
-        """Tokenize blocks of text into a part. Only the last may have a `long_text`."""
+        """Tokenize blocks of text into a part. One with a `long_text` comes alone."""
         table = pa.concat_tables((block.documents for block in blocks), promote_options="default")
-        tokens, hashes = self._tokenize(table, blocks[-1].long_text)
+        tokens, digests = blocks[0].long_text or self._tokenize(table)
+        hashes = (
+            pa.array(digests, pa.string())
+            if self.deduplicate
+            else pa.nulls(len(table), pa.string())
+        )
         tokens, too_long = without_long_tokens(tokens)
         owners = np.repeat(np.arange(len(blocks)), [len(block.documents) for block in blocks])
         files = pa.array([block.file for block in blocks]).take(owners)
@@ -99,19 +104,11 @@ class Batch:
         part.checksum_shares.extend((b.file, b.checksum_share) for b in blocks if b.checksum_share)
         return part
 
-    def _tokenize(
-        self, table: pa.Table, long_text: tuple[Tokenized, str] | None
-    ) -> tuple[Tokenized, pa.Array]:
+    def _tokenize(self, table: pa.Table) -> tuple[Tokenized, list[str]]:
         """The documents' words and, if duplicates are to be found, their hashes."""
-        rows = len(table)
-        table = table[:-1] if long_text else table
         lists = table["tokens"].combine_chunks() if "tokens" in table.column_names else None
         tokens = self.tokenizer.encode_columns(table["text"].combine_chunks(), lists)
-        if long_text:
-            tokens = Tokenized.stacked([tokens, long_text[0]])
-        if not self.deduplicate:
-            return tokens, pa.nulls(rows, pa.string())
-        return tokens, pa.array([*text_hashes(table), *(long_text or ())[1:]], pa.string())
+        return tokens, text_hashes(table) if self.deduplicate else []
 
 
 def rows_by_file(parts: Sequence[StagedPart]) -> dict[str, RowCounts]:

@@ -20,7 +20,7 @@ from sparknlp_embed.store.features import point_to_features
 from sparknlp_embed.store.layout import TOKENIZER, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
-from sparknlp_embed.store.parts import read_surplus
+from sparknlp_embed.store.parts import read_surplus, stretches_of
 from sparknlp_embed.store.provenance import MadeFrom
 from sparknlp_embed.text.hashing import FIRST_ID
 from sparknlp_embed.text.tokenizer import Tokenizer
@@ -80,7 +80,11 @@ class Features:
         words = self.corpus.summary.vocabulary_size
         is_bounded = bounds_repeats(self.settings.training, self.settings.text, rows) and (
             len(parts) > _SEARCHED_PARTS
-            or any(read_surplus(self.store.root, p, words).any() for p in parts)
+            or any(
+                read_surplus(self.store.root, part, stretch, words).any()
+                for part in parts
+                for stretch in stretches_of(self.store.root, part)
+            )
         )
         if not is_bounded:
             return self.update_cooccurrence(shared)

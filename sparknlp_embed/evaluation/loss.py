@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sparknlp_embed.store.holdout import HELD_OUT_ONE_IN, Dictionary
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import PartRecord
-from sparknlp_embed.store.parts import read_tokens
+from sparknlp_embed.store.parts import read_tokens, stretches_of
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.vectors.vectors import Vectors
 
@@ -70,7 +70,8 @@ def standard_error(values: NDArray[np.float64]) -> float:
 def _neighbours(
     root: Location, part: str, words: WordIndex, held_out: bool, stride: int
 ) -> NDArray[np.int64]:
-    dictionary, (ids, documents) = Dictionary.read(root, part, words), read_tokens(root, part)
+    dictionary = Dictionary.read(root, part, words)
+    ids, documents = read_tokens(root, part, stretches_of(root, part)[0])
     if not len(ids):
         return _NOTHING
     chosen = np.flatnonzero(dictionary.held_out(ids, documents) == held_out)[::stride]

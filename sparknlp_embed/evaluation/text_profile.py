@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from sparknlp_embed.evaluation.loss import CHANCE, following_words, is_pair, pair_losses
 from sparknlp_embed.store.holdout import Dictionary
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.parts import read_dictionary, read_files, read_tokens
+from sparknlp_embed.store.parts import read_dictionary, read_files, read_tokens, stretches_of
 from sparknlp_embed.store.version_records import Repeated
 from sparknlp_embed.text.repeats import Repeats, find_repeats
 from sparknlp_embed.text.tokenizer import Tokenizer
@@ -97,15 +97,30 @@ class Profiler:
 
     def measure(self, root: Location, part: str, cuts: Mapping[str, NDArray[np.int64]]) -> Measured:
         """A piece also begins after each of a file's `cuts`, counted in its tokens in this part."""
+        pieces: dict[str, Sums] = {}
+        repeated = []
+        for stretch in stretches_of(root, part):
+            done = {name: int(sums[:, 0].sum()) for name, sums in pieces.items()}
+            later = {name: own - done.get(name, 0) for name, own in cuts.items()}
+            measured = self._measure(root, part, stretch, later)
+            for name, sums in measured.pieces.items():
+                pieces[name] = np.vstack([pieces.get(name, sums[:0]), sums])
+            repeated += measured.repeated
+        return Measured(pieces, repeated)
+
+    def _measure(
+        self, root: Location, part: str, stretch: list[int], cuts: Mapping[str, NDArray[np.int64]]
+    ) -> Measured:
         vectors, index = self._model
-        dictionary, (ids, documents) = Dictionary.read(root, part, index), read_tokens(root, part)
+        dictionary = Dictionary.read(root, part, index)
+        ids, documents = read_tokens(root, part, stretch)
         if not len(ids):
             return Measured({}, [])
         repeats = find_repeats(ids, documents, dictionary.is_number)
         surplus = repeats.surplus & self.bounds_repeats
         words = np.where(surplus, -1, dictionary.rows.take(ids))
-        names, counts = zip(*read_files(root, part), strict=True)
-        bounds = np.searchsorted(documents, np.cumsum([0, *counts]), "right").tolist()
+        names, counts = zip(*read_files(root, part, stretch), strict=True)
+        bounds = [0, *np.searchsorted(documents, np.cumsum(counts), "right").tolist()]
         pieces = {
             name: _pieces(start, end, cuts.get(name, _NO_CUTS))
             for name, (start, end) in zip(names, pairwise(bounds), strict=True)

@@ -22,6 +22,7 @@ from sparknlp_embed.text.word_index import WordIndex
 
 PIECE_TOKENS = 32_768  # a longer document takes several rows
 ROW_GROUP_TOKENS = 65_536  # what training reads at a time, and so how finely it shuffles
+STRETCH_TOKENS = 1 << 22  # more than an ordinary part has
 
 PART_TABLES = ("documents", "dictionary", "counts", "rejected")
 _PLACES = ["file", "row", "document_id", "text_hash"]
@@ -53,7 +54,9 @@ class Documents:
 
 
 def read_documents(root: Location, name: str) -> Documents:
-    table = part_file(root, "documents", name).read_table([*_PLACES, "piece", "token_ids"])
+    file, columns = part_file(root, "documents", name), [*_PLACES, "piece", "token_ids"]
+    # Decoding takes several times the memory of the result, so it goes a stretch at a time.
+    table = pa.concat_tables(file.read_table(columns, each) for each in stretches_of(root, name))
     token_ids = table["token_ids"].combine_chunks()
     starts = np.flatnonzero(table["piece"].to_numpy() == 0)
     offsets = token_ids.offsets.to_numpy()[np.append(starts, len(table))].astype(np.int64)
@@ -92,18 +95,35 @@ def read_tokens(
     return token_ids.values.to_numpy(), np.repeat(documents, np.diff(token_ids.offsets.to_numpy()))
 
 
-def read_files(root: Location, name: str) -> list[tuple[str, int]]:
-    """A part's input files in their order, each with its documents."""
-    table = part_file(root, "documents", name).read_table(["file", "piece"])
-    files = pc.run_end_encode(table["file"].filter(pc.equal(table["piece"], 0)).combine_chunks())
-    documents = np.diff(files.run_ends.to_numpy(), prepend=0).tolist()
-    return list(zip(files.values.to_pylist(), documents, strict=True))
+def stretch_numbers(tokens: NDArray[np.integer]) -> NDArray[np.int64]:
+    """For a part's row groups with these tokens, the stretch that each is in."""
+    return (np.cumsum(tokens) - tokens) // STRETCH_TOKENS
 
 
-def read_surplus(root: Location, name: str, vocabulary: int) -> NDArray[np.bool_]:
-    """Which of a part's tokens are surplus copies of a repeated passage."""
+def stretches_of(root: Location, name: str) -> list[list[int]]:
+    """A part's row groups, in runs that fit in memory. Only a very long document makes several."""
+    with part_file(root, "documents", name).open() as file:
+        metadata = pq.read_metadata(file)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    tokens = [group.column(group.num_columns - 1).num_values for group in groups]
+    numbers = stretch_numbers(np.array(tokens, np.int64))
+    return [np.flatnonzero(numbers == n).tolist() for n in np.unique(numbers)] or [[]]
+
+
+def read_files(root: Location, name: str, row_groups: list[int]) -> list[tuple[str, int]]:
+    """A stretch's input files in their order, each with the documents that start in it."""
+    table = part_file(root, "documents", name).read_table(["file", "piece"], row_groups)
+    files = pc.run_end_encode(table["file"].combine_chunks())
+    started = np.cumsum(table["piece"].to_numpy() == 0)[files.run_ends.to_numpy() - 1]
+    return list(zip(files.values.to_pylist(), np.diff(started, prepend=0).tolist(), strict=True))
+
+
+def read_surplus(
+    root: Location, name: str, row_groups: list[int], vocabulary: int
+) -> NDArray[np.bool_]:
+    """Which tokens of a stretch are surplus copies of a repeated passage."""
     is_number = numbers_among(read_dictionary(root, name))
-    return find_repeats(*read_tokens(root, name), is_number).left_out(vocabulary)
+    return find_repeats(*read_tokens(root, name, row_groups), is_number).left_out(vocabulary)
 
 
 def read_id_map(root: Location, name: str, words: WordIndex) -> NDArray[np.int32]:

@@ -5,7 +5,6 @@ fragments, and look them up again. Unicode's rules run once for each distinct fr
 all for one that is plain letters.
 """
 
-import re
 from functools import lru_cache
 
 import numpy as np
@@ -19,8 +18,6 @@ from sparknlp_embed.text.words import kept_words, split_words
 
 _BYTES = bytes(range(256))
 _IN_WORDS = "'`*"  # apostrophes, and the start of a keycap emoji
-# Before a Hebrew letter and after another, `"` marks an abbreviation.
-_HEBREW = re.compile(rb'"\xd7(?<=[\x80-\xbf]"\xd7)')
 # Latin, Greek and Cyrillic letters that no rule changes but for a simple lower case.
 _PLAIN = "^[0-9A-Za-zÀ-ÖØ-öø-įıĴ-ľŁ-ňŊ-žΑ-ΡΤ-ώЀ-џ]+$"
 
@@ -37,7 +34,7 @@ def split_texts(texts: pa.Array, settings: TextSettings) -> Tokenized:
 def cut(texts: pa.Array, kept: str | None = None, lowercase: bool = False) -> Tokenized:
     """Cut at ASCII's white space; and if some are `kept`, at its other signs too."""
     offsets, data = _offsets(texts), content_of(texts).to_pybytes()
-    table = _BYTES if kept is None else _spacing(kept + '"' * bool(_HEBREW.search(data)))
+    table = _BYTES if kept is None else _spacing(kept + '"' * _has_quote_in_hebrew(data))
     spaced = data.translate(table.lower() if lowercase else table)
     buffers = [None, pa.py_buffer(offsets - offsets[0]), pa.py_buffer(spaced)]
     return Tokenized.of(
@@ -53,6 +50,13 @@ def content_of(texts: pa.Array) -> pa.Buffer:
 
 def _offsets(texts: pa.Array) -> NDArray[np.int64]:
     return np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
+
+
+def _has_quote_in_hebrew(data: bytes) -> bool:
+    """Between two Hebrew letters, `"` marks an abbreviation. Each starts with the byte D7."""
+    content = np.frombuffer(data, np.uint8)
+    places = np.flatnonzero(content[2:] == 0xD7)
+    return bool(((content[places] > 0x7F) & (content[places + 1] == ord('"'))).any())
 
 
 @lru_cache

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from sparknlp_embed.text.tokenized import Tokenized
 
 LONGEST_TOKEN = 1000  # characters
-LONG_TEXT = 1 << 24  # bytes or characters
+LONG_TEXT = 1 << 23  # bytes or characters
 
-_PIECE = 1 << 22
-_CONTEXT = 1 << 15  # the characters on each side of a cut that are looked at
+_PIECE = 1 << 21
+_CONTEXT = 1 << 14  # the characters on each side of a cut that are looked at
 _TRIES = 30
 _GAP = re.compile(r"\s|[。，、.,;|]")
 

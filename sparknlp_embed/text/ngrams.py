@@ -23,6 +23,8 @@ class Ngrams:
 
 def find_ngrams(tokens: Tokenized, shortest: int, longest: int) -> Ngrams:
     owners = tokens.owners()
+    if longest == 1:
+        return Ngrams(tokens.ids, owners, len(tokens.words), lambda: tokens.words)
     # One level for each length. An n-gram is the shorter one at its position, and one more word.
     ids, positions = tokens.ids, np.arange(len(tokens.ids))
     levels, pairs = [(ids, owners, len(tokens.words))], []
@@ -45,7 +47,7 @@ def find_ngrams(tokens: Tokenized, shortest: int, longest: int) -> Ngrams:
     level_ids, level_owners, sizes = zip(*levels[shortest - 1 :], strict=True)
     all_ids = [ids + sum(sizes[:level]) for level, ids in enumerate(level_ids)]
     ngrams = Ngrams(np.concatenate(all_ids), np.concatenate(level_owners), sum(sizes), spell)
-    has_spaces = longest > 1 and pc.match_substring(tokens.words, " ").true_count
+    has_spaces = pc.match_substring(tokens.words, " ").true_count
     return _merged_by_spelling(ngrams) if has_spaces else ngrams
 
 

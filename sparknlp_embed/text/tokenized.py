@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+_SORTED = 1 << 22  # pairs at a time, which bounds the memory for a very long text
+
 
 @dataclass(frozen=True)
 class Tokenized:
@@ -48,6 +50,8 @@ class Tokenized:
 
     def owners(self) -> NDArray[np.int32]:
         """For each token, the number of its text."""
+        if len(self) == 1:  # which may be very long, and this takes no memory
+            return np.broadcast_to(np.int32(0), len(self.ids))
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
 
     def to_arrow(self) -> pa.ListArray:
@@ -116,10 +120,26 @@ def runs(ordered: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.in
     return bounds[:-1], bounds[1:] - bounds[:-1]
 
 
+def count_pairs(
+    high: NDArray[np.int32], low: NDArray[np.int32]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The distinct pairs in order, each as `high << 32 | low`, and how often each occurs."""
+    found = []
+    for start in range(0, max(len(high), 1), _SORTED):
+        pairs = high[start : start + _SORTED].astype(np.int64) << 32 | low[start : start + _SORTED]
+        pairs.sort()
+        starts, counts = runs(pairs)
+        found.append((pairs[starts], counts))
+    if len(found) == 1:
+        return found[0]
+    pairs, counts = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(pairs, kind="stable")
+    starts, _ = runs(pairs := pairs[order])
+    return pairs[starts], np.add.reduceat(counts[order], starts)
+
+
 def count_ids(ids: NDArray[np.int32], owners: NDArray[np.int32]) -> NDArray[np.int64]:
     """Three rows: the distinct ids, how often each occurs, and with how many of the `owners`."""
-    pairs = np.sort(ids.astype(np.int64) << 32 | owners)
-    pair_starts, pair_counts = runs(pairs)
-    distinct = pairs[pair_starts] >> 32
-    starts, owner_counts = runs(distinct)
+    pairs, pair_counts = count_pairs(ids, owners)
+    starts, owner_counts = runs(distinct := pairs >> 32)
     return np.array([distinct[starts], np.add.reduceat(pair_counts, starts), owner_counts])

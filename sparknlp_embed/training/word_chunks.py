@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sparknlp_embed.errors import EmbedError
 from sparknlp_embed.store.holdout import Dictionary
-from sparknlp_embed.store.parts import read_tokens
+from sparknlp_embed.store.parts import read_tokens, stretch_numbers
 from sparknlp_embed.text.repeats import find_repeats
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.training.plan import Plan
@@ -52,11 +52,13 @@ class WordChunks:
         return words.take(kept), documents.take(kept)
 
     def _surplus_of(self, unit: int) -> NDArray[np.uint8] | None:
-        """A unit's surplus copies, if it has any. Its part's units are searched together, once."""
+        """A unit's surplus copies, if it has any. All of its stretch is searched at once."""
         plan, units = self.plan, self.plan.units
         with self._searching[file := units.file_of[unit]]:
             if unit not in self._surplus:
                 part, together = units.files[file], np.flatnonzero(units.file_of == file)
+                stretches = stretch_numbers(units.tokens[together])
+                together = together[stretches == stretches[together == unit]]
                 tokens = read_tokens(plan.source, part, units.row_groups[together].tolist())
                 surplus = find_repeats(*tokens, self.dictionary(part).is_number).left_out(
                     plan.words

@@ -106,9 +106,12 @@ def test_overlong_tokens_are_counted_and_left_out(tmp_path, spark):
 
 
 def test_a_line_longer_than_two_blocks_is_one_document(tmp_path, spark):
-    path = write_lines(tmp_path / "a.txt", ["first", "fine soup " * 2_000_000, "last"])
-    summary = embed.prepare(tmp_path / "store", path, every_word(), spark=spark)
-    assert word_counts(summary) == {"first": 1, "fine": 2_000_000, "soup": 2_000_000, "last": 1}
+    path = write_lines(tmp_path / "a.txt", ["first", "a b " * 4_500_000, "last"])
+    settings = every_word(cooccurrence={"window": 1})
+    summary = embed.features(tmp_path / "store", path, settings, spark=spark)
+    assert word_counts(summary) == {"first": 1, "a": 4_500_000, "b": 4_500_000, "last": 1}
+    assert query(summary, "select weight from cooccurrence") == [(8_999_999,)]
+    assert query(summary, "select max(counts) from tfidf") == [([4_500_000] * 2,)]
     assert query(summary, "select row from documents where piece = 0 order by 1") == [
         (1,),
         (2,),

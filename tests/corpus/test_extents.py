@@ -1,7 +1,9 @@
 """Large files and long lines: each task reads its own stretch, and none holds a whole line."""
 
+import io
 import os
 import zipfile
+from dataclasses import replace
 
 import mmh3
 import numpy as np
@@ -17,7 +19,7 @@ from sparknlp_embed.corpus.long_documents import read_to_the_end, text_hashes
 from sparknlp_embed.corpus.readers import lines, text
 from sparknlp_embed.corpus.readers.files import read_blocks
 from sparknlp_embed.corpus.splits import plan_tasks
-from sparknlp_embed.store.checksums import checksum_of
+from sparknlp_embed.store.checksums import UNREAD, checksum_from, checksum_of
 from sparknlp_embed.store.location import Location
 from tests.corpora import input_files, read_file
 
@@ -57,6 +59,26 @@ def test_row_groups_and_members_give_the_rows_of_the_whole_file(tmp_path, in_ext
         assert [split.files for split in sorted(splits, key=lambda s: s.pack)] == [[c] for c in cut]
 
 
+def test_tasks_read_a_new_parquet_file_once_and_take_its_checksum(tmp_path, monkeypatch):
+    generator = np.random.default_rng(0)
+    cells = [generator.bytes(5000).hex() for _ in range(1600)]
+    table = pa.table({"text": cells, "other": cells[::-1]})
+    pq.write_table(table, path := tmp_path / "a.parquet", row_group_size=400)
+    expected, read = checksum_of(Location(str(path))), []
+
+    class Counting(io.FileIO):
+        def read(self, size=-1):
+            read.append(len(content := super().read(size)))
+            return content
+
+    monkeypatch.setattr(Location, "open", lambda file: pa.PythonFile(Counting(file.uri), "r"))
+    monkeypatch.setattr(extents, "BLOCK_SIZE", 1 << 20)
+    cut = extents.cut_into_extents(None, [replace(input_files(path)[0], checksum=UNREAD)])
+    shares = [block.checksum_share for each in cut for block in read_blocks(each)]
+    assert (len(cut), checksum_from(shares)) == (4, expected)
+    assert 1 <= sum(read) / path.stat().st_size < 1.1
+
+
 def test_a_large_csv_that_is_named_as_text_is_not_cut(tmp_path, in_extents):
     (path := tmp_path / "a.txt").write_text("id,text\n" + '1,"a\nb"\n' * 20)
     documents, cut = in_extents(path, 10)
@@ -84,7 +106,7 @@ def test_a_long_line_comes_in_chunks_and_is_one_document(tmp_path, monkeypatch, 
     ]
     tokens, digest = blocks[0 if whole_file else 1].long_text
     assert tokens.to_lists() == [long.split()] and len(blocks) == (1 if whole_file else 3)
-    assert [digest] == text_hashes(pa.table({"text": [long]}))
+    assert digest == text_hashes(pa.table({"text": [long]}))
 
     path.write_bytes(long.encode()[:50] + b"\xe9 end")
     (block,) = (read_to_the_end(block, Tokenizer()) for block in read_blocks(file))

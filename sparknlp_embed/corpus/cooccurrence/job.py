@@ -14,7 +14,7 @@ from sparknlp_embed.config.features import CooccurrenceSettings
 from sparknlp_embed.runtime.shuffle import MOST_TASKS, send, task_count
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.parts import read_id_map, read_surplus, read_tokens
+from sparknlp_embed.store.parts import read_id_map, read_surplus, read_tokens, stretches_of
 from sparknlp_embed.text.hashing import FIRST_ID
 from sparknlp_embed.text.word_index import WordIndex
 
@@ -65,20 +65,22 @@ class CooccurrenceJob:
         return count_cells(self._stream(parts), weights, bounds, self.buffer_tokens)
 
     def _stream(self, parts: Iterable[str]) -> Iterator[Ints]:
-        """Word ids, without the words outside the vocabulary, and a border after each document."""
+        """Word ids, without the words outside the vocabulary, and a border before each document."""
         from sparknlp_embed.corpus.cooccurrence.kernels import BORDER
 
         vocabulary = self.vocabulary.read_table(["id", "token"])
         words = WordIndex(vocabulary["token"])
         word_ids = np.append(vocabulary["id"].to_numpy(), np.int32(-1))  # an unknown word stays -1
         for part in parts:
-            tokens, documents = read_tokens(self.root, part)
-            ids = word_ids[read_id_map(self.root, part, words)].take(tokens)
-            if self.bound_repeats:
-                ids[read_surplus(self.root, part, len(vocabulary))] = -1
-            ends = np.append(np.flatnonzero(documents[1:] != documents[:-1]) + 1, len(ids))
-            ids = np.insert(ids, ends, BORDER)
-            yield ids[ids >= 0]
+            part_ids = word_ids[read_id_map(self.root, part, words)]
+            for stretch in stretches_of(self.root, part):
+                tokens, documents = read_tokens(self.root, part, stretch)
+                ids = part_ids.take(tokens)
+                if self.bound_repeats:
+                    ids[read_surplus(self.root, part, stretch, len(vocabulary))] = -1
+                # A document that goes on from the stretch before has the number 0.
+                ids = np.insert(ids, np.flatnonzero(np.diff(documents, prepend=0)), BORDER)
+                yield ids[ids >= 0]
 
     def _write(self, bucket: int, received: Iterable[pa.Table], size: int) -> StagedCells:
         from sparknlp_embed.corpus.cooccurrence.counting import add_cells, distance_weights

@@ -12,7 +12,7 @@ from sparknlp_embed.text.long_texts import LONG_TEXT
 
 MAX_ROW_CHARACTERS = 500_000_000  # even at four bytes each, within Arrow's 32-bit offsets
 
-_HEAD_CHARACTERS = 1 << 18
+_HEAD_CHARACTERS, _CHUNK_CHARACTERS = 1 << 18, 1 << 20
 
 
 class Lines:
@@ -21,7 +21,7 @@ class Lines:
     def __init__(self, stream: IO[bytes], file: InputFile):
         encoding = "utf-8-sig" if file.settings.encoding == "utf-8" else file.settings.encoding
         text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
-        self._file = file
+        self._file, self._text = file, text
         self._lines: Iterator[str] = iter(partial(text.readline, LONG_TEXT), "")
         self.head = self.take(_HEAD_CHARACTERS)  # the first lines, which are still to be taken
         self._lines = chain(self.head, self._lines)
@@ -46,15 +46,16 @@ class Lines:
         """What follows a line that `is_cut`, in chunks."""
 
         def chunks() -> Iterator[str]:
-            for chunk in self._lines:
+            while chunk := self._text.readline(_CHUNK_CHARACTERS):
                 yield chunk
-                if not is_cut(chunk):
+                if chunk.endswith(("\n", "\r")):
                     return
 
         return self._within_limit(chunks(), "has a line of")
 
     def rest_of_file(self) -> Iterator[str]:
-        return self._within_limit(iter(lambda: "".join(self.take(LONG_TEXT)), ""), "has")
+        """What follows the lines that have been taken, which are more than the `head`."""
+        return self._within_limit(iter(partial(self._text.read, _CHUNK_CHARACTERS), ""), "has")
 
     def _within_limit(self, chunks: Iterator[str], has: str) -> Iterator[str]:
         characters = LONG_TEXT

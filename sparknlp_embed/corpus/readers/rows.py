@@ -52,7 +52,7 @@ class TextBlock:
     member: str | None = None
     checksum_share: int = 0
     rest: Iterator[str] | None = None  # read it before the next block
-    long_text: tuple[Tokenized, str] | None = None  # the words and the hash of all that text
+    long_text: tuple[Tokenized, list[str]] | None = None  # the words and the hash of all of it
     error: str | None = None  # why the file cannot be read from here on
 
 

@@ -11,7 +11,7 @@ from sparknlp_embed.store import schemas
 from sparknlp_embed.store.parts import Documents
 from sparknlp_embed.text.hashing import hash_ids
 from sparknlp_embed.text.ngrams import Ngrams, find_ngrams
-from sparknlp_embed.text.tokenized import Tokenized, runs
+from sparknlp_embed.text.tokenized import Tokenized, count_pairs
 
 
 def find_terms(tokens: Tokenized, settings: TfidfSettings) -> Ngrams:
@@ -47,12 +47,10 @@ def weigh(
     order = np.argsort(term_ids)
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
-    keys = terms.owners.astype(np.int64) << 32 | ranks.take(terms.ids)
+    keys, counts = count_pairs(terms.owners, ranks[terms.ids])
     if not term_ids.all():
-        keys = keys[term_ids.take(terms.ids) > 0]
-    keys.sort()
-    starts, counts = runs(keys)
-    keys = keys.take(starts)
+        is_kept = term_ids[order][keys & 0xFFFFFFFF] > 0
+        keys, counts = keys[is_kept], counts[is_kept]
     owners, cells = keys >> 32, keys & 0xFFFFFFFF
     if settings.binary:
         counts = np.ones_like(counts)
