@@ -1,5 +1,6 @@
 """The `sparknlp-embed` program. Commands import what they need when they run, to start quickly."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ for module in pipeline, queries, files, inspection, history:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # cron may give it an ASCII locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with logging_to_console():
             app(arguments, prog_name="sparknlp-embed")

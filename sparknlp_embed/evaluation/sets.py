@@ -124,7 +124,7 @@ def _read_questions(file: Location) -> list[Question]:
     questions: list[Question] = []
     for number, section, fields in rows[first:]:
         if not (question := columns.question(section, fields)):
-            hint = "\nIf it is a title or a header, start it with #" * (not questions)
+            hint = " If it is a title or a header, start it with #" * (not questions)
             raise InputError(
                 f"{file}, line {number}: expected {_EXPECTED[columns.words]}, but found "
                 f"{lines[number - 1][:80]!r}.{hint}"

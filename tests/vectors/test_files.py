@@ -50,6 +50,7 @@ def test_what_gensim_writes_loads_exactly(tmp_path, monkeypatch, matrix, options
     "content",
     [
         "2 2\nNA 1 2\nnew york 3e0 -.5\n",
+        "2 2\rNA 1 2\rnew york 3 -0.5\r",
         "NA 1 2 \nnew york 3 -0.5 ",
         "\ufeff2 2\r\nNA\t1\t2\r\n\r\nnew york  3  -0.5\r\n\r\n",
     ],
@@ -80,7 +81,7 @@ def test_the_ways_that_text_files_come(tmp_path, content, name, space):
         (b"a 1 2\nb c 3\nc 5 6\n", "line 2: expected 2 numbers .* 'c'"),
         (b"a 1 2\nb 0.125 3 4\nc 5 6\n", "line 2: the line has more than 2"),
         (b"a 1 2\nb 0.5 0.25c 3 4\nd 5 6\n", "line 2: the line has more than 2"),
-        (b"a 1 2\rb 3 4\r", "line 1: .* lacks its line feed"),
+        (b"a 1 2\rb 3 4\r\n", "line 1: .* lacks its line feed"),
         (b"0 a 1 2\n1 b 3 4\n", "has a number before each word"),
         (b"0.5 1 2\n0.25 3 4\n", "has numbers but no words"),
         (b"2 2\na 0,1 0,2\nb 0,3 0,4\n", "is not a vector file"),

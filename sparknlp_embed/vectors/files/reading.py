@@ -49,8 +49,10 @@ _OTHER_FILES = {
 def read_blocks(file: Location, limit: int | None = None) -> Iterator[VectorBlock]:
     """The first `limit` words and their vectors, some thousands at a time."""
     with _opened(file) as stream:
-        chunks = iter(partial(stream.read, _CHUNK_BYTES), b"")
+        chunks: Iterator[bytes] = iter(partial(stream.read, _CHUNK_BYTES), b"")
         start = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
+        if b"\n" not in start and b"\r" in start and not _NOT_IN_TEXT.search(start):  # an old Mac's
+            start, chunks = start.replace(b"\r", b"\n"), (c.replace(b"\r", b"\n") for c in chunks)
         if file.name.endswith((".keras", ".npy")) or _has_no_words(file, start):
             promised, blocks = None, _table(file, start + stream.read(), limit)
         else:
