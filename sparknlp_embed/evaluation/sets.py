@@ -67,6 +67,8 @@ class _Columns:
 
     @classmethod
     def of(cls, fields: list[str], separated: bool) -> _Columns | None:
+        if len(fields) == 3 and re.fullmatch(r"-?\d*[.,]\d+ \d+ \d+", " ".join(fields)):
+            return cls(1, 2, 0)  # a score, and two ids
         scores = [n for n in range(2, len(fields)) if _number(fields[n]) is not None]
         if scores and (separated or scores[0] <= 3):
             tagged = scores[0] > 2 and _PART_OF_SPEECH.fullmatch(fields[scores[0] - 1])
@@ -76,6 +78,17 @@ class _Columns:
             return cls(len(numbers), 2, len(numbers) - 1)
         is_analogy = len(fields) == 4 or (separated and len(fields) > 4)
         return cls(len(fields) - 4, 4) if is_analogy else None
+
+    @classmethod
+    def named_by(cls, fields: list[str]) -> _Columns | None:
+        """Those of a header that names a pair of words, and one column for their score."""
+        pairs = [
+            n for n, two in enumerate(pairwise(fields)) if _PAIR_NAMES.fullmatch(" ".join(two))
+        ]
+        scores = [n for n, name in enumerate(fields) if _SCORE_NAME.search(name)]
+        is_clear = len(pairs) == len(scores) == 1 and scores[0] - pairs[0] not in (0, 1)
+        is_analogy = sum(bool(_COLUMN_NAME.fullmatch(name)) for name in fields) >= 4
+        return cls(pairs[0], 2, scores[0]) if is_clear and not is_analogy else None
 
     def question(self, section: str, fields: list[str]) -> Question | None:
         words = tuple(fields[self.first : self.first + self.words])
@@ -117,6 +130,8 @@ def _read_questions(file: Location) -> list[Question]:
             f"{file} is not an evaluation file: no line has {' or '.join(_EXPECTED.values())}."
         )
     columns = max(layouts, key=lambda layout: (layouts[layout], -layout.words, -layout.first))
+    named = (_Columns.named_by(row.fields) for row in rows[:_MOST_TITLE_LINES])
+    columns = next(filter(None, named), columns)
     first = _first_question(rows, columns, lines)
     for number, _, fields in rows[:first]:
         if not columns.is_header(fields):

@@ -24,7 +24,11 @@ UNPACKING_ERRORS = (
 _LONG_WINDOWS: dict[int, int] = {
     zstd.DecompressionParameter.window_log_max: 31
 }  # as `zstd --long=31` writes
-_EXTRAS = re.compile(r"(?i)(.*/)?([._][^=/]*/.*|[._][^/]*|(readme|licen[cs]e)(\.\w+)?|)")
+_EXTRAS = re.compile(r"(?i)(.*/)?((?!\./)[._][^=/]*/.*|[._][^/]*|(readme|licen[cs]e)(\.\w+)?|)")
+
+
+def compression_of(name: str) -> str | None:
+    return COMPRESSIONS.get(name.lower().rpartition(".")[2])
 
 
 def unpacked(stream: pa.NativeFile, compression: str | None) -> IO[bytes]:

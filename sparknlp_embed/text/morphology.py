@@ -5,7 +5,7 @@ import pyarrow as pa
 from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.config.values import LANGUAGES
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.text.characters import fold, has_dotless_i
+from sparknlp_embed.text.characters import fold, has_dotless_i, lower_case
 from sparknlp_embed.text.long_texts import LONGEST_TOKEN
 from sparknlp_embed.text.masks import PLACEHOLDERS
 from sparknlp_embed.text.words import kept_words
@@ -27,7 +27,8 @@ def final_forms(words: pa.Array, settings: TextSettings) -> pa.Array:
     if settings.lemmatization:
         forms = base_forms(forms, settings)
     if folds_late(settings):
-        forms = [fold(form, settings) for form in forms]
+        kept = {word.lower() for word in kept_words(settings) if settings.lowercase}
+        forms = [form.lower() if form.lower() in kept else fold(form, settings) for form in forms]
     if settings.stemming:
         forms = base_forms(forms, settings)
     return pa.array([PLACEHOLDERS.get(form, form) for form in forms], words.type)
@@ -60,4 +61,18 @@ def _lemmas(words: list[str], settings: TextSettings) -> list[str]:
 
     language = _SIMPLEMMA_CODES.get(settings.language, settings.language)
     # A lemma may be several words.
-    return ["_".join(simplemma.lemmatize(word, language).split()) for word in words]
+    return [
+        "_".join(simplemma.lemmatize(_as_listed(word, settings), language).split())
+        for word in words
+    ]
+
+
+def _as_listed(word: str, settings: TextSettings) -> str:
+    """Capitals throughout, or on a word of two letters, say nothing about which word it is."""
+    if not settings.lowercase or not (word.isupper() or len(word) <= 2):
+        return word
+    return (
+        word.capitalize()
+        if settings.language == "de" and len(word) > 2
+        else lower_case(word, settings)
+    )

@@ -1,6 +1,7 @@
 """Tokens that are taken as they are written: the elements of lists, and a model's own words."""
 
 from collections.abc import Sequence
+from itertools import product
 from numbers import Integral
 from typing import Any
 
@@ -15,7 +16,7 @@ TOKEN_LISTS = pa.large_list(pa.large_string())
 Token = str | int
 Text = str | Sequence[Token] | None  # a list is tokenized already
 
-_SURROUNDING = regex.compile(r"^\p{P}*+(.*?)\p{P}*+$")
+_SURROUNDING = regex.compile(r"(\p{P}{0,4}+).+?(\p{P}{0,4}+)")
 
 
 def as_token(element: Any) -> str:
@@ -68,10 +69,14 @@ def texts_and_lists(texts: Sequence[Text] | pa.Array) -> tuple[pa.Array, pa.Arra
 
 def known_spelling(fragment: str, known: frozenset[str], lowercase: bool) -> str | None:
     """`fragment` if it is `known`; or else that of `X-ray,` without its comma or its capital."""
-    bare = fragment if fragment.isalnum() else _SURROUNDING.sub(r"\1", fragment)
-    for spelling in fragment, bare:
-        if spelling in known:
-            return spelling
-        if lowercase and spelling.lower() in known:
-            return spelling.lower()
+    if fragment.isalnum() and fragment.islower():  # as most are
+        return fragment if fragment in known else None
+    found = _SURROUNDING.fullmatch(fragment)
+    before, after = map(len, found.groups()) if found else (0, 0)
+    ends = product(range(before + 1), range(after + 1))
+    for start, cut in sorted(ends, key=sum):
+        spelling = fragment[start : len(fragment) - cut]
+        for each in spelling, spelling.lower() if lowercase else "", spelling.replace("\ufe0f", ""):
+            if each in known:
+                return each
     return None

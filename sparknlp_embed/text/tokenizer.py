@@ -166,7 +166,8 @@ class Tokenizer:
         return split_texts(texts, self.settings.model_copy(update=unfolded))
 
     def _split_around_known_words(self, texts: pa.Array) -> Tokenized:
-        fragments, lowercase = cut(texts), self.settings.lowercase
+        fragments = cut(pc.replace_substring(texts, "\N{NO-BREAK SPACE}", " "))
+        lowercase = self.settings.lowercase
         spellings = (
             known_spelling(fragment, self.known_words, lowercase)
             for fragment in fragments.words.to_pylist()

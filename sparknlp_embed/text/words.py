@@ -18,7 +18,7 @@ _ALWAYS_KEPT = ("c++", "c#")
 _MASK = r"[\ufdd0-\ufdd3]"  # see masks.py
 _STAND_IN = "\ufdef"  # for a word that ICU must not see; `normalize` clears text of it
 
-_LETTER = r"[\p{WB=ALetter}\p{WB=Hebrew_Letter}\p{M}--\ufe0f\u20e3]"
+_LETTER = r"[\p{WB=ALetter}\p{WB=Hebrew_Letter}\p{M}--\p{Hangul}\ufe0f\u20e3]"
 _DIGIT = r"\p{WB=Numeric}"
 # ICU would join across these, as in `snake_case`, `3.14` and `the end.Next`.
 _JOINERS = regex.compile(r"[.,:;⁄\p{Pc}\u202f]")
@@ -51,7 +51,10 @@ def split_words(fragments: list[str], settings: TextSettings) -> pa.ListArray:
     pieces = _whole_words(kept_words(settings)).split(text)
     segments = _segments(fold(f" {_STAND_IN} ".join(pieces[::2]), settings), settings)
     is_token = pc.match_substring_regex(segments, _TOKEN[settings.punctuation])
-    words, whole = segments.filter(is_token), [fold(word, settings) for word in pieces[1::2]]
+    words, whole = (
+        segments.filter(is_token),
+        [word if "\ufe0f" in word else fold(word, settings) for word in pieces[1::2]],
+    )
     words = pc.replace_with_mask(words, pc.equal(words, _STAND_IN), pa.array(whole, words.type))
     ends = np.cumsum(is_token.to_numpy(False))[pc.equal(segments, "\n").to_numpy(False)]
     return pa.ListArray.from_arrays(np.append(0, ends), words)

@@ -68,7 +68,10 @@ def test_several_columns_and_lists_of_lists_are_joined(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
-@pytest.mark.parametrize("sentence", ["The soup was fine.", "we came back for more", "汤很好。"])
+@pytest.mark.parametrize(
+    "sentence",
+    ["The soup was fine.", "we came back for more", "汤很好。", "Hi!", "这家餐厅的菜非常好吃"],
+)
 def test_a_list_of_sentences_names_the_setting(tmp_path, name, sentence):
     path = save(tmp_path / name, [{"text": [sentence, sentence, "Good"]}])
     with pytest.raises(InputError, match=r"input\.lists=text"):
@@ -101,10 +104,18 @@ def test_nested_fields_are_named_by_their_path(tmp_path, name):
         read_file(path, text_column="review.txet")
 
 
-def test_a_key_of_a_map_is_a_nested_field(tmp_path):
-    maps = pa.array([[("en", "soup")], [("de", "Suppe")]], pa.map_(pa.string(), pa.string()))
-    pq.write_table(pa.table({"title": maps}), path := tmp_path / "a.parquet")
-    assert column("text", path, text_column="title.en") == ["soup", ""]
+def test_lists_in_csv_may_have_nulls_and_types_and_be_several(tmp_path):
+    lists = [
+        ["A-1", None, np.nan],
+        [np.int64(1), np.str_("x y")],
+        np.array([1.0, 2.0]),
+        np.arange(2000),
+    ]
+    path = save(tmp_path / "a.csv", [{"a": own, "b": ["B"]} for own in lists])
+    documents, rejected = read_file(path, text_column=["a", "b"])
+    found = [[token for token in row["tokens"] if token] for row in documents]
+    assert found == [["A-1", "B"], ["1", "x y", "B"], ["1", "2", "B"]]
+    assert rejected == [(5, "a list that was saved with ... for its middle")]
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.csv", "a.txt"])
@@ -128,8 +139,8 @@ def test_a_named_column_is_found_whatever_the_files_name(tmp_path):
     with pytest.raises(InputError, match=r"(?s)columns are: body.*input\.format=text"):
         read_file(path)
     assert column("text", path, format="text") == ['{"body": "soup"}\n']
-    prose = write_lines(tmp_path / "prose.txt", ["first, a, b", "images, text, sound", "x, y, z"])
-    assert len(column("text", prose)) == 3
+    prose = write_lines(tmp_path / "prose.txt", ["images, text, sound", "a, text, b", "x, y, z"])
+    assert column("text", prose)[0] == "images, text, sound\n"
 
 
 def zipped(members):
@@ -168,10 +179,12 @@ def test_an_archive_is_read_and_a_cut_one_refused(tmp_path, ending, pack):
 
 def test_each_member_of_a_zip_is_read_by_its_own_name(tmp_path):
     parquet = save(tmp_path / "c.parquet", [{"text": "three"}]).read_bytes()
-    members = {"label=a/1.txt": "one", "label=b/2.csv": "text\ntwo", "label=b/3.parquet": parquet}
+    members = {"./label=a/1.txt": "one", "label=b/2.csv": "text\ntwo", "label=b/3.parquet": parquet}
     (path := tmp_path / "all.zip").write_bytes(zipped(members))
     assert labelled(path) == [("one", "a"), ("two", "b"), ("three", "b")]
     assert column("document_id", path)[1] == f"{path}/label=b/2.csv:2"
+    path.write_bytes(zipped({"label=c/1.txt": "one"}))
+    assert labelled(path) == [("one", "c")]
     path.write_bytes(zipped(members | {"photo.jpg": "x"}))
     with pytest.raises(InputError, match=r"format of .*all\.zip/photo\.jpg"):
         read_file(path)

@@ -156,6 +156,13 @@ def test_a_files_words_are_looked_up_before_any_tokenizing(tmp_path):
     assert loaded["STRASSE"][6] == loaded[2**53 + 1][7] == 1
 
 
+def test_a_files_word_is_found_beside_punctuation(tmp_path):
+    words = ["u.s.", "#tag", "-5", "❤", "u", "tag", "5"]
+    Vectors(words, np.eye(7, dtype=np.float32), Tokenizer()).export(tmp_path / "a.vec")
+    found = Vectors.load(tmp_path / "a.vec").embed("(U.S.), #tag! a\xa0-5. ❤️")
+    assert found.tolist() == [0.25] * 4 + [0] * 3
+
+
 @pytest.mark.parametrize("word", ["a\nb", " a", "a\t"])
 def test_a_token_that_would_not_read_back_is_refused(tmp_path, word):
     with pytest.raises(InputError, match="cannot hold the word"):

@@ -13,12 +13,20 @@ from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.text.token_lists import tokens_in
 
-# A list as Python prints it; or NumPy, which puts no commas.
-_ELEMENT = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++""")
-_PRINTED = re.compile(rf"\s*\[\s*(?:(?:{_ELEMENT.pattern}),?\s*)*+]\s*")
+# A list as Python prints it; or NumPy, which puts no commas, and may name each element's type.
+_LITERAL = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++(?:\.0*+)?|None|nan|<NA>"""
+_ELEMENT = re.compile(rf"(?:np\.\w++\()?({_LITERAL})\)?")
+_PRINTED = re.compile(rf"\s*\[\s*(?:{_ELEMENT.pattern},?\s*)*+]\s*")
+_SHORTENED = re.compile(r"\s\.\.\.(?=\s)")  # as NumPy prints a long array
 _SAMPLE = 10_000
-# Six words; three that end a sentence; or four without the capitals of a name or a title.
-_SENTENCE = r"\S+(\s+\S+){5}|\S\s+\S+\s+\S+[.!?]\W*$|[。！？]|^\S+(\s+[^\s\p{Lu}]+){3,}\s*$"
+_SENTENCE = "|".join(
+    [
+        r"\S+(\s+\S+){5}",  # six words
+        r"^\S+(\s+[^\s\p{Lu}]+){3,}\s*$",  # four, without the capitals of a name or a title
+        r"\p{Ll}[.!?]+\W*$|[。！？]",  # a sentence's end
+        r"[\p{Han}\p{Hiragana}\p{Thai}]{10}",  # a long run, where there are no spaces
+    ]
+)
 
 
 def cell_text(value: Any) -> str:
@@ -59,7 +67,13 @@ def written_list(cell: str) -> list[str] | None:
 def _unquoted(element: str) -> str:
     if "\\" in element:
         return ast.literal_eval(element)
-    return element[1:-1] if element[0] in "'\"" else element
+    if element[0] in "'\"":
+        return element[1:-1]
+    return element.partition(".")[0] if element[0] in "-0123456789" else ""  # a null is no token
+
+
+def is_shortened_list(cell: str) -> bool:
+    return bool(_SHORTENED.search(cell) and _PRINTED.fullmatch(_SHORTENED.sub("", cell, count=1)))
 
 
 def check_are_tokens(file: InputFile, lists: pa.Array) -> None:

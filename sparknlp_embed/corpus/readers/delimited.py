@@ -11,7 +11,7 @@ from operator import itemgetter
 import pyarrow as pa
 
 from sparknlp_embed.corpus.input_file import InputFile
-from sparknlp_embed.corpus.readers.cells import written_list
+from sparknlp_embed.corpus.readers.cells import is_shortened_list, written_list
 from sparknlp_embed.corpus.readers.header import Header, find_header
 from sparknlp_embed.corpus.readers.lines import MAX_ROW_CHARACTERS, Lines
 from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows
@@ -33,27 +33,24 @@ def read_delimited(file: InputFile, lines: Lines, block_size: int) -> Iterator[L
     header, positions = find_header(file, lines.head)
     every_line = chain.from_iterable(iter(partial(lines.take_whole, block_size), []))
     records = _records(file, islice(every_line, header.lines, None), header)
-    has_lists = _has_lists(file, header, positions[0])
+    texts = positions[: len(file.settings.text_column)]
+    listed = [n for n in texts if file.settings.lists == "tokens" and _has_lists(header, n)]
     for block in batched_by_size(records, itemgetter(2), block_size):
-        rows = partial(_rows, file, header, positions, block)
-        yield partial(_as_lists, rows) if has_lists else rows
+        yield partial(_rows, file, header, positions, listed, block)
 
 
-def _has_lists(file: InputFile, header: Header, position: int) -> bool:
-    """Whether the text column is a list column, which pandas has saved as `['a', 'b']`."""
-    if file.settings.lists != "tokens" or len(file.settings.text_column) > 1:
-        return False
+def _has_lists(header: Header, position: int) -> bool:
+    """Whether a column is a list column, which pandas has saved as `['a', 'b']`."""
     cells = [row[position] for row in header.below if row[position:] and row[position].strip()]
-    return bool(cells) and all(written_list(cell) is not None for cell in cells)
+    lists = [cell for cell in cells if written_list(cell) is not None or is_shortened_list(cell)]
+    return 2 * len(lists) > len(cells)
 
 
-def _as_lists(parse: LazyRows) -> ParsedRows:
-    """A cell that is no list stays text."""
-    rows = parse()
-    lists = [written_list(text) for text in rows.texts]
-    rows.texts = [text * (own is None) for text, own in zip(rows.texts, lists, strict=True)]
-    rows.lists = pa.array([own or [] for own in lists], TOKEN_LISTS)
-    return rows
+def _without_lists(cells: tuple[str, ...], listed: list[int]) -> tuple[tuple[str, ...], list[str]]:
+    """The row with its lists emptied, and their tokens. A cell that is no list stays text."""
+    found = {n: tokens for n in listed if (tokens := written_list(cells[n])) is not None}
+    others = tuple("" if n in found else cell for n, cell in enumerate(cells))
+    return others, [token for tokens in found.values() for token in tokens]
 
 
 def _records(file: InputFile, lines: Iterator[str], header: Header) -> Iterator[Record]:
@@ -116,9 +113,9 @@ def _loose_cells(line: str, header: Header) -> tuple[str, ...] | None:
 
 
 def _rows(
-    file: InputFile, header: Header, positions: list[int], records: list[Record]
+    file: InputFile, header: Header, positions: list[int], listed: list[int], records: list[Record]
 ) -> ParsedRows:
-    rows, names = ParsedRows(), tuple(header.names)
+    rows, names, lists = ParsedRows(), tuple(header.names), []
     width, folders = len(header.names), tuple(file.folder_columns.values())
     needed = max(position for position in positions if position < width) + 1
     # The folders' columns are put after a row's own, however many those are.
@@ -135,8 +132,13 @@ def _rows(
             rows.rejected.append((number, "more cells than the header"))
         elif len(cells) < needed:
             rows.rejected.append((number, "fewer cells than the header"))
+        elif listed and any(is_shortened_list(cells[n]) for n in listed):
+            rows.rejected.append((number, "a list that was saved with ... for its middle"))
         else:
             rows.numbers.append(number)
+            if listed:
+                cells, tokens = _without_lists(cells, listed)
+                lists.append(tokens)
             cells += folders
             text = text_of(cells)
             rows.texts.append(text if isinstance(text, str) else "\n".join(text))
@@ -144,6 +146,7 @@ def _rows(
                 rows.labels.append(cells[positions[len(text_positions)]].strip())
             if file.settings.id_column:
                 rows.ids.append(cells[positions[-1]].strip())
+    rows.lists = pa.array(lists, TOKEN_LISTS) if listed else None
     return rows
 
 

@@ -79,7 +79,8 @@ def find_header(file: InputFile, lines: list[str]) -> tuple[Header, list[int]]:
 def has_header(file: InputFile, lines: list[str]) -> bool:
     """Whether a file that is named as text is a table with the text column.
 
-    Prose may well have the word `text` between commas, so that counts only on the first line.
+    Prose may well have the word `text` between commas, so that counts only on the first line, and
+    not after a space.
     """
     wanted = file.settings.text_column[0]
     top = lines[: _HEADER_ROWS if file.settings.names_columns else 1]
@@ -89,6 +90,7 @@ def has_header(file: InputFile, lines: list[str]) -> bool:
         for header in (each for mark in _SEPARATORS for each in _candidates(lines, mark, None)):
             is_alone = file.settings.names_columns and header.lines == len(header.names) == 1
             is_table = header.is_table and header.lines <= len(top)
+            is_table &= file.settings.names_columns or f"{header.separator} " not in top[0]
             if (is_table or is_alone) and find_column(wanted, header.names):
                 return True
     return False

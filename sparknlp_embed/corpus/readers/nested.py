@@ -8,25 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparknlp_embed.corpus.input_file import InputFile
-from sparknlp_embed.corpus.readers.columns import column_positions, wanted_columns
+from sparknlp_embed.corpus.readers.columns import column_positions
 
 Path = tuple[str, ...]
-# The names and types inside a struct, or inside a list's structs. A map has the one name `None`.
-Fields = Callable[[Any], Iterable[tuple[str | None, Any]]]
+# The names and types inside a struct, or inside a list's structs.
+Fields = Callable[[Any], Iterable[tuple[str, Any]]]
 
 
 def find_paths(file: InputFile, schema: Any, fields: Fields) -> list[Path | str]:
     """For each wanted column, its path in `schema`; or the value that the file's folders give."""
-    wanted = wanted_columns(file)
 
     def below(path: Path, kind: Any) -> Iterator[Path]:
-        start = ".".join([*path, ""])
         for name, inner in fields(kind):
-            if name is None:  # any key may be in a map
-                yield from {(*path, w.removeprefix(start)) for w in wanted if w.startswith(start)}
-            else:
-                yield *path, name
-                yield from below((*path, name), inner)
+            yield *path, name
+            yield from below((*path, name), inner)
 
     paths = list(below((), schema))
     columns = {path[0] for path in paths}
@@ -42,11 +37,9 @@ def is_list(kind: pa.DataType) -> bool:
     )
 
 
-def arrow_fields(kind: Any) -> Iterable[tuple[str | None, Any]]:
+def arrow_fields(kind: Any) -> Iterable[tuple[str, Any]]:
     if isinstance(kind, pa.Schema | pa.StructType):
         return [(field.name, field.type) for field in kind]
-    if isinstance(kind, pa.MapType):
-        return [(None, kind.item_type)] if kind.key_type in (pa.string(), pa.large_string()) else []
     return arrow_fields(kind.value_type) if is_list(kind) else []
 
 
@@ -56,8 +49,6 @@ def values_at(column: pa.Array, path: Path) -> pa.Array:
         return column
     if is_list(column.type):
         return with_elements(column, values_at(column.flatten(), path))
-    if pa.types.is_map(column.type):
-        return pc.map_lookup(column, pa.scalar(path[0], column.type.key_type), "first")
     return values_at(pc.struct_field(column, [path[0]]), path[1:])
 
 

@@ -67,7 +67,7 @@ def _members(
         if not members:
             raise InputError(f"the archive {file} holds no file to read.")
         for info in members[extent.start : extent.stop] if extent else members:
-            name = info.filename if len(members) > 1 else None
+            name = info.filename if len(members) > 1 or "=" in info.filename else None
             member = replace(file, member=name, extent=None).as_named(info.filename)
             if member.compression == "zip":
                 raise InputError(f"{file} holds another archive, {info.filename}. Unpack it.")

@@ -108,6 +108,8 @@ def _projector(
 ) -> dict[Location, Iterator[bytes]]:
     # The projector skips a line of white space, and takes a first line with a tab for a header.
     labels = (word if word.strip() and not _BREAK.search(word) else repr(word) for word in words)
+    if broken := next(filter(_BREAK.search, words), None):
+        log.warning(f"the projector cannot hold the word {broken!r}, and gets it in that form.")
     vectors = (("\n".join(lines) + "\n").encode() for _, lines in _numbers(matrix, "\t"))
     return {
         folder / "vectors.tsv": vectors,
