@@ -2,6 +2,9 @@ PYTHON ?= python3.14
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --durations 10
 DEMO_STORE ?= demo-store
+# The releases of Spark that the jobs are tested on, beside the installed one.
+SPARKS ?= 3.5
+SERVERS := .venv/seaweedfs .venv/azurite .venv/gcs .venv/java-17
 
 .PHONY: demo test test-cluster benchmarks lint java constraints
 
@@ -17,11 +20,11 @@ demo: java .venv/.demo
 test: java .venv/.horovod
 	$(PYTEST) --dist loadfile -m 'not cluster and not benchmark'
 
-test-cluster: java .venv/.horovod .venv/seaweedfs
-	$(PYTEST) --dist loadfile -m cluster
+test-cluster: java .venv/.horovod $(SERVERS) $(SPARKS:%=.venv/spark-%) .venv/spark-3.5
+	SPARKS='$(SPARKS)' $(PYTEST) --dist loadfile --no-loadscope-reorder -m cluster
 
 # Each script once, on a tiny input. This shows that they run, and measures nothing.
-benchmarks: java .venv/.horovod
+benchmarks: java .venv/.horovod .venv/seaweedfs
 	$(PYTEST) --dist worksteal tests/benchmarks
 
 lint: .venv/.dev
@@ -69,7 +72,20 @@ java:
 	deploy/install_horovod.sh $(BIN)/python
 	touch $@
 
-# The S3 server for the tests. Without micromamba, or a weed on the path, those tests are skipped.
+# The tests' servers. Without micromamba, npm or Go, the tests that need one are skipped.
 .venv/seaweedfs: | .venv/.uv
 	! command -v micromamba >/dev/null || micromamba create --quiet --yes --prefix ./$@ \
 	  --channel conda-forge seaweedfs
+
+.venv/azurite: | .venv/.uv
+	! command -v npm >/dev/null || npm install --silent --no-audit --no-fund --prefix $@ azurite@3
+
+.venv/gcs: | .venv/.uv
+	! command -v go >/dev/null || GOBIN=$(CURDIR)/$@ go install github.com/fsouza/fake-gcs-server@v1.56.1
+
+# Spark 3.5 and 4.0 do not run on Java 25.
+.venv/java-17: | .venv/.uv
+	found=$$(ls -d /usr/lib/jvm/java-17-openjdk-* 2>/dev/null | head -1); [ -z "$$found" ] || ln -s $$found $@
+
+.venv/spark-%: | .venv/.uv
+	$(BIN)/uv pip install --quiet --python .venv --no-deps --target $@ 'pyspark==$*.*'

@@ -4,7 +4,8 @@
 # The GPU image holds CUDA's libraries; the host provides the driver.
 FROM python:3.14-slim-trixie AS base
 RUN apt-get update && apt-get install -y --no-install-recommends openjdk-25-jre-headless procps tini && rm -rf /var/lib/apt/lists/*
-ENV PATH=/opt/venv/bin:$PATH
+# GKE mounts the GPU's driver in /usr/local/nvidia.
+ENV PATH=/opt/venv/bin:$PATH:/usr/local/nvidia/bin LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 
 FROM base AS build
 ARG EXTRAS=
@@ -18,8 +19,9 @@ RUN bash /src/deploy/install_horovod.sh /opt/venv/bin/python
 FROM base
 COPY --from=build /opt/venv /opt/venv
 COPY jobs /opt/jobs
+COPY deploy/entrypoint.sh /opt/
 RUN useradd --create-home --uid 1000 embed
 USER 1000
 WORKDIR /home/embed
-ENTRYPOINT ["tini", "--"]
+ENTRYPOINT ["tini", "-s", "--", "/opt/entrypoint.sh"]
 CMD ["sparknlp-embed", "--help"]

@@ -4,7 +4,11 @@ import subprocess
 from datetime import timedelta
 
 from airflow.sdk import dag, task
-from airflow.sdk.exceptions import AirflowFailException
+
+try:
+    from airflow.sdk.exceptions import AirflowFailException
+except ImportError:  # before Airflow 3.2
+    from airflow.exceptions import AirflowFailException
 
 COMMAND = [
     "/opt/sparknlp-embed/deploy/yarn_nightly.sh",

@@ -10,8 +10,11 @@ uv tool run --quiet kubernetes-validate --strict kubernetes_nightly.yaml
 AIRFLOW_HOME=$(mktemp -d)
 export AIRFLOW_HOME
 trap 'rm -r "$AIRFLOW_HOME"' EXIT
-uv run --quiet --no-project --isolated --with apache-airflow python -c '
-from airflow.dag_processing.dagbag import DagBag
-bag = DagBag("airflow_nightly.py")
-assert not bag.import_errors, bag.import_errors
-print("Airflow found the tasks", bag.dags["sparknlp_embed_nightly"].task_ids)'
+# Airflow 3.0 and 3.1 need Python 3.13 or older.
+for release in '==3.0.*' '==3.1.*' ''; do
+  uv run --quiet --no-project --isolated --python "${AIRFLOW_PYTHON:-3.12}" \
+    --with "apache-airflow$release" python -c '
+import airflow, runpy
+dag = runpy.run_path("airflow_nightly.py")["sparknlp_embed_nightly"]()
+print("Airflow", airflow.__version__, "found the tasks", dag.task_ids)'
+done

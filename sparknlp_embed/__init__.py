@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sparknlp_embed.pickling import replace_old_cloudpickle
+
 if TYPE_CHECKING:
     from sparknlp_embed.api.classifier_versions import classifier_versions as classifier_versions
     from sparknlp_embed.api.classifier_versions import pin_classifier as pin_classifier
@@ -92,3 +94,6 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+replace_old_cloudpickle()  # a task runs nothing else of ours before its work

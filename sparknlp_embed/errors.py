@@ -45,6 +45,10 @@ class DamagedError(EmbedError):
     """A stored file is missing, or is not as it was written."""
 
 
+class UnavailableError(EmbedError):
+    """Storage did not answer, or went on failing. That says nothing about the file."""
+
+
 class WorkerLostError(EmbedError):
     """A training worker died or hung. Another attempt may well succeed."""
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 
@@ -30,3 +30,27 @@ def made_ahead[Job, Result](
     """Each job's result, in order. While one is in use, the next `threads` are being made."""
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(make, jobs, buffersize=threads)
+
+
+def in_threads[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Each item's result. An object store is slow for one file, and as fast for many at once."""
+    if len(listed := list(items)) <= 1:
+        return list(map(work, listed))
+    with ThreadPoolExecutor(16) as pool:
+        return list(pool.map(work, listed))
+
+
+def within[Result](seconds: float, work: Callable[[], Result]) -> Result:
+    """The result of `work`; or a `TimeoutError`, and then its thread is left behind."""
+    result: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    if not wait([result], seconds).done:
+        raise TimeoutError(f"there was no reply in {seconds:g} s")
+    return result.result()

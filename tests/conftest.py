@@ -1,6 +1,5 @@
 import csv
 import os
-import shutil
 import sys
 from itertools import islice
 
@@ -8,17 +7,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.corpora import clustered_lines, write_lines
-from tests.object_store import client_variables, object_store, reserve_port
+from tests.servers.fixtures import REMOTE, s3_bucket, server_for, storage  # noqa: F401
 
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 os.environ["PYSPARK_PYTHON"] = sys.executable
-
-# Spark's tasks inherit the environment that the JVM started with, which may be long before the S3
-# server starts. So its address is fixed here, and no test or task can ever address Amazon.
-S3_PORT = reserve_port()
-for name in [name for name in os.environ if name.startswith("AWS_")]:
-    del os.environ[name]
-os.environ.update(client_variables(S3_PORT.getsockname()[1]))
 
 settings.register_profile(
     "seeded",
@@ -30,20 +22,22 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+LONGEST = {"test_state_machine.py", "test_yarn.py"}  # start first, so that none runs on alone
 SERVER_FIXTURES = {"s3_bucket", "start_cluster"}
 
 
 def needs_a_server(item):
-    """By its fixtures, or by a parameter "s3", for which a fixture asks for the bucket later."""
+    """By its fixtures, or by a parameter such as "s3", whose server a fixture asks for later."""
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
-    is_on_s3 = any(isinstance(value, str) and value == "s3" for value in parameters)
-    return is_on_s3 or not SERVER_FIXTURES.isdisjoint(item.fixturenames)
+    is_remote = any(isinstance(value, str) and value in REMOTE for value in parameters)
+    return is_remote or not SERVER_FIXTURES.isdisjoint(item.fixturenames)
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
     for item in filter(needs_a_server, items):
         item.add_marker(pytest.mark.cluster)
+    items.sort(key=lambda item: item.path.name not in LONGEST)
 
 
 @pytest.fixture(scope="session")
@@ -87,16 +81,3 @@ def trained_store(spark, clustered_corpus, tmp_path_factory):
     store = tmp_path_factory.mktemp("trained") / "store"
     train(store, clustered_corpus, spark=spark)
     return store
-
-
-@pytest.fixture(scope="session")
-def s3_bucket(request, tmp_path_factory):
-    """`s3://corpus`, on a SeaweedFS server, at the address that every process already has."""
-    if not any(item.get_closest_marker("cluster") for item in request.session.items):
-        pytest.fail("a test that asks for s3_bucket as it runs needs @pytest.mark.cluster")
-    weed = shutil.which("weed", path=f"{sys.prefix}/seaweedfs/bin{os.pathsep}{os.environ['PATH']}")
-    if not weed:
-        missing = pytest.fail if os.environ.get("REQUIRE_ALL") else pytest.skip
-        missing("SeaweedFS's weed is not installed; make test-cluster installs it with micromamba")
-    with object_store(weed, tmp_path_factory.mktemp("seaweedfs"), "corpus", S3_PORT):
-        yield "s3://corpus"

@@ -13,6 +13,7 @@ from sparknlp_embed.config.corpus import InputSettings, LabelledInput
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings, select, shapes_of
 from sparknlp_embed.corpus.frames import describe_frame
+from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.intake import take_in
 from sparknlp_embed.corpus.messages import report_changes
 from sparknlp_embed.corpus.preflight import check_text_column
@@ -210,9 +211,14 @@ def _quarantined_by_vectors(
     """The usable inputs that have the same content, although they are read in another way."""
     by_checksum = {entry.fingerprint.checksum: entry for entry in quarantine if not entry.by_name}
     checksums = {name: source.checksum for name, source in inputs.usable.items()}
+    described: dict[str, list[InputFile]] = {}
     for entry in quarantine:
-        if entry.file in checksums and entry.file in inputs.frames:  # known by its chosen columns
+        # A table's unit is known by its chosen columns.
+        if (unit := inputs.usable.get(entry.file)) and unit.table:
             reading = InputSettings(**entry.fingerprint.reading)
-            frame = inputs.frames[entry.file]
-            checksums[entry.file] = describe_frame(frame, entry.file, reading).checksum
+            if (key := f"{unit.table} {reading}") not in described:
+                described[key] = describe_frame(inputs.frames[unit.table], unit.table, reading)
+            checksums |= {
+                each.name: each.checksum for each in described[key] if each.name == unit.name
+            }
     return {name: by_checksum[sum_] for name, sum_ in checksums.items() if sum_ in by_checksum}

@@ -1,7 +1,6 @@
 """The `sparknlp-embed` program. Commands import what they need when they run, to start quickly."""
 
 import io
-import os
 import sys
 from collections.abc import Sequence
 
@@ -38,8 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def job(command: str) -> None:
     """Run one command with this process's arguments, for `spark-submit`."""
-    from sparknlp_embed.runtime.process import die_with_parent
+    from sparknlp_embed.runtime.submitted import submitted
 
-    if "PYSPARK_GATEWAY_PORT" in os.environ:  # Python would outlive a spark-submit that is killed
-        die_with_parent()
-    main([*command.split(), *sys.argv[1:]])
+    with submitted(verbose="--verbose" in sys.argv):
+        main([*command.split(), *sys.argv[1:]])

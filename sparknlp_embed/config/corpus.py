@@ -43,6 +43,9 @@ class InputSettings(Section):
     """The encoding of text, CSV and JSON Lines files."""
     format: FileFormat | None = None
     """Read every file as `text`, `csv`, `jsonl` or `parquet`, whatever its name ends in."""
+    partition_column: str | None = None
+    """The column of a table or DataFrame whose values are read, windowed and set aside apart, as
+    files are. By default those that the table is partitioned by; with `none`, it is one unit."""
     header_line: int | None = Field(default=None, ge=1, le=1000)
     """The line of a CSV file's header. By default it is found."""
     quoting: Literal["double", "backslash", "none"] | None = None

@@ -15,7 +15,7 @@ from sparknlp_embed.corpus.revision import count_changed_documents
 from sparknlp_embed.corpus.sources import Sources, open_sources
 from sparknlp_embed.corpus.survey import Survey, nothing_left, survey
 from sparknlp_embed.errors import EmbedError, InputError
-from sparknlp_embed.runtime.inputs import DATAFRAME, UNNAMED
+from sparknlp_embed.runtime.inputs import DATAFRAME, UNNAMED, is_unit_of
 from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.store.artifacts import damage_in_words, find_damage
@@ -79,7 +79,7 @@ class Changes:
     @property
     def files_to_read(self) -> list[InputFile]:
         """`to_read`, without the tables and DataFrames."""
-        return [source for source in self.to_read if source.name not in self.inputs.frames]
+        return [source for source in self.to_read if not source.table]
 
     @property
     def fingerprints(self) -> dict[str, Fingerprint]:
@@ -188,7 +188,7 @@ def find_changes(
     stamps = store.stamps(VECTORS).files
     sizes = [file.size for file in stored.fingerprints.values()] if stored else []
     inputs = survey(sources, stamps, quarantine, cluster.checksums, seconds, is_tolerant, sizes)
-    absent = {n for n in request.inputs if n.startswith(DATAFRAME) and n not in sources.frames}
+    absent = _absent_units(request, sources, stored, quarantine)
     quarantined = inputs.quarantined | _unread_in_quarantine(
         stored, absent | inputs.in_flight, quarantine
     )
@@ -210,9 +210,10 @@ def find_changes(
     changes = changes.without_unreadable(inputs.unreadable).postponing(inputs.in_flight)
     changes.check_last_good_text()
     if needed := absent - changes.kept.keys():
+        name = next(name for name in request.inputs if is_unit_of(min(needed), name))
         raise InputError(
-            f"this run has to read {min(needed)} again, and only Python can pass a DataFrame.\n"
-            f"Pass it again, or drop its documents with --remove-input {min(needed)}"
+            f"this run has to read {name} again, and only Python can pass a DataFrame.\n"
+            f"Pass it again, or drop its documents with --remove-input {name}"
         )
     unchecked = [file for file in changes.files_to_read if file.name not in inputs.checked]
     changes = changes.without_unreadable(dict(unreadable(unchecked)))
@@ -281,6 +282,15 @@ def _open(request: Request, cluster: Cluster, any_format: bool) -> Sources:
     return sources
 
 
+def _absent_units(
+    request: Request, sources: Sources, stored: CorpusManifest | None, quarantine: list[Quarantined]
+) -> set[str]:
+    """The DataFrames that this run was not given, or their partitions."""
+    known = {*(stored.files if stored else ()), *(entry.file for entry in quarantine)}
+    frames = (n for n in request.inputs if n.startswith(DATAFRAME) and n not in sources.frames)
+    return {unit for n in frames for unit in [k for k in known if is_unit_of(k, n)] or [n]}
+
+
 def _unread_in_quarantine(
     stored: CorpusManifest | None, unread: Set[str], quarantine: list[Quarantined]
 ) -> dict[str, Quarantined]:
@@ -296,8 +306,13 @@ def _unread_in_quarantine(
 
 def _check_unnamed(stored: CorpusManifest | None, inputs: Survey) -> None:
     """Another DataFrame without a name might be meant to add, or to replace."""
-    old, new = stored.files.get(UNNAMED) if stored else None, inputs.usable.get(UNNAMED)
-    if old and new and old.fingerprint.checksum != new.checksum:
+    old = (
+        {n: f.checksum for n, f in stored.fingerprints.items() if is_unit_of(n, UNNAMED)}
+        if stored
+        else {}
+    )
+    new = {n: unit.checksum for n, unit in inputs.usable.items() if unit.table == UNNAMED}
+    if old and new and old != new:
         raise InputError(
             "the store already holds a different DataFrame that was given no name.\n"
             f'Pass {{"NAME": frame}} to add this one; with remove_inputs="{UNNAMED}" to replace it.'

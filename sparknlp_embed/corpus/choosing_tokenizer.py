@@ -29,14 +29,19 @@ def choose_tokenizer(
     def is_alike(other: Tokenizer) -> bool:
         return (other.settings, other.stop_list) == (fresh.settings, fresh.stop_list)
 
-    earlier = read_tokenizer(store.root / stored.folder).replacing(for_token_lists=False)
+    earlier = _for_reading(read_tokenizer(store.root / stored.folder))
     chosen = earlier if is_alike(earlier) else fresh
     agrees = chosen is earlier and stored.summary.deduplicated == request.settings.input.deduplicate
     # A night goes on from the current version, whose phrases a rollback may have brought back.
     if nightly and (published := _published_tokenizer(store)) and is_alike(published):
-        published = published.replacing(for_token_lists=False, revision=chosen.revision)
+        published = _for_reading(published).replacing(revision=chosen.revision)
         return Choice(published, agrees and published.phrase_list == earlier.phrase_list, True)
     return Choice(chosen, agrees)
+
+
+def _for_reading(saved: Tokenizer) -> Tokenizer:
+    """Without what it has for the queries of a model of token lists."""
+    return saved.replacing(for_token_lists=False, known_words=frozenset())
 
 
 def _published_tokenizer(store: Store) -> Tokenizer | None:

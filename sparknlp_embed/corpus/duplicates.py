@@ -41,7 +41,7 @@ def remove_duplicates(
     # A frame's rows have no order, so among them the lowest id wins, whatever part it is in.
     frame_starts: dict[str, int] = {}
     priorities = {
-        index: frame_starts.setdefault(part.record.files[0], index)
+        index: frame_starts.setdefault(part.record.files[0].partition("/")[0], index)
         for index, part in enumerate(staged, len(stored))
         if part.record.files[0].startswith((TABLE, DATAFRAME))
     }

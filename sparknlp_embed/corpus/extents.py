@@ -13,8 +13,9 @@ from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, format_of, reading
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.batching import batched_by_size
 from sparknlp_embed.runtime.shuffle import task_count
-from sparknlp_embed.store.location import Location, in_threads
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.packed import members_of
+from sparknlp_embed.threads import in_threads
 
 if TYPE_CHECKING:
     from pyspark import SparkContext

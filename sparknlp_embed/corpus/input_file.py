@@ -17,7 +17,7 @@ _FORMATS: dict[str, FileFormat] = {
     **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
     **dict.fromkeys(["parquet", "parq", "pq"], "parquet"),
 }
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Extent:
 
 @dataclass(frozen=True)
 class InputFile:
-    """An input file; or a table or DataFrame, whose size is in rows."""
+    """An input file; or a table, a DataFrame or a partition of one, whose size is in rows."""
 
     location: Location
     size: int
@@ -43,6 +43,8 @@ class InputFile:
     checksum: str = ""  # a file gets it from `corpus.stamps`
     member: str | None = None  # the one of a zip archive's several files that is being read
     extent: Extent | None = None  # if only that is to be read
+    table: str | None = None  # the input that it is, or is a partition of
+    partition: tuple[object, ...] = ()  # its values
 
     def __str__(self) -> str:
         return f"{self.location}/{self.member}" if self.member else self.location.uri
@@ -86,7 +88,7 @@ class InputFile:
         """The columns that folders such as `label=good` give to all its rows."""
         pairs = (folder.partition("=") for folder in str(self).split("/")[:-1])
         return {
-            unquote(key): "" if value == _NULL_PARTITION else unquote(value)
+            unquote(key): "" if value == NULL_PARTITION else unquote(value)
             for key, equals, value in pairs
             if key and equals
         }

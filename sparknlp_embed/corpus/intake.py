@@ -1,7 +1,6 @@
 """The Spark jobs that read and tokenize input into staged parts."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,7 @@ from sparknlp_embed.corpus.frames import stage_frame
 from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.long_documents import read_to_the_end
 from sparknlp_embed.corpus.readers.files import BLOCK_SIZE, check_rejected, read_blocks, reading
-from sparknlp_embed.corpus.readers.rows import ParsedRows, TextBlock, checked_block
+from sparknlp_embed.corpus.readers.rows import TextBlock, failed_block
 from sparknlp_embed.corpus.splits import Split, plan_tasks
 from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
 from sparknlp_embed.errors import InputError, UnreadableError
@@ -36,7 +35,7 @@ def take_in(
     frames: Mapping[str, DataFrame],
     batch: Batch,
 ) -> list[StagedPart]:
-    """Stage the parts of `sources`, which are files unless `frames` has their name."""
+    """Stage the parts of `sources`, which are files or the units of `frames`."""
     jobs = staging_jobs(context, sources, frames, batch)
     staged = sorted((part for job in jobs for part in job.collect()), key=lambda p: p.record.name)
 
@@ -63,12 +62,15 @@ def staging_jobs(
     batch: Batch,
 ) -> Iterator[RDD[StagedPart]]:
     """The jobs that stage the parts of `sources`: one for all files, and one for each frame."""
-    files = cut_into_extents(context, [source for source in sources if source.name not in frames])
+    files = cut_into_extents(context, [source for source in sources if not source.table])
     if tasks := plan_tasks(files, context.defaultParallelism):
         job = context.parallelize(tasks, len(tasks))
         yield job.flatMap(lambda task: (part for s in task for part in stage_split(s, batch)))
-    for number, source in enumerate(source for source in sources if source.name in frames):
-        yield stage_frame(frames[source.name], source, number, batch)
+    for number, table in enumerate(
+        dict.fromkeys(source.table for source in sources if source.table)
+    ):
+        units = [source for source in sources if source.table == table]
+        yield stage_frame(frames[table], units, number, batch)
 
 
 def stage_split(split: Split, batch: Batch) -> Iterator[StagedPart]:
@@ -112,7 +114,7 @@ def _part_blocks(split: Split, batch: Batch) -> Iterator[list[TextBlock]]:
         except InputError as error:
             if not batch.is_tolerant:
                 raise
-            yield replace(checked_block(file, ParsedRows()), error=str(error))
+            yield failed_block(file, error)
 
     def size_of(block: TextBlock) -> int:
         return block.documents.drop_columns(["row", "document_id"]).nbytes

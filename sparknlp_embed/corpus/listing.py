@@ -2,7 +2,8 @@
 
 import fnmatch
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from itertools import chain
 
 from pyarrow import fs
 
@@ -10,10 +11,15 @@ from sparknlp_embed.config.corpus import InputSettings, TextSettings
 from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.threads import in_threads
 
 # What programs call a file until they have written all of it.
 _UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".inprogress", "._copying_")
 _WILDCARD = re.compile(r"[*?[]")
+_TABLE_FOLDERS = {"_delta_log", ".hoodie", "metadata"}
+
+Found = tuple[Location, fs.FileInfo]
+Tree = Mapping[Location, list[fs.FileInfo]]
 
 
 def list_files(
@@ -29,7 +35,7 @@ def list_files(
     files, skipped = {}, {folder.real() for folder in outputs}
     for path, settings in inputs.items():
         try:
-            found = list(_matches(Location(path), skipped))
+            found = _matches(Location(path), skipped)
         except OSError as error:
             raise InputError(f"cannot list the input {path}: {error}") from None
         if not found:
@@ -54,38 +60,52 @@ class NothingThereError(InputError):
         self.path = path
 
 
-def _matches(location: Location, skipped: set[Location]) -> Iterator[tuple[Location, fs.FileInfo]]:
-    for folder in location.parents():
-        _refuse_managed_table(folder)
-    wildcard = _WILDCARD.search(location.uri)
-    if location.exists() or not wildcard:  # a real name may hold brackets
-        return _walk(location, location.info(), ["**"], skipped)
+def _matches(location: Location, skipped: set[Location]) -> list[Found]:
+    in_threads(_refuse_managed_table, location.parents())
+    wildcard, info = _WILDCARD.search(location.uri), location.info()
+    if info.type != fs.FileType.NotFound or not wildcard:  # a real name may hold brackets
+        return _walk(location, info, ["**"], skipped)
     folder = Location(location.uri[: wildcard.start()]).parent
     pattern = location.uri.removeprefix(folder.uri).strip("/").split("/")
     return _walk(folder, folder.info(), [*pattern, "**"], skipped)
 
 
 def _walk(
-    location: Location, info: fs.FileInfo, pattern: list[str], skipped: set[Location]
-) -> Iterator[tuple[Location, fs.FileInfo]]:
-    """The files at or below `location` that match what is left of a glob, which ends in `**`."""
-    if info.type == fs.FileType.File and set(pattern) == {"**"}:
-        yield location, info
+    location: Location,
+    info: fs.FileInfo,
+    pattern: list[str],
+    skipped: set[Location],
+    tree: Tree | None = None,
+) -> list[Found]:
+    """The files at or below `location` that match what is left of a glob, which ends in `**`.
+
+    On a server, the `tree` of all that is below a `**` is listed at once.
+    """
+    if info.type == fs.FileType.File:
+        return [(location, info)] if set(pattern) == {"**"} else []
     if info.type == fs.FileType.Unknown:
         raise InputError(f"{location} is a pipe or a device. Tasks can read only files.")
     if info.type != fs.FileType.Directory or location.real() in skipped:
-        return
-    _refuse_managed_table(location)
+        return []
     first, *rest = pattern
-    if first == "**" and rest:
-        yield from _walk(location, info, rest, skipped)
+    if tree is None and first == "**" and not location.is_local:
+        tree = location.tree()
+    entries = location.entries() if tree is None else tree.get(location, [])
+    if any(entry.base_name in _TABLE_FOLDERS for entry in entries):
+        _refuse_managed_table(location)
     for link in location.broken_links():
         if fnmatch.fnmatchcase(link.name, first) and not _is_hidden(link.name):
             raise InputError(f"{link} is a link to {link.real()}, which does not exist.")
-    for entry in location.entries():
+
+    def below(entry: fs.FileInfo) -> list[Found]:
         name = entry.base_name
-        if fnmatch.fnmatchcase(name, first) and (name == first or not _is_hidden(name)):
-            yield from _walk(location / name, entry, pattern if first == "**" else rest, skipped)
+        if not fnmatch.fnmatchcase(name, first) or (name != first and _is_hidden(name)):
+            return []
+        return _walk(location / name, entry, pattern if first == "**" else rest, skipped, tree)
+
+    here = _walk(location, info, rest, skipped, tree) if first == "**" and rest else []
+    asks = tree is None and not location.is_local
+    return [*here, *chain(*(in_threads(below, entries) if asks else map(below, entries)))]
 
 
 def _is_hidden(name: str) -> bool:

@@ -12,6 +12,7 @@ from sparknlp_embed.corpus.readers.files import check_rejected, format_of, read_
 from sparknlp_embed.corpus.sources import Sources
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.threads import in_threads
 
 log = logging.getLogger(__name__)
 
@@ -30,21 +31,28 @@ def check_readable(files: Sequence[InputFile]) -> None:
 def unreadable(files: Sequence[InputFile]) -> Iterator[tuple[str, str]]:
     """The files whose start shows a missing column, a wrong encoding or many bad rows, and why."""
     step = len(files) // _FILES + 1
-    for file in (file for n, file in enumerate(files) if n % step == 0 or file.format is None):
-        try:
-            blocks = list(islice(read_blocks(file, _BLOCK_SIZE), 2))
-            documents = sum(len(block.documents) for block in blocks)
-            rejected = [row for block in blocks for row in block.rejected]
-            # A bad start says little about a long file, unless it is very bad.
-            if len(blocks) < 2 or len(rejected) > _HOPELESS_SHARE * (documents + len(rejected)):
-                check_rejected(file, documents, Counter(why for _, why in rejected), rejected)
-        except InputError as error:
-            yield file.name, str(error)
+    sample = [file for n, file in enumerate(files) if n % step == 0 or file.format is None]
+    is_remote = any(not file.location.is_local for file in sample)
+    faults = in_threads(_fault, sample) if is_remote else map(_fault, sample)
+    return ((file.name, fault) for file, fault in zip(sample, faults, strict=True) if fault)
+
+
+def _fault(file: InputFile) -> str | None:
+    try:
+        blocks = list(islice(read_blocks(file, _BLOCK_SIZE), 2))
+        documents = sum(len(block.documents) for block in blocks)
+        rejected = [row for block in blocks for row in block.rejected]
+        # A bad start says little about a long file, unless it is very bad.
+        if len(blocks) < 2 or len(rejected) > _HOPELESS_SHARE * (documents + len(rejected)):
+            check_rejected(file, documents, Counter(why for _, why in rejected), rejected)
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def check_text_column(sources: Sources, given: InputSettings) -> None:
     """Refuse an `input.text_column` that the user has just `given`, if nothing has columns."""
-    if not given.names_columns:
+    if "text_column" not in given.model_fields_set:
         return
     named = [
         source

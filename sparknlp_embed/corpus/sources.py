@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Sources:
     files: list[InputFile]
-    tables: list[InputFile]  # catalog tables and DataFrames, described like files
-    frames: dict[str, DataFrame]  # their data, by name
+    tables: list[InputFile]  # the units of catalog tables and DataFrames, described like files
+    frames: dict[str, DataFrame]  # by the name of the input
 
 
 def open_sources(
@@ -36,5 +36,7 @@ def open_sources(
     files = list_files(paths, *outputs, masks=masks, any_format=any_format)
     tables = {name: open_table(cluster.session, name) for name in inputs if name.startswith(TABLE)}
     frames = dict(sorted({**given, **tables}.items()))
-    described = [describe_frame(frame, name, inputs[name]) for name, frame in frames.items()]
+    described = [
+        unit for name in frames for unit in describe_frame(frames[name], name, inputs[name])
+    ]
     return Sources(files, described, frames)

@@ -60,6 +60,13 @@ def renewed(
     return stamps
 
 
+def partition_stamp(unit: InputFile, old: Stamp | None) -> Stamp:
+    """A partition is as old as the day that it is named for, or else as its content."""
+    since = old.since_ns if old and old.checksum == unit.checksum else time.time_ns()
+    since = unit.modified_ns or since
+    return Stamp(size=unit.size, modified_ns=None, checksum=unit.checksum, since_ns=since)
+
+
 def with_checksum(file: InputFile, stamps: Mapping[str, Stamp]) -> InputFile:
     return replace(file, checksum=stamps[file.name].checksum)
 

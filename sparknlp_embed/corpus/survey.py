@@ -8,7 +8,13 @@ from sparknlp_embed.corpus.in_flight import files_in_flight
 from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.preflight import check_readable, unreadable
 from sparknlp_embed.corpus.sources import Sources
-from sparknlp_embed.corpus.stamps import is_in_window, is_stale, renewed, with_checksum
+from sparknlp_embed.corpus.stamps import (
+    is_in_window,
+    is_stale,
+    partition_stamp,
+    renewed,
+    with_checksum,
+)
 from sparknlp_embed.errors import HeldBackError, InputError
 from sparknlp_embed.store.checksums import Checksums
 from sparknlp_embed.store.history import Quarantined, covered
@@ -55,6 +61,7 @@ def survey(
     A file that cannot be read is an error, unless the run `is_tolerant`. With the sizes of the
     corpus's files, one that is certainly new may stay `UNREAD`.
     """
+    seen = stamps.keys()
     files = [file for file in sources.files if is_in_window(file, file.modified_ns)]
     stale = [file for file in files if is_stale(file, stamps)]
     in_flight = set() if settle_seconds is None else files_in_flight(stale, settle_seconds)
@@ -74,7 +81,14 @@ def survey(
         for file in files
         if file.name not in unread and is_in_window(file, stamps[file.name].since_ns)
     ]
-    found = {source.name: source for source in (*known, *sources.tables)}
+    partitions = [unit for unit in sources.tables if unit.partition]
+    stamps |= {unit.name: partition_stamp(unit, stamps.get(unit.name)) for unit in partitions}
+    tables = [
+        unit
+        for unit in sources.tables
+        if not unit.partition or is_in_window(unit, stamps[unit.name].since_ns)
+    ]
+    found = {source.name: source for source in (*known, *tables)}
     quarantined = covered({name: source.fingerprint for name, source in found.items()}, quarantine)
     return Survey(
         usable={name: source for name, source in found.items() if name not in quarantined},
@@ -85,10 +99,14 @@ def survey(
         unreadable=errors,
         outside_window=[
             file.name
-            for file in sources.files
-            if file.name not in stamps and not is_in_window(file, file.modified_ns)
+            for file in (*sources.files, *partitions)
+            if file.name not in seen and not is_in_window(file, file.modified_ns)
         ],
-        stamps={file.name: stamps[file.name] for file in sources.files if file.name in stamps},
+        stamps={
+            file.name: stamps[file.name]
+            for file in (*sources.files, *partitions)
+            if file.name in stamps
+        },
     )
 
 

@@ -17,7 +17,7 @@ from sparknlp_embed.store import registry
 from sparknlp_embed.store.artifacts import commit, damage_in_words, find_damage
 from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import point_to_features
-from sparknlp_embed.store.layout import TOKENIZER, table_file
+from sparknlp_embed.store.layout import TOKENIZER, numbers_in, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
 from sparknlp_embed.store.parts import read_surplus, stretches_of
@@ -104,7 +104,9 @@ class Features:
             log.warning(f"{damage_in_words(store, damage)} It will be rebuilt.")
         if not shared:
             return self._build(kind, build, self.staging / kind, 0)
-        number = stored.number + 1 if stored else 1
+        # Without its pointer, an earlier table stays until this one is there.
+        earlier = [stored.number] if stored else numbers_in(store.feature_folder(kind, 0).parent)
+        number = max(earlier, default=0) + 1
         manifest = self._build(kind, build, store.feature_folder(kind, number), number)
         point_to_features(store, kind, manifest)
         return manifest

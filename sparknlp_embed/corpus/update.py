@@ -156,7 +156,10 @@ def _update(
         vocabulary_tokens=pc.sum(counts.commonest["count"], min_count=0).as_py(),
     )
     check_vocabulary(summary, fewest_words)
-    for_queries = tokenizer.replacing(for_token_lists=summary.rows.are_token_lists)
+    for_queries = tokenizer
+    if summary.rows.are_token_lists:
+        words = counts.commonest["token"].to_pylist()
+        for_queries = tokenizer.replacing(for_token_lists=True).knowing(words)
     folder = _stage_folder(run, counts.commonest, for_queries)
     listed = stored.contents if stored else {}
     manifest = CorpusManifest(
@@ -180,7 +183,7 @@ def _update(
 
 def _modified(changes: Changes, source: InputFile) -> datetime | None:
     """When an input got its content."""
-    if (stamp := changes.inputs.stamps.get(source.name)) and stamp.since_ns:
+    if (stamp := changes.inputs.stamps.get(source.name)) and stamp.since_ns and not source.table:
         return datetime.fromtimestamp(stamp.since_ns / 1e9, UTC)
     old = changes.stored.files.get(source.name) if changes.stored else None
     return old.modified if old and old.fingerprint == source.fingerprint else datetime.now(UTC)

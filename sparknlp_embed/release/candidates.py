@@ -32,7 +32,7 @@ def candidate_corpus(run: Run, changes: Changes) -> CorpusManifest:
     corpus = changes.stored
     if corpus is None:
         return update_corpus(run, changes, FEWEST_WORDS)[0]
-    if frames := [source.name for source in changes.to_read if source.name in run.request.frames]:
+    if frames := [source.name for source in changes.to_read if source.table in run.request.frames]:
         raise _shared(f"other rows in {frames[0]}")
     if changes.damaged or covered(corpus.fingerprints, run.store.history().of(VECTORS).quarantine):
         problem = "is damaged" if changes.damaged else "still holds text that is in quarantine"

@@ -17,6 +17,11 @@ TABLE, DATAFRAME = "table:", "dataframe:"
 UNNAMED = f"{DATAFRAME}unnamed"
 
 
+def is_unit_of(name: str, table: str) -> bool:
+    """Whether `name` is the input `table`, or one of its partitions."""
+    return name == table or (name.startswith(f"{table}/") and "=" in name[len(table) :])
+
+
 def name_inputs(inputs: Inputs) -> dict[str, DataFrame | None]:
     """The name that a store knows each input by, with its DataFrame if it is one."""
     named: dict[str, DataFrame | None] = {}

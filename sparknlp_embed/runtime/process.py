@@ -18,7 +18,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from importlib import import_module
 
-from sparknlp_embed.errors import EmbedError, WorkerLostError
+from sparknlp_embed.errors import EmbedError, UnavailableError, WorkerLostError
 
 _LOG_LINES = 8
 _PR_SET_PDEATHSIG = 1
@@ -92,7 +92,8 @@ def _main() -> None:
     except (EmbedError, OSError) as error:
         lasting = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
         kind = EmbedError if lasting else WorkerLostError  # a full disk is not worth another try
-        pickle.dump(error if isinstance(error, EmbedError) else kind(str(error)), errors)
+        is_final = isinstance(error, EmbedError) and not isinstance(error, UnavailableError)
+        pickle.dump(error if is_final else kind(str(error)), errors)
     except Exception:
         traceback.print_exc()
         os._exit(1)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.machine import usable_cores
 from sparknlp_embed.runtime.devices import TASK_GPUS, requested_gpus
 from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.runtime.launch import (
@@ -16,7 +17,6 @@ from sparknlp_embed.runtime.launch import (
     in_barrier_tasks,
     is_local,
 )
-from sparknlp_embed.runtime.machine import usable_cores
 from sparknlp_embed.runtime.progress import is_verbose
 from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.runtime.task import WorkerSlot, check_gpu, start_worker
@@ -50,7 +50,7 @@ def choose_resources(
             workers = gpu_workers(context, workers if "workers" in given else None)
     cores = max(1, usable_cores() // workers)
     if context and on_cluster:
-        cores = int(context.getConf().get("spark.task.cpus", "1"))
+        cores = max(1, int(float(context.getConf().get("spark.task.cpus", "1"))))
     resources = Resources(workers, cores, gpu, in_tasks=on_cluster or workers > 1)
     if not on_cluster:
         _check_network(workers, settings.interface)
@@ -81,9 +81,13 @@ def gpu_workers(context: SparkContext, wanted: int | None) -> int:
         )
     if workers := wanted or gpus:
         return workers
+    is_standalone = str(context.master).startswith("spark://")  # which ignores --num-executors
+    options = (
+        "--total-executor-cores N --executor-cores N" if is_standalone else "--num-executors N"
+    )
     raise InputError(
         "the application does not say how many GPUs it has.\n"
-        "Submit with --num-executors N, or use --set training.workers=N"
+        f"Submit with {options}, or use --set training.workers=N"
     )
 
 

@@ -16,6 +16,7 @@ from sparknlp_embed.runtime.shuffle import task_count
 from sparknlp_embed.runtime.spark_errors import plain_errors
 from sparknlp_embed.runtime.spark_start import (
     active_context,
+    adopt_pyspark,
     interrupt_put_off,
     is_submitted,
     start_context,
@@ -48,7 +49,9 @@ class Cluster:
     def application(self) -> SparkContext:
         """For asking about Spark. It may have no executors yet."""
         context = self._session.sparkContext if self._session else active_context()
-        if context is None:
+        if context is not None:
+            adopt_pyspark()
+        else:
             with interrupt_put_off():  # until `stop` knows of the context
                 context = self._started = start_context(self._workers, self.runs_mllib)
         return context

@@ -11,17 +11,34 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from sparknlp_embed.errors import EmbedError
+from sparknlp_embed.errors import EmbedError, InputError
+from sparknlp_embed.machine import machine_bytes, usable_cores
+from sparknlp_embed.pickling import replace_old_cloudpickle
 from sparknlp_embed.runtime.launch import is_local
-from sparknlp_embed.runtime.machine import machine_bytes, usable_cores
 from sparknlp_embed.runtime.progress import is_verbose
 
 if TYPE_CHECKING:
     from pyspark import SparkConf, SparkContext
 
+_OLDEST, _TOO_NEW = (3, 5), (5, 0)
+
 
 def is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def is_on_yarn() -> bool:
+    """Whether this is the driver in YARN's cluster mode."""
+    return is_submitted() and "CONTAINER_ID" in os.environ
+
+
+def adopt_pyspark() -> None:
+    """Check and fit the PySpark that is here. `spark-submit` brings the cluster's own."""
+    from pyspark import __version__ as version
+
+    if not _OLDEST <= tuple(map(int, version.split(".")[:2])) < _TOO_NEW:
+        raise InputError(f"this is Spark {version}, and sparknlp-embed runs on Spark 3.5 and 4.")
+    replace_old_cloudpickle()
 
 
 def active_context() -> SparkContext | None:
@@ -32,6 +49,7 @@ def active_context() -> SparkContext | None:
 def start_context(workers: int, runs_mllib: bool) -> SparkContext:
     from pyspark import SparkConf, SparkContext
 
+    adopt_pyspark()
     # Rows reach Python as Arrow, so PySpark's conversions to pandas are never used.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
     if not is_submitted():
@@ -51,6 +69,14 @@ def start_context(workers: int, runs_mllib: bool) -> SparkContext:
     if local:
         context.pythonExec = sys.executable
     return context
+
+
+def release_java() -> None:
+    """Let `spark-submit` exit: Spark 3.5 leaves the timer of barrier tasks running."""
+    pyspark = sys.modules.get("pyspark")
+    if pyspark and pyspark.__version__.startswith("3.") and (java := pyspark.SparkContext._jvm):
+        tasks = getattr(getattr(java.org.apache.spark, "BarrierTaskContext$"), "MODULE$")
+        getattr(tasks, "org$apache$spark$BarrierTaskContext$$timer")().cancel()
 
 
 def _quieten(level: str) -> None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from sparknlp_embed.errors import UnavailableError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.threads import repeating
 
@@ -71,7 +72,9 @@ class Reporter:
         """Write the status every `seconds`, and a last time if the body succeeds."""
 
         def beat() -> None:
-            with suppress(OSError):  # if it goes on failing, the driver misses this worker
+            with suppress(
+                OSError, UnavailableError
+            ):  # if it goes on failing, the driver misses this worker
                 self._write(folder, rank)
 
         beat()

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from sparknlp_embed.errors import WorkerLostError
+from sparknlp_embed.errors import UnavailableError, WorkerLostError
 from sparknlp_embed.runtime.job_spec import JobSpec
 from sparknlp_embed.runtime.process import Cancel
 from sparknlp_embed.runtime.status import Status
@@ -29,7 +29,7 @@ class Watch:
         problems: list[str] = []
 
         def watch() -> None:
-            with suppress(OSError, ValueError):  # the workers report the store's own trouble
+            with suppress(OSError, ValueError, UnavailableError):  # the workers report that
                 if not problems and (problem := self.missing()):
                     problems.append(problem)
                     self._cancel()

@@ -11,8 +11,9 @@ from pyarrow import fs
 from sparknlp_embed.errors import DamagedError
 from sparknlp_embed.store.checksums import Checksums, checksums_here
 from sparknlp_embed.store.layout import MANIFEST, Store
-from sparknlp_embed.store.location import Location, in_threads, move_all
+from sparknlp_embed.store.location import Location, move_all
 from sparknlp_embed.store.manifests import Artifact, Contents, StoredFile
+from sparknlp_embed.threads import in_threads
 
 CONTENTS = "contents.json"  # written first, so that a commit that is killed can be cleared up
 
@@ -74,8 +75,8 @@ def find_damage(
         listed = {p: f for p, f in listed.items() if p.removeprefix(within).split("/")[0] in only}
     elif store.root.is_local and sum(file.size for file in listed.values()) <= _SMALL_BYTES:
         thorough = True
-    found = _infos(store, listed)
-    committed = (store.root / artifact.folder / MANIFEST).info().mtime_ns or 0
+    found = _infos(store, [*listed, manifest := f"{artifact.folder}/{MANIFEST}"])
+    committed = (found[manifest].mtime_ns or 0) if manifest in found else 0
     damage, suspects = {}, []
     for path, file in listed.items():
         if path not in found:
@@ -108,9 +109,11 @@ def damage_in_words(store: Store, damage: Mapping[str, str]) -> str:
 
 def _infos(store: Store, paths: Collection[str]) -> dict[str, fs.FileInfo]:
     """Each folder is listed once, since an object store answers for one file at a time."""
+    folders = list({path.rpartition("/")[0] for path in paths})
+    listings = in_threads(lambda folder: (store.root / folder).entries(), folders)
     return {
         f"{folder}/{entry.base_name}": entry
-        for folder in {path.rpartition("/")[0] for path in paths}
-        for entry in (store.root / folder).entries()
+        for folder, entries in zip(folders, listings, strict=True)
+        for entry in entries
         if entry.type == fs.FileType.File
     }

@@ -4,14 +4,15 @@ A file's checksum is the sum of the hashes of its blocks, so tasks that each rea
 can compute it between them.
 """
 
-import io
 import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any
 
 import mmh3
 
-from sparknlp_embed.store.location import Location, in_threads
+from sparknlp_embed.store.backends.streams import Seeking
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.threads import in_threads
 
 Checksums = Callable[[Sequence[Location]], list[str]]
 
@@ -21,24 +22,17 @@ _BLOCK_BYTES = 1 << 16
 _READ_BYTES = 1 << 22
 
 
-class Checksummed(io.RawIOBase):
+class Checksummed(Seeking):
     """A file that hashes each block which is read of it."""
 
     def __init__(self, stream: IO[bytes], size: int):
-        self._stream, self._size, self._place = stream, size, 0
+        super().__init__(size)
+        self._stream = stream
         self._hashes: dict[int, int] = {}  # by the place where the block starts
 
-    def readable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._place = offset + (0, self._place, self._size)[whence]
-        return self._place
-
-    def read(self, size: int = -1) -> bytes:
-        start = self._place
-        self._place = self._size if size < 0 else min(start + size, self._size)
-        return self._blocks(start, self._place)[start % _BLOCK_BYTES :][: self._place - start]
+    def read(self, size: int | None = -1) -> bytes:
+        start, stop = self.advance(size)
+        return self._blocks(start, stop)[start % _BLOCK_BYTES :][: stop - start]
 
     def share_of(self, span: range) -> int:
         """The sum for the blocks that start in `span`. Those that have not been read are now."""
@@ -51,7 +45,7 @@ class Checksummed(io.RawIOBase):
 
     def _blocks(self, start: int, stop: int) -> bytes:
         """Read and hash the whole blocks that hold these bytes."""
-        start, stop = start - start % _BLOCK_BYTES, min(stop + -stop % _BLOCK_BYTES, self._size)
+        start, stop = start - start % _BLOCK_BYTES, min(stop + -stop % _BLOCK_BYTES, self.size)
         self._stream.seek(start)
         content = memoryview(read := self._stream.read(stop - start))
         for place in range(start, stop, _BLOCK_BYTES):

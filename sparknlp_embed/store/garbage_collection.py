@@ -12,14 +12,14 @@ from sparknlp_embed.store.history import CLASSIFIER, VECTORS
 from sparknlp_embed.store.layout import FEATURES, MANIFEST, Store, numbered, numbers_in
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Contents, Pointer
+from sparknlp_embed.threads import in_threads
 
 
 def collect_garbage(store: Store) -> None:
     """Delete unused artifacts, outdated checkpoints and half-written files."""
     unused, folders = [*_unused_files(store)], [*_unused_folders(store)]
     store.lock.check()  # so what was just found is not another run's work in progress
-    for file in unused:
-        file.delete()
+    in_threads(Location.delete, unused)
     for folder in folders:
         _delete_artifact(store, folder)
 
@@ -28,8 +28,7 @@ def delete_old_parts(store: Store) -> None:
     """Call it after committing a corpus, or readers would see a replaced part's rows twice."""
     files = [*_unused_parts(store)]
     store.lock.check()
-    for file in files:
-        file.delete()
+    in_threads(Location.delete, files)
 
 
 def is_part_of_a_store(file: Location) -> bool:
@@ -87,9 +86,13 @@ def _unused_folders(store: Store) -> Iterator[Location]:
 
 
 def _all_but_two(folder: Location, pointer: Location) -> list[Location]:
-    """The one before the current stays, for a reader that has just followed the old pointer."""
+    """The one before the current stays, for a reader that has just followed the old pointer.
+
+    Without a pointer, only what was never finished goes.
+    """
     current = _pointed_to(pointer)
-    return [folder / numbered(n) for n in numbers_in(folder) if n not in (current - 1, current)]
+    others = [folder / numbered(n) for n in numbers_in(folder) if n not in (current - 1, current)]
+    return [each for each in others if current or not (each / MANIFEST).is_file()]
 
 
 def _pointed_to(pointer: Location) -> int:
@@ -111,8 +114,7 @@ def _delete_artifact(store: Store, folder: Location) -> None:
         return
     within = f"{store.relative(folder)}/"
     files = [store.root / path for path in _listed(store, folder) if path.startswith(within)]
-    for file in (*files, *folder.half_written()):
-        file.delete()
+    in_threads(Location.delete, [*files, *folder.half_written()])
     for parent in {file.parent for file in files} - {folder}:
         parent.delete_if_empty()
     for name in (MANIFEST, CONTENTS) if files else ():

@@ -1,16 +1,12 @@
 """A path or URI, with the few file operations that the product needs."""
 
-import math
 import os
 import re
-import shutil
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
@@ -19,15 +15,21 @@ from numpy.typing import NDArray
 from pyarrow import fs
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.backends import OBJECT_SCHEMES, backend_for
+from sparknlp_embed.store.backends.base import Backend
+from sparknlp_embed.store.backends.renaming import HALF_WRITTEN, draft_of
+from sparknlp_embed.threads import in_threads
 
 PathLike = str | os.PathLike[str]
 
-LARGEST_SERVER_COPY = 5 * 10**9  # S3 moves a file by copying it, and copies no more at once
+_ALIASES = {"s3a": "s3", "s3n": "s3", "gcs": "gs"}
+_READ_BYTES = 1 << 27  # which a remote file fetches as many ranges at once
+_PACKED = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "lz4": "lz4"}
 
 
 @dataclass(frozen=True, order=True)
 class Location:
-    """An absolute local path, or a URI that pyarrow can open."""
+    """An absolute local path, or the URI of an object store or of HDFS."""
 
     uri: str
 
@@ -36,20 +38,21 @@ class Location:
         text = os.fspath(path).removeprefix("file://")
         if not text:
             raise InputError("a path is empty. If it comes from a shell variable, that is not set.")
-        if re.match(r"s3[an]?://[^/]*:.*@", text):  # it would be logged, and stored in manifests
-            raise InputError(
-                "an S3 URI holds credentials. Give them as AWS_ACCESS_KEY_ID and "
-                "AWS_SECRET_ACCESS_KEY instead."
-            )
-        if "://" in text:
-            return cls(re.sub("^s3[an]://", "s3://", text).rstrip("/"))
-        return cls(os.path.normpath(Path(text).expanduser().absolute()))
+        scheme, is_uri, rest = text.partition("://")
+        if not is_uri:
+            return cls(os.path.normpath(Path(text).expanduser().absolute()))
+        scheme = _ALIASES.get(scheme.lower(), scheme.lower())
+        # They would be logged, and stored in manifests.
+        if re.match(r"[^/]*:.*@" if scheme == "s3" else r"[^/]*:[^/]*@", rest):
+            named = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY" if scheme == "s3" else "variables"
+            raise InputError(f"a URI holds credentials. Give them as {named} instead.")
+        return cls(f"{scheme}://{rest.rstrip('/')}")
 
     def __str__(self) -> str:
         return self.uri
 
     def __truediv__(self, name: str) -> Location:
-        return Location(f"{self.uri.rstrip('/')}/{name}")
+        return Location(f"{self.uri.removesuffix('/') if self.is_local else self.uri}/{name}")
 
     @property
     def name(self) -> str:
@@ -66,7 +69,7 @@ class Location:
     @property
     def is_object(self) -> bool:
         """On an object store a file appears whole or not at all, and folders need not be made."""
-        return self.uri.startswith(("s3://", "gs://"))
+        return self.uri.partition("://")[0] in OBJECT_SCHEMES
 
     def parents(self) -> list[Location]:
         """The folders above, nearest first, up to the root or the bucket."""
@@ -77,33 +80,45 @@ class Location:
         """The same for every path that leads here through symbolic links."""
         return Location(os.path.realpath(self.uri)) if self.is_local else self
 
-    def resolve(self) -> tuple[fs.FileSystem, str]:
-        """The file system, and this location's path on it."""
+    @property
+    def backend(self) -> Backend:
         if self.is_local:
-            return fs.LocalFileSystem(), self.uri
+            return backend_for("", "")
         scheme, _, rest = self.uri.partition("://")
-        authority, slash, path = rest.partition("/")
-        filesystem, root = _filesystem(f"{scheme}://{authority}")
-        return filesystem, root.rstrip("/") + slash + path
+        return backend_for(scheme, rest.partition("/")[0])
+
+    @property
+    def path(self) -> str:
+        """Its path within the `backend`."""
+        return self.uri if self.is_local else re.sub(r"^.*?://[^/]*", "", self.uri)
 
     def info(self) -> fs.FileInfo:
-        filesystem, path = self.resolve()
-        return filesystem.get_file_info(path)
+        return self.backend.info(self.path)
 
     def exists(self) -> bool:
         return self.info().type != fs.FileType.NotFound
 
     def is_file(self) -> bool:
-        return self.info().type == fs.FileType.File
+        return self.backend.is_file(self.path)
 
     def entries(self) -> list[fs.FileInfo]:
         """What this folder holds, in order of name; nothing if it does not exist."""
-        filesystem, path = self.resolve()
-        entries = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
+        entries = self.backend.entries(self.path)
         try:
             return sorted(entries, key=lambda entry: entry.base_name)
         except UnicodeDecodeError as error:
             raise InputError(f"the name {error.object!r} in {self} is not UTF-8.") from None
+
+    def tree(self) -> dict[Location, list[fs.FileInfo]]:
+        """The `entries` of this folder and of all below that hold a file, in a few requests."""
+        tree: dict[Location, dict[str, fs.FileInfo]] = defaultdict(dict)
+        for path, entry in self._files_below().items():
+            location = self / path
+            while location != self and location.name not in tree[location.parent]:
+                tree[location.parent][location.name] = entry
+                location = location.parent
+                entry = fs.FileInfo(location.path, fs.FileType.Directory)
+        return {folder: [own[name] for name in sorted(own)] for folder, own in tree.items()}
 
     def broken_links(self) -> list[Location]:
         """The links in this folder that lead nowhere, which `entries` leaves out."""
@@ -117,61 +132,64 @@ class Location:
 
     def walk(self) -> list[str]:
         """The paths of all files below this folder, relative to it."""
-        paths = []
-        for entry in self.entries():
-            if entry.type == fs.FileType.Directory:
-                paths += [f"{entry.base_name}/{path}" for path in (self / entry.base_name).walk()]
-            else:
-                paths.append(entry.base_name)
-        return paths
+        return sorted(self._files_below())
+
+    def _files_below(self) -> dict[str, fs.FileInfo]:
+        start = len(self.path.strip("/"))
+        files = self.backend.files_below(self.path)
+        return {file.path.strip("/")[start:].lstrip("/"): file for file in files}
 
     def half_written(self) -> list[Location]:
-        """What `write_blocks` has left in this folder when it was killed."""
-        return [file for file in self.children() if re.match(r"\.[0-9a-f]{32}-", file.name)]
+        """What a write has left in this folder when it was killed."""
+        return [file for file in self.children() if HALF_WRITTEN.fullmatch(file.name)]
 
     def make_folder(self) -> None:
-        filesystem, path = self.resolve()
-        filesystem.create_dir(path)
+        self.backend.make_folder(self.path)
 
     def open(self) -> pa.NativeFile:
-        filesystem, path = self.resolve()
-        return filesystem.open_input_file(path)
+        return self.backend.open(self.path)
 
-    def create(self, compression: str | None = None) -> pa.NativeFile:
-        if not self.is_object:
-            self.parent.make_folder()
-        filesystem, path = self.resolve()
-        return filesystem.open_output_stream(path, compression=compression)
+    def create(self) -> pa.NativeFile:
+        return self.backend.create(self.path)
 
     def read_bytes(self) -> bytes:
-        while True:
-            with self.open() as file:
-                content = file.read()
-            # An object's size and content take two requests, and it may be replaced in between.
-            if not self.is_object or self.info().size == len(content):
-                return content
+        return self.backend.read(self.path)[0]
+
+    def read_tagged(self) -> tuple[str, str | None]:
+        """A small file's text, and a tag for this state of it; None if there is no file."""
+        try:
+            content, tag = self.backend.read(self.path)
+        except FileNotFoundError:
+            return "", None
+        return content.decode(errors="replace"), tag
+
+    def write_if(self, text: str, tag: str | None) -> str | None:
+        """Write `text` if the file still has `tag`. Gives the new tag, or None if it had not."""
+        return self.backend.replace(self.path, text.encode(), tag)
 
     def write_text(self, text: str) -> None:
-        if not self.is_object:
+        if self.is_local:
             self.write_blocks([text.encode()])
-            return
-        with self.create() as file:
-            file.write(text.encode())
+        else:
+            self.backend.write(self.path, text.encode())
 
     def write_blocks(self, blocks: Iterable[bytes]) -> None:
-        """Create or replace the file in one step: a reader sees the old content or the new."""
-        if self.info().type == fs.FileType.Unknown:  # a pipe or a device must not be replaced
+        """Create or replace the file in one step: a reader sees the old content or the new.
+
+        It is compressed if its name says so.
+        """
+        if self.is_local and self.info().type == fs.FileType.Unknown:  # a pipe or a device
             with Path(self.uri).open("wb") as stream:
                 stream.writelines(blocks)
             return
-        partial = self.real().parent / f".{uuid4().hex}-{self.name}"
+        draft, packing = Location(draft_of(self.real().uri)), _PACKED.get(self.name.split(".")[-1])
         try:
-            with partial.create(compression="detect") as file:
+            with pa.output_stream(draft.create(), packing) as file:
                 for block in blocks:
                     file.write(block)
-            partial.move_to(self.real())
+            draft.move_to(self.real())
         finally:
-            partial.delete()
+            draft.delete()
 
     def read_table(
         self, columns: list[str] | None = None, row_groups: list[int] | None = None
@@ -188,53 +206,33 @@ class Location:
     def read_array(self, rows: int | None = None) -> NDArray[Any]:
         """A `.npy` file's array, or only its first `rows`."""
         with self.open() as file:
-            if rows is None:
-                return np.load(file)
             np.lib.format.read_magic(file)
-            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-            shape = min(rows, shape[0]), *shape[1:]
-            return np.frombuffer(file.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
+            shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+            assert not is_fortran  # as `write_array` sees to
+            array = np.empty(shape if rows is None else (min(rows, shape[0]), *shape[1:]), dtype)
+            content = array.reshape(-1).view(np.uint8)
+            for start in range(0, len(content), _READ_BYTES):
+                piece = content[start : start + _READ_BYTES]
+                piece[:] = np.frombuffer(file.read_buffer(len(piece)), np.uint8, len(piece))
+            return array
 
     def write_array(self, array: NDArray[Any], durable: bool = False) -> None:
         with self.create() as file:
             np.save(file, np.ascontiguousarray(array), allow_pickle=False)
         if durable:
             for location in (self, self.parent):
-                location._flush()
+                location.backend.flush(location.path)
 
     def move_to(self, target: Location) -> None:
         """Move a finished file into place, so that it would survive a power cut."""
-        filesystem, path = self.resolve()
-        if not self.is_object:
-            target.parent.make_folder()
-        elif (self.info().size or 0) > LARGEST_SERVER_COPY:
-            with self.open() as source, target.create() as copy:
-                shutil.copyfileobj(source, copy, 1 << 26)
-            self.delete()
-            return
-        self._flush()
-        filesystem.move(path, target.resolve()[1])
-        target.parent._flush()
+        self.backend.move(self.path, target.path)
 
     def delete(self) -> None:
-        filesystem, path = self.resolve()
-        kind = self.info().type
-        if kind == fs.FileType.Directory:
-            filesystem.delete_dir(path)
-        elif kind == fs.FileType.File:
-            filesystem.delete_file(path)
+        self.backend.delete(self.path)
 
     def delete_if_empty(self) -> None:
-        if not self.entries():
+        if not self.is_object and not self.entries():
             self.delete()
-
-    def _flush(self) -> None:
-        if self.is_local:
-            descriptor = os.open(self.uri, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
 
 
 def parquet_options(schema: pa.Schema) -> dict[str, Any]:
@@ -245,25 +243,6 @@ def parquet_options(schema: pa.Schema) -> dict[str, Any]:
     }
 
 
-def in_threads[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Each item's result. An object store is slow for one file, and as fast for many at once."""
-    with ThreadPoolExecutor(16) as pool:
-        return list(pool.map(work, items))
-
-
 def move_all(moves: Sequence[tuple[Location, Location]]) -> None:
     """Move each file to the target that it is paired with."""
     in_threads(lambda move: move[0].move_to(move[1]), moves)
-
-
-@cache
-def _filesystem(root: str) -> tuple[fs.FileSystem, str]:
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    try:
-        if endpoint and root.startswith("s3://"):  # so that Amazon is never asked for the region
-            region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
-            server = fs.S3FileSystem(endpoint_override=endpoint, region=region or "us-east-1")
-            return server, root.removeprefix("s3://")
-        return fs.FileSystem.from_uri(root)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"cannot open {root}: {error}") from None

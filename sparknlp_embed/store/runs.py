@@ -8,9 +8,10 @@ from pydantic import ConfigDict
 
 from sparknlp_embed.errors import DamagedError
 from sparknlp_embed.store.layout import Store
-from sparknlp_embed.store.location import Location, in_threads
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Manifest
 from sparknlp_embed.store.version_records import Check, Drift, Repeated
+from sparknlp_embed.threads import in_threads
 
 LAST_RUN, METRICS = "last_run.json", "metrics.prom"
 Outcome = Literal["running", "published", "unchanged", "done", "held_back", "failed"]

@@ -3,7 +3,7 @@
 import socket
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.runtime.machine import machine_bytes
+from sparknlp_embed.machine import machine_bytes
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.plan import Plan
 

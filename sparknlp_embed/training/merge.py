@@ -112,4 +112,5 @@ class _Replica:
     def _parts(self, changes: Changes) -> Iterator[tuple[Changes, Tensor]]:
         for start in range(0, len(changes), self._size):
             part = changes[start : start + self._size]
-            yield part, tf.constant(part["row"])
+            # A GPU's kernels count a table's numbers in the type of the index.
+            yield part, tf.constant(part["row"].astype(np.int64))

@@ -145,6 +145,7 @@ def test_svd_refuses_what_will_not_fit_and_pads_a_tiny_vocabulary(build, spark, 
         Vectors.load(store).most_similar("alone")
 
 
+@pytest.mark.cluster
 def test_glove_on_two_horovod_workers(spark, tmp_path):
     # GloVe learns nothing from empty cells, so topics must meet now and then to be told apart.
     corpus = write_lines(tmp_path / "a.txt", clustered_lines(20_000, topics=20, words=50, strays=4))

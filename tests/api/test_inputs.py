@@ -39,7 +39,8 @@ def test_token_lists_stay_as_written_in_tables_queries_and_exports(tmp_path, spa
     assert embed.Tfidf.load(store).most_similar("olive oil", top=1)[0][0] in map(
         str, range(0, 40, 2)
     )
-    assert len(embed.Encoder.load(store).sequences([ITEMS[:2], "SKU-17"])[0]) == 2
+    both, oil, sku = embed.Encoder.load(store).sequences([ITEMS[:2], *ITEMS[:2]])
+    assert both == oil + sku and 1 not in both
     embed.embed(store, tmp_path / "embedded", path, spark=spark)
     assert pq.read_table(tmp_path / "embedded")["known_tokens"].to_pylist()[:2] == [7, 6]
     for name in "a.vec", "a.npy":
@@ -92,10 +93,11 @@ def test_a_table_has_nested_fields_and_lists_too(tmp_path, spark):
         embed.prepare(tmp_path / "b", frame, Settings(input={"text_column": "review"}), spark=spark)
 
 
-def test_a_text_column_is_not_ignored_for_plain_text(tmp_path, spark):
+@pytest.mark.parametrize("name", ["body", "text"])
+def test_a_text_column_is_not_ignored_for_plain_text(tmp_path, spark, name):
     path = write_lines(tmp_path / "a.txt", ["fine soup"])
-    with pytest.raises(InputError, match=r'text_column is "body", but .*a\.txt is plain text'):
-        embed.prepare(tmp_path / "a", path, Settings(input={"text_column": "body"}), spark=spark)
+    with pytest.raises(InputError, match=rf'text_column is "{name}", but .*a\.txt is plain text'):
+        embed.prepare(tmp_path / "a", path, Settings(input={"text_column": name}), spark=spark)
 
 
 def test_overlong_tokens_are_counted_and_left_out(tmp_path, spark):

@@ -69,6 +69,7 @@ def test_a_vocabulary_of_one_word_leaves_the_store_as_it_was(spark, store):
     assert snapshot(store) == before
 
 
+@pytest.mark.cluster
 def test_two_workers_are_repeatable_and_one_may_have_no_batches(spark, tmp_path):
     corpus = write_lines(tmp_path / "a.txt", clustered_lines(1000, topics=4))  # a single unit
     settings = Settings(training={"workers": 2, "epochs": 3, "sample": 0})

@@ -35,6 +35,7 @@ COMMANDS = {
     "workers.py mllib {prepared} pairs.txt --workers 2": r"\| Partitions",
     "gpu.py {prepared} pairs.txt analogies.txt --epochs 1": r"\| tensorflow \| \S+CPU",
     "queries.py {trained} analogies.txt --words 2000": r"similar STORE King",
+    "remote.py --folders 20 --megabytes 1": r"from S3",
     "zipf_corpus.py zipf.txt --words 100": r"^$",
 }
 
@@ -84,6 +85,7 @@ def script_and_experiment(line):
 @pytest.mark.parametrize("line", COMMANDS, ids=script_and_experiment)
 def test_a_script_runs(line, inputs, request, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     monkeypatch.setenv("KERAS_BACKEND", "tensorflow")
     stores = {name: request.getfixturevalue(name) for name in re.findall(r"{(\w+)}", line)}
     script, *arguments = (word.format(**stores) for word in line.split())

@@ -9,7 +9,6 @@ import time
 import numpy as np
 import psutil
 import pytest
-from pyarrow.fs import FileSelector
 
 from sparknlp_embed import (
     Cooccurrence,
@@ -74,8 +73,7 @@ def test_the_whole_pipeline_with_input_and_store_on_s3(
     assert cluster_purity(vectors.words, vectors.matrix) > 0.98
     for table in (Tfidf, Cooccurrence):
         assert (table.load(store).matrix() != table.load(reference).matrix()).nnz == 0
-    server, root = Location(store).resolve()
-    files = [e.path for e in server.get_file_info(FileSelector(root, recursive=True)) if e.is_file]
+    files = Location(store).walk()
     assert files and not [path for path in files if re.search("checkpoints|_staging", path)]
     assert train(store, settings=Settings(training={"workers": 2}))["version"] == 1
 

@@ -17,14 +17,31 @@ import pytest
 
 from sparknlp_embed import Vectors, info
 from tests.corpora import cluster_purity, clustered_lines, write_lines
+from tests.end_to_end.sparks import OTHER_SPARKS, spark_submit
 from tests.processes import BIN, ROOT, WITHOUT_CHECKOUT, borrowed_environment, run, survivors
 
 
-def submit(job, *arguments, **options):
-    return run("spark-submit", "--master", "local[2]", ROOT / "jobs" / job, *arguments, **options)
+@pytest.fixture(
+    params=["newest", *(pytest.param(r, marks=pytest.mark.cluster) for r in OTHER_SPARKS)]
+)
+def submit(request):
+    """Submits a job to each release of Spark in turn."""
+
+    def submit(job, *arguments, **options):
+        command = [
+            *spark_submit(request.param),
+            "--master",
+            "local[2]",
+            "--conf",
+            "spark.ui.enabled=false",
+            ROOT / "jobs" / job,
+        ]
+        return run(*command, *arguments, **options)
+
+    return submit
 
 
-def test_spark_submit_trains_with_two_horovod_workers(clustered_corpus, tmp_path):
+def test_spark_submit_trains_with_two_horovod_workers(submit, clustered_corpus, tmp_path):
     store = tmp_path / "store"
     settings = ["--set", "training.workers=2", "--set", "training.epochs=8"]
     done = submit("train_embeddings.py", "--input", clustered_corpus, "--output", store, *settings)
@@ -36,7 +53,7 @@ def test_spark_submit_trains_with_two_horovod_workers(clustered_corpus, tmp_path
 
 
 @pytest.mark.cluster
-def test_the_prepare_job_and_then_the_run_job(clustered_corpus, trained_store, tmp_path):
+def test_the_prepare_job_and_then_the_run_job(submit, clustered_corpus, trained_store, tmp_path):
     submit("prepare_corpus.py", "--input", clustered_corpus, "--output", tmp_path)
     assert (info(tmp_path)["tokens"], info(tmp_path)["version"]) == (150_000, None)
     assert "corpus is up to date" in submit("run_pipeline.py", "--output", tmp_path).stdout
@@ -44,7 +61,7 @@ def test_the_prepare_job_and_then_the_run_job(clustered_corpus, trained_store, t
 
 
 @pytest.mark.cluster
-def test_the_features_job_and_then_the_transform_job(clustered_corpus, tmp_path):
+def test_the_features_job_and_then_the_transform_job(submit, clustered_corpus, tmp_path):
     store, new = tmp_path / "store", tmp_path / "new"
     submit("build_features.py", "--input", clustered_corpus, "--output", store)
     submit("transform_documents.py", store, "--input", clustered_corpus, "--output", new)
@@ -52,7 +69,7 @@ def test_the_features_job_and_then_the_transform_job(clustered_corpus, tmp_path)
 
 
 @pytest.mark.cluster
-def test_the_nightly_job_passes_exit_status_3_on(trained_store, tmp_path):
+def test_the_nightly_job_passes_exit_status_3_on(submit, trained_store, tmp_path):
     store = shutil.copytree(trained_store, tmp_path / "store")
     words = " ".join(clustered_lines()).split()
     random.Random(0).shuffle(words)
@@ -64,9 +81,23 @@ def test_the_nightly_job_passes_exit_status_3_on(trained_store, tmp_path):
     assert (info(store)["version"], info(store)["documents"]) == (1, 6000)
 
 
-def test_spark_submit_passes_exit_status_2_on(tmp_path):
+def test_spark_submit_passes_exit_status_2_on(submit, tmp_path):
     done = submit("run_pipeline.py", "--input", "nope", "--output", "s", cwd=tmp_path, status=2)
     assert "nope does not exist" in done.stdout and "Traceback" not in done.stdout + done.stderr
+
+
+@pytest.mark.cluster
+def test_a_missing_table_is_named(submit, tmp_path):
+    done = submit(
+        "prepare_corpus.py", "--input", "table:nope", "--output", "s", cwd=tmp_path, status=2
+    )
+    assert "cannot read table:nope" in done.stdout and "Traceback" not in done.stdout
+
+
+@pytest.mark.cluster
+def test_the_shuffle_sends_each_table_to_its_partition(submit):
+    """It calls Java classes that have no public name."""
+    assert "[[0, 3, 6], [1, 4], [2, 5]]" in submit(Path(__file__).with_name("shuffling.py")).stdout
 
 
 @pytest.mark.cluster

@@ -17,14 +17,13 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pyarrow import fs
-
 import sparknlp_embed as embed
 from sparknlp_embed import Settings
 from sparknlp_embed.errors import HeldBackError
 from sparknlp_embed.store.location import Location
 from tests.corpora import labelled_rows, phrase_lines, shuffled_lines, write_lines, write_rows
-from tests.object_store import object_store
+from tests.servers.clouds import client_variables, seaweedfs
+from tests.servers.proxy import reserve_port
 
 HOME = Path("/tmp/sparknlp-embed-released")
 S3_STORE = "s3://corpus/released"
@@ -99,11 +98,13 @@ def main(archive):
     write_inputs()
     weed = Path(sys.prefix) / "seaweedfs" / "bin" / "weed"
     # The server comes first: tasks get its address from the environment that Java started with.
-    with TemporaryDirectory() as folder, object_store(weed, Path(folder), "corpus"):
+    reserved = {scheme: reserve_port() for scheme in ("s3", "gs", "abfss")}
+    os.environ |= client_variables(reserved)
+    with TemporaryDirectory() as folder, seaweedfs(weed, Path(folder), reserved["s3"]):
         found = {"folder": fill(str(HOME / "folder")), "s3": fill(S3_STORE)}
-        server, path = Location(S3_STORE).resolve()
-        (HOME / "s3").mkdir()
-        fs.copy_files(path, str(HOME / "s3"), source_filesystem=server)
+        for path in Location(S3_STORE).walk():
+            with Location(str(HOME / "s3" / path)).create() as file:
+                file.write((Location(S3_STORE) / path).read_bytes())
     (HOME / "answers.json").write_text(json.dumps(found, indent=1))
     with tarfile.open(archive, "w:xz") as packed:
         packed.add(HOME, ".")

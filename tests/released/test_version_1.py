@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from pyarrow import fs
 
 import sparknlp_embed as embed
 from sparknlp_embed.errors import HeldBackError
@@ -66,9 +65,8 @@ def assert_has(found, expected):
 
 
 def files_of(store):
-    server, path = Location(store).resolve()
-    entries = server.get_file_info(fs.FileSelector(path, recursive=True))
-    return {entry.path: (entry.size, entry.mtime_ns) for entry in entries if entry.is_file}
+    entries = Location(store).backend.files_below(Location(store).path)
+    return {entry.path: (entry.size, entry.mtime_ns) for entry in entries}
 
 
 def ids(store):

@@ -70,3 +70,12 @@ def test_an_unclear_request_for_gpus_is_refused(conf, error):
 def test_dynamic_allocation_is_refused():
     with pytest.raises(InputError, match=r"dynamicAllocation\.enabled=false"):
         check_slots(context({"spark.dynamicAllocation.enabled": "True"}), 2, 1)
+
+
+def test_a_standalone_cluster_is_asked_for_cores_and_a_task_may_have_half_of_one(monkeypatch):
+    with pytest.raises(InputError, match="--total-executor-cores"):
+        resources.gpu_workers(context(GPUS | {"master": "spark://127.0.0.1:7077"}), None)
+    for check in ("check_slots", "in_barrier_tasks"):
+        monkeypatch.setattr(resources, check, Mock())
+    cluster = Mock(application=context({"spark.task.cpus": "0.5"}))
+    assert resources.choose_resources(TrainingSettings(), set(), cluster).cores == 1

@@ -2,8 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from sparknlp_embed import machine
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.runtime import machine, watch
+from sparknlp_embed.runtime import watch
 from sparknlp_embed.runtime.devices import gpu_environment
 from sparknlp_embed.runtime.rendezvous import find_interface
 from sparknlp_embed.runtime.status import Status
@@ -75,9 +76,8 @@ def test_a_worker_sees_only_its_own_gpu(monkeypatch, visible, address, seen):
 
 def test_workers_that_share_a_container_must_fit_it_together(planned, monkeypatch, tmp_path):
     plan, _ = planned(["a b"])
-    (tmp_path / "none").write_text("max\n")
-    (tmp_path / "limit").write_text("2500000000\n")
-    monkeypatch.setattr(machine, "_CONTAINER_LIMITS", [tmp_path / "none", tmp_path / "limit"])
+    (tmp_path / "memory.max").write_text("2500000000\n")
+    monkeypatch.setattr(machine, "_GROUPS", tmp_path)
     memory.check_memory(plan, 1, None)
     with pytest.raises(InputError, match=r"has 2\.5 GB for 3 worker"):
         memory.check_memory(plan, 3, None)

@@ -6,8 +6,8 @@ from sparknlp_embed.classifiers.examples import Examples
 from sparknlp_embed.classifiers.split import TRAINING
 from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.machine import machine_bytes
 from sparknlp_embed.runtime.job_spec import JobSpec, Resources
-from sparknlp_embed.runtime.machine import machine_bytes
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.memory import GIGABYTE
 from sparknlp_embed.training.plan import Units

@@ -91,6 +91,11 @@ def checked_block(file: InputFile, rows: ParsedRows) -> TextBlock:
     )
 
 
+def failed_block(file: InputFile, error: Exception) -> TextBlock:
+    """For a run that goes on without a file which it cannot read."""
+    return replace(checked_block(file, ParsedRows()), error=str(error))
+
+
 def _without_faults(rows: ParsedRows) -> ParsedRows:
     texts = rows.texts if isinstance(rows.texts, list) else rows.texts.to_pylist()
     cells = zip(*filter(None, [texts, rows.ids, rows.labels]), strict=True)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sparknlp_embed.machine import usable_cores
 from sparknlp_embed.store.location import Location
 
 _MOST_THREADS = 8  # each holds one file in memory
@@ -23,7 +23,7 @@ def nearest_documents(
     """The `top` documents' ids and cosines, among those that share a term with the query."""
     query = np.zeros(term_ids.max() + 2)  # the last 0 stands for every higher id
     query[term_ids] = weights / np.linalg.norm(weights)
-    with ThreadPoolExecutor(min(_MOST_THREADS, pa.cpu_count())) as pool:
+    with ThreadPoolExecutor(min(_MOST_THREADS, usable_cores())) as pool:
         best = pool.map(lambda file: _nearest(file, query, other_than, top), files)
         return sorted((pair for pairs in best for pair in pairs), key=lambda pair: -pair[1])[:top]
 

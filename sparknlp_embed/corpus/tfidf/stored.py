@@ -15,6 +15,7 @@ from sparknlp_embed.config.features import TfidfSettings
 from sparknlp_embed.corpus.tfidf.nearest import nearest_documents
 from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, weigh
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.machine import usable_cores
 from sparknlp_embed.store.features import current_features, feature_tables, table_files
 from sparknlp_embed.store.layout import Store, read_tokenizer
 from sparknlp_embed.store.location import Location
@@ -73,13 +74,6 @@ class Tfidf:
         """The `terms` table, in no particular order."""
         return pa.concat_tables(file.read_table() for file in table_files(self.tables["terms"]))
 
-    @cached_property
-    def _text_tokenizer(self) -> Tokenizer:
-        """In a query of token lists, `olive oil` may be one token."""
-        if not self.tokenizer.for_token_lists or self.settings.ngrams > 1:
-            return self.tokenizer
-        return self.tokenizer.knowing(self.terms["token"].to_pylist())
-
     def document_ids(self) -> list[str]:
         """The id of each row of `matrix`."""
         return self._read(["document_id"])["document_id"].to_pylist()
@@ -91,7 +85,7 @@ class Tfidf:
 
     def transform(self, texts: Sequence[Text], values: Values = "weights") -> csr_matrix:
         """New texts, weighed by the stored terms and idf."""
-        columns = self.weigh(self._text_tokenizer.encode(texts))
+        columns = self.weigh(self.tokenizer.encode(texts))
         return self._sparse(*(pa.chunked_array([columns[name]]) for name in ("term_ids", values)))
 
     def weigh(self, tokens: Tokenized) -> dict[str, pa.ListArray]:
@@ -139,7 +133,7 @@ class Tfidf:
         query = (
             self._stored(document_id)
             if document_id is not None
-            else self.weigh(self._text_tokenizer.encode([text]))
+            else self.weigh(self.tokenizer.encode([text]))
         )
         ids, weights = (query[name][0].values.to_numpy() for name in ("term_ids", "weights"))
         if not len(ids):
@@ -157,7 +151,7 @@ class Tfidf:
         )
 
     def _read(self, columns: list[str]) -> pa.Table:
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        with ThreadPoolExecutor(usable_cores()) as pool:
             files = table_files(self.tables["tfidf"])
             return pa.concat_tables(pool.map(lambda file: file.read_table(columns), files))
 

@@ -2,6 +2,7 @@
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.packed import UNPACKING_ERRORS, compression_of, unpacked
 
 _MOST_BYTES = 200_000_000
 
@@ -12,9 +13,8 @@ def read_lines(file: Location) -> list[str]:
         raise InputError(f"{file} {'is not a file' if file.exists() else 'does not exist'}.")
     if file.info().size > _MOST_BYTES:
         raise InputError(f"{file} is over {_MOST_BYTES:,} bytes, too large for a list of words.")
-    filesystem, path = file.resolve()
     try:
-        with filesystem.open_input_stream(path) as stream:
+        with file.open() as source, unpacked(source, compression_of(file.name)) as stream:
             return [line.decode("utf-8-sig") for line in stream.read().splitlines()]
-    except (UnicodeError, OSError) as error:
+    except (UnicodeError, ValueError, *UNPACKING_ERRORS) as error:
         raise InputError(f"cannot read {file} as UTF-8 text: {error}") from None

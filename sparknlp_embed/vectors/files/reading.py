@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.packed import COMPRESSIONS, UNPACKING_ERRORS, members_of, unpacked
+from sparknlp_embed.store.packed import UNPACKING_ERRORS, compression_of, members_of, unpacked
 from sparknlp_embed.vectors.files.rows import (
     ParsedBlock,
     VectorBlock,
@@ -145,7 +145,7 @@ def _opened(file: Location) -> Iterator[IO[bytes]]:
         raise InputError(
             f"the vector file {file} {'is not a file' if file.exists() else 'does not exist'}."
         )
-    compression = COMPRESSIONS.get(file.name.lower().rpartition(".")[2])
+    compression = compression_of(file.name)
     try:
         with file.open() as source:
             if compression == "zip":

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.machine import usable_cores
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.threads import made_ahead
 
@@ -49,7 +50,7 @@ def text_blocks(
     file: Location, chunks: Iterable[bytes], dimensions: int, first_line: int, limit: int | None
 ) -> Iterator[ParsedBlock]:
     """Parse lines of a word and its numbers into a block for each chunk, on several threads."""
-    jobs, threads = _lines(file, chunks, first_line, limit), min(pa.cpu_count(), _THREADS)
+    jobs, threads = _lines(file, chunks, first_line, limit), min(usable_cores(), _THREADS)
     return made_ahead(lambda job: _parse_lines(*job, dimensions), jobs, threads)
 
 

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.checksums import checksum_of
-from sparknlp_embed.store.location import Location, in_threads
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.migrations import Content
 from sparknlp_embed.store.migrations.version_2.old_store import OldStore
+from sparknlp_embed.threads import in_threads
 
 _LISTS_AS_TEXT = {"lists": "text"}  # version 1 knew no other way
 

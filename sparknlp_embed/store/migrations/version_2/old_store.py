@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sparknlp_embed.store.checksums import checksum_of
-from sparknlp_embed.store.location import Location, in_threads
+from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.migrations import Content
+from sparknlp_embed.threads import in_threads
 
 FEATURES = ("tfidf", "cooccurrence", "sequences")
 _PART_TABLES = ("documents", "dictionary", "counts", "rejected")
