@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sparknlp_embed.api.info import info
 from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.corpus.changes import find_changes
+from sparknlp_embed.corpus.finding_changes import find_changes
 from sparknlp_embed.corpus.tables import Features
 from sparknlp_embed.corpus.update import update_corpus
 from sparknlp_embed.release.candidates import candidate_corpus, check_candidate

@@ -8,7 +8,7 @@ from sparknlp_embed.config.corpus import FileFormat, InputSettings, TextSettings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.checksums import UNREAD
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.packed import COMPRESSIONS
+from sparknlp_embed.store.packed import compression_of
 from sparknlp_embed.store.provenance import Fingerprint
 
 _FORMATS: dict[str, FileFormat] = {
@@ -60,9 +60,8 @@ class InputFile:
     def as_named(self, name: str) -> InputFile:
         """With the format and the compression that a file's `name` gives."""
         _, *suffixes = name.rpartition("/")[2].lower().split(".")
-        compression = (
-            COMPRESSIONS[suffixes.pop()] if {*suffixes[-1:]} & COMPRESSIONS.keys() else None
-        )
+        if compression := compression_of(suffixes[-1]) if suffixes else None:
+            suffixes.pop()
         while suffixes and not suffixes[-1][:1].isalpha():  # as in reviews.csv.2024-01-31
             suffixes.pop()
         ending, settings = suffixes[-1] if suffixes else "txt", self.settings

@@ -10,7 +10,8 @@ from importlib import import_module
 import pyarrow.compute as pc
 
 from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.corpus.changes import Changes, Night, find_changes
+from sparknlp_embed.corpus.changes import Changes, Night
+from sparknlp_embed.corpus.finding_changes import find_changes
 from sparknlp_embed.corpus.tables import Features
 from sparknlp_embed.corpus.update import update_corpus
 from sparknlp_embed.errors import DamagedError, HeldBackError, InputError

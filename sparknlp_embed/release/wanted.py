@@ -6,7 +6,8 @@ from typing import Any
 
 from sparknlp_embed.config.section import Shapes, is_same
 from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.corpus.changes import Changes, Night, find_changes
+from sparknlp_embed.corpus.changes import Changes, Night
+from sparknlp_embed.corpus.finding_changes import find_changes
 from sparknlp_embed.errors import DamagedError
 from sparknlp_embed.release.decide import Decision, Wanted, decide, version_to_retry
 from sparknlp_embed.release.gate import size_check

@@ -10,7 +10,7 @@ from typing import IO, cast
 import pyarrow as pa
 
 # By the ending of a file's name.
-COMPRESSIONS = {
+_COMPRESSIONS = {
     **dict.fromkeys(["gz", "gzip"], "gzip"),
     **dict.fromkeys(["zst", "zstd"], "zstd"),
     **{name: name for name in ("bz2", "xz", "lz4", "zip")},
@@ -28,7 +28,7 @@ _EXTRAS = re.compile(r"(?i)(.*/)?((?!\./)[._][^=/]*/.*|[._][^/]*|(readme|licen[c
 
 
 def compression_of(name: str) -> str | None:
-    return COMPRESSIONS.get(name.lower().rpartition(".")[2])
+    return _COMPRESSIONS.get(name.lower().rpartition(".")[2])
 
 
 def unpacked(stream: pa.NativeFile, compression: str | None) -> IO[bytes]:
