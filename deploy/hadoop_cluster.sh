@@ -1,18 +1,20 @@
 #!/usr/bin/env bash
 # Run HDFS and YARN on this machine's loopback, from Apache's own jars, until it is interrupted.
-# Usage: deploy/hadoop_cluster.sh [--hdfs-only] [--environment ARCHIVE] FOLDER
+# Usage: deploy/hadoop_cluster.sh [--hdfs-only] [--kerberos] [--environment ARCHIVE] FOLDER
 #
 # It starts a NameNode, two DataNodes, a ResourceManager and two NodeManagers. FOLDER gets their logs, and:
 #   submit     spark-submit in cluster mode. Jobs run in ARCHIVE, or else in the python3 on the path
 #   hdfs       Hadoop's `hdfs dfs`, as in: FOLDER/hdfs -put corpus /
 #   variables  for a shell to source, so that other programs find the cluster
+# With --kerberos it also starts a KDC, and those three files sign in as the user `client`.
 # The jars are kept in HADOOP_JARS, or else in FOLDER. Spark is that of the spark-submit on the path.
 set -euo pipefail
 
-yarn=yes archive=
+yarn=yes archive= kerberos=
 while (($# > 1)); do
   case $1 in
     --hdfs-only) yarn= ;;
+    --kerberos) kerberos=yes ;;
     --environment) archive=$(realpath "$2") && shift ;;
     *) break ;;
   esac
@@ -62,18 +64,6 @@ configure() {
   } >"$folder/conf/$file.xml"
 }
 
-configure core-site "fs.defaultFS=hdfs://$master:8020" "hadoop.tmp.dir=$folder/\${node}"
-configure hdfs-site dfs.replication=2 "dfs.namenode.http-address=$master:9870" \
-  dfs.namenode.datanode.registration.ip-hostname-check=false dfs.namenode.safemode.extension=0 \
-  dfs.datanode.{,http.,ipc.}address=127.0.0.1:0 dfs.datanode.hostname=localhost
-configure yarn-site "yarn.resourcemanager.hostname=$master" "yarn.nodemanager.hostname=\${address}" \
-  yarn.resourcemanager.scheduler.class=org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler \
-  yarn.scheduler.fair.{assignmultiple,user-as-default-queue}=false \
-  yarn.nodemanager.resource.{memory-mb=65536,cpu-vcores=16} \
-  yarn.scheduler.maximum-allocation-{mb=65536,vcores=16} yarn.nodemanager.{p,v}mem-check-enabled=false \
-  yarn.nodemanager.disk-health-checker.enable=false "yarn.nodemanager.log-dirs=$folder/\${node}/logs" \
-  "yarn.nodemanager.admin-env=SPARK_LOCAL_IP=\${address},SPARK_LOCAL_HOSTNAME=\${address}" \
-  yarn.nm.liveness-monitor.expiry-interval-ms=20000
 cat >"$folder/conf/log4j.properties" <<'END'
 log4j.rootLogger=${level}, console
 log4j.appender.console=org.apache.log4j.ConsoleAppender
@@ -105,6 +95,21 @@ await() {
   done
 }
 
+secure_core=() secure_hdfs=() secure_yarn=() variables=()
+[ -z "$kerberos" ] || . "$(dirname "$0")/hadoop_kerberos.sh"
+configure core-site "fs.defaultFS=hdfs://$master:8020" "hadoop.tmp.dir=$folder/\${node}" "${secure_core[@]}"
+configure hdfs-site dfs.replication=2 "dfs.namenode.http-address=$master:9870" \
+  dfs.namenode.datanode.registration.ip-hostname-check=false dfs.namenode.safemode.extension=0 \
+  dfs.datanode.{,http.,ipc.}address=127.0.0.1:0 dfs.datanode.hostname=localhost "${secure_hdfs[@]}"
+configure yarn-site "yarn.resourcemanager.hostname=$master" "yarn.nodemanager.hostname=\${address}" \
+  yarn.resourcemanager.scheduler.class=org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler \
+  yarn.scheduler.fair.{assignmultiple,user-as-default-queue}=false \
+  yarn.nodemanager.resource.{memory-mb=65536,cpu-vcores=16} \
+  yarn.scheduler.maximum-allocation-{mb=65536,vcores=16} yarn.nodemanager.{p,v}mem-check-enabled=false \
+  yarn.nodemanager.disk-health-checker.enable=false "yarn.nodemanager.log-dirs=$folder/\${node}/logs" \
+  "yarn.nodemanager.admin-env=SPARK_LOCAL_IP=\${address},SPARK_LOCAL_HOSTNAME=\${address}" \
+  yarn.nm.liveness-monitor.expiry-interval-ms=20000 "${secure_yarn[@]}"
+
 [ -d "$folder/namenode" ] || "${hadoop[@]}" -Dlevel=WARN -Dnode=namenode \
   org.apache.hadoop.hdfs.server.namenode.NameNode -format >"$folder/format.log" 2>&1
 start namenode "$master" hdfs.server.namenode.NameNode
@@ -119,17 +124,17 @@ for node in 1 2; do
   [ -z "$yarn" ] || await "nodemanager-$node" "Registered with ResourceManager"
 done
 
-printf '#!/usr/bin/env bash\nexec %s-Dlevel=ERROR org.apache.hadoop.fs.FsShell "$@"\n' \
-  "$(printf '%q ' "${hadoop[@]}")" >"$folder/hdfs"
+printf '#!/usr/bin/env bash\n. %q\nexec %s-Dlevel=ERROR org.apache.hadoop.fs.FsShell "$@"\n' \
+  "$folder/variables" "$(printf '%q ' "${hadoop[@]}")" >"$folder/hdfs"
 cat >"$folder/conf/spark-defaults.conf" <<END
 spark.ui.enabled false
 spark.yarn.jars local:$spark_home/jars/*
 END
 printf 'export %s=%q\n' HADOOP_CONF_DIR "$folder/conf" SPARK_CONF_DIR "$folder/conf" \
-  SPARK_LOCAL_IP "$master" >"$folder/variables"
+  SPARK_LOCAL_IP "$master" "${variables[@]}" >"$folder/variables"
 python=(--conf "spark.pyspark.python=$(command -v python3)")
 if [ "$archive" ]; then
-  "${hadoop[@]}" -Dlevel=ERROR org.apache.hadoop.fs.FsShell -Ddfs.replication=1 -put -f "$archive" /
+  bash "$folder/hdfs" -Ddfs.replication=1 -put -f "$archive" /
   python=(--archives "hdfs:///${archive##*/}#environment" --conf spark.pyspark.python=./environment/bin/python)
 fi
 cat >"$folder/submit" <<END

@@ -1,7 +1,7 @@
 """Looking at a run's inputs, to find how they differ from the corpus."""
 
 import logging
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Set
 
 from sparknlp_embed.corpus.changes import Changes, Night
 from sparknlp_embed.corpus.choosing_tokenizer import choose_tokenizer
@@ -9,7 +9,7 @@ from sparknlp_embed.corpus.listing import NothingThereError
 from sparknlp_embed.corpus.preflight import check_has_words, check_text_column, unreadable
 from sparknlp_embed.corpus.revision import under_new_rules
 from sparknlp_embed.corpus.sources import Sources, open_sources
-from sparknlp_embed.corpus.survey import Survey, nothing_left, survey
+from sparknlp_embed.corpus.survey import nothing_left, survey
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.inputs import DATAFRAME, UNNAMED, is_unit_of
 from sparknlp_embed.runtime.request import Request
@@ -18,7 +18,7 @@ from sparknlp_embed.store.artifacts import damage_in_words, find_damage
 from sparknlp_embed.store.corpora import part_paths
 from sparknlp_embed.store.history import VECTORS, Quarantined, covered
 from sparknlp_embed.store.layout import Store
-from sparknlp_embed.store.manifests import CorpusManifest
+from sparknlp_embed.store.manifests import CorpusManifest, Stamp
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ def find_changes(
         stored, absent | inputs.in_flight, quarantine
     )
     absent -= quarantined.keys()
-    _check_unnamed(stored, inputs)
+    _check_unnamed(stored, stamps.files, sources)
     changes = Changes(
         stored=stored,
         inputs=inputs,
@@ -140,14 +140,13 @@ def _unread_in_quarantine(
     )
 
 
-def _check_unnamed(stored: CorpusManifest | None, inputs: Survey) -> None:
+def _check_unnamed(
+    stored: CorpusManifest | None, stamps: Mapping[str, Stamp], sources: Sources
+) -> None:
     """Another DataFrame without a name might be meant to add, or to replace."""
-    old = (
-        {n: f.checksum for n, f in stored.fingerprints.items() if is_unit_of(n, UNNAMED)}
-        if stored
-        else {}
-    )
-    new = {n: unit.checksum for n, unit in inputs.usable.items() if unit.table == UNNAMED}
+    seen = {**stamps, **(stored.fingerprints if stored else {})}  # also outside the window
+    old = {name: unit.checksum for name, unit in seen.items() if is_unit_of(name, UNNAMED)}
+    new = {unit.name: unit.checksum for unit in sources.tables if unit.table == UNNAMED}
     if old and new and old != new:
         raise InputError(
             "the store already holds a different DataFrame that was given no name.\n"

@@ -18,13 +18,13 @@ from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.backends import OBJECT_SCHEMES, backend_for
 from sparknlp_embed.store.backends.base import Backend
 from sparknlp_embed.store.backends.renaming import HALF_WRITTEN, draft_of
+from sparknlp_embed.store.packed import packing
 from sparknlp_embed.threads import in_threads
 
 PathLike = str | os.PathLike[str]
 
 _ALIASES = {"s3a": "s3", "s3n": "s3", "gcs": "gs"}
 _READ_BYTES = 1 << 27  # which a remote file fetches as many ranges at once
-_PACKED = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "lz4": "lz4"}
 
 
 @dataclass(frozen=True, order=True)
@@ -182,9 +182,9 @@ class Location:
             with Path(self.uri).open("wb") as stream:
                 stream.writelines(blocks)
             return
-        draft, packing = Location(draft_of(self.real().uri)), _PACKED.get(self.name.split(".")[-1])
+        draft = Location(draft_of(self.real().uri))
         try:
-            with pa.output_stream(draft.create(), packing) as file:
+            with packing(draft.create(), self.name) as file:
                 for block in blocks:
                     file.write(block)
             draft.move_to(self.real())

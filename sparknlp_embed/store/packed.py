@@ -1,10 +1,12 @@
-"""Reading compressed files and zip archives."""
+"""Reading and writing compressed files and zip archives."""
 
 import lzma
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from compression import zstd
+from contextlib import contextmanager
 from typing import IO, cast
 
 import pyarrow as pa
@@ -38,6 +40,25 @@ def unpacked(stream: pa.NativeFile, compression: str | None) -> IO[bytes]:
     if compression == "xz":
         return cast(IO[bytes], lzma.open(stream))
     return pa.input_stream(stream, compression, buffer_size=1 << 20)
+
+
+@contextmanager
+def packing(file: pa.NativeFile, name: str) -> Iterator[IO[bytes]]:
+    """A stream into `file` that compresses as `name` says. Both are closed afterwards."""
+    compression = compression_of(name)
+    with file:
+        if compression == "zip":
+            with (
+                zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+                archive.open(name.rpartition(".")[0], "w", force_zip64=True) as member,
+            ):
+                yield member
+        elif compression == "xz":
+            with lzma.open(file, "wb") as stream:
+                yield cast(IO[bytes], stream)
+        else:
+            with pa.output_stream(file, compression) as stream:
+                yield stream
 
 
 def members_of(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

@@ -7,7 +7,12 @@ import pytest
 
 from sparknlp_embed import Tfidf, Vectors, features, info, rollback, verify, versions
 from sparknlp_embed.errors import DamagedError
+from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.writing import writing
 from tests.corpora import snapshot, word_counts
+
+KINDS = "tfidf", "cooccurrence"
 
 
 def cut_short(file):
@@ -85,6 +90,17 @@ def test_a_damaged_table_is_refused_by_readers_and_rebuilt(nights, spark):
         Tfidf.load(nights.store)
     features(nights.store, spark=spark)
     assert Tfidf.load(nights.store).matrix().shape == (2000, tfidf.columns)
+
+
+def test_nothing_is_deleted_for_lack_of_a_pointer(nights, spark):
+    features(nights.store, spark=spark)
+    store = Store(Location.parse(nights.store))
+    for pointer in store.corpus_pointer, store.version_pointer, *map(store.feature_pointer, KINDS):
+        assert pointer.exists()
+        pointer.delete()
+    before = {*nights.store.rglob("*")}
+    with writing(store):
+        assert before <= {*nights.store.rglob("*")}
 
 
 @pytest.mark.parametrize("path", ["registry/words/*", "history.json"])

@@ -29,3 +29,18 @@ def test_the_values_of_a_column_are_added_windowed_and_kept_apart(tmp_path, spar
     assert word_counts(embed.prepare(store, spark=spark)) == counts
     with pytest.raises(InputError, match=r"no column \"month\" for input\.partition_column"):
         prepare(rows, partition_column="month")
+
+
+def test_an_unnamed_frame_stays_the_same_as_its_partitions_leave_the_window(tmp_path, spark):
+    store, rows = tmp_path / "store", [(TODAY - timedelta(days), f"d{days}") for days in (1, 4, 9)]
+
+    def prepare(rows, days):
+        frame = spark.createDataFrame(rows, "day date, text string").coalesce(1)
+        reading = {"partition_column": "day", "window_days": days}
+        settings = Settings(input=reading, vocabulary={"min_count": 1})
+        return word_counts(embed.prepare(store, frame, settings, spark=spark))
+
+    assert prepare(rows, 6) == {"d1": 1, "d4": 1}
+    assert prepare(rows, 2) == {"d1": 1}
+    with pytest.raises(InputError, match="different DataFrame"):
+        prepare(rows[:1], 2)

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+import keras
 import ml_dtypes
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from sparknlp_embed.training import merge
 from sparknlp_embed.training.agreement import agree, change_type
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.merge import MergingCommunicator
+from sparknlp_embed.training.optimizer import Table
 from sparknlp_embed.training.schedule import Schedule
 from tests.corpora import cluster_purity, clustered_lines
 
@@ -89,3 +91,13 @@ def test_traffic_follows_the_rows_touched_and_not_the_vocabulary(planned):
     plan, _ = planned(clustered_lines(), workers=2, epochs=1)
     small, large = (simulate(replace(plan, words=words))[1].traffic for words in (300, 100_000))
     assert small.bytes == large.bytes > 0
+
+
+def test_rows_are_indexed_in_64_bits():
+    """A GPU's kernels count a table's numbers in that type, and there may be over 2**31."""
+    table = Table(
+        keras.Variable(np.zeros((3, 2), "float32")), keras.Variable(np.ones(3, "float32"))
+    )
+    replica = merge._Replica(table)
+    ((_, rows),) = replica._parts(replica.changes(np.array([2, 0])))
+    assert (rows.dtype.name, rows.numpy().tolist()) == ("int64", [2, 0])

@@ -25,7 +25,11 @@ matrices = arrays(
 )
 
 
-@given(matrices, st.sampled_from(list(FORMATS)), st.sampled_from(["a", "a.gz", "a.bz2"]))
+@given(
+    matrices,
+    st.sampled_from(list(FORMATS)),
+    st.sampled_from(["a", "a.gz", "a.bz2", "a.xz"]),
+)
 def test_gensim_reads_an_export_exactly(tmp_path, matrix, file_format, name):
     Vectors(WORDS, matrix, Tokenizer()).export(tmp_path / name, file_format)
     loaded = KeyedVectors.load_word2vec_format(tmp_path / name, **FORMATS[file_format])

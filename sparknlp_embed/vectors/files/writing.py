@@ -3,10 +3,7 @@
 import logging
 import os
 import re
-import tempfile
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -48,8 +45,10 @@ def write_file(
     """Write vectors in `file_format`, or else in the format that the file's name suggests."""
     target = Location.parse(path)
     file_format = file_format or format_of(target)
-    if target.name.endswith((".GZ", ".BZ2", ".ZST", ".xz", ".7z", ".tgz")):
-        raise InputError(f"cannot pack {target.name}. End its name in .gz, .bz2, .zst or .zip.")
+    if target.name.endswith((".7z", ".tgz")):
+        raise InputError(
+            f"cannot pack {target.name}. End its name in .gz, .bz2, .zst, .xz or .zip."
+        )
     if file_format in ("keras", "matrix"):
         raise InputError(
             f'write {file_format} with sparknlp_embed.export(source, file, "{file_format}").'
@@ -64,7 +63,7 @@ def write_file(
             f'there is no format "{file_format}". Use {", ".join(_CONTENTS)} or projector.'
         )
     for file, blocks in files.items():
-        write_output(file, _zipped(file, blocks) if file.name.lower().endswith(".zip") else blocks)
+        write_output(file, blocks)
 
 
 def write_output(file: Location, blocks: Iterable[bytes]) -> None:
@@ -141,14 +140,3 @@ def check_words(words: Sequence[str], file_format: str) -> None:
         log.warning(
             f"{len(spaced):,} word(s) hold a space, as {spaced[0]!r} does. Some tools fail on that."
         )
-
-
-def _zipped(file: Location, blocks: Iterable[bytes]) -> Iterator[bytes]:
-    with tempfile.TemporaryFile() as packed:
-        with (
-            zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-            archive.open(file.name[:-4], "w", force_zip64=True) as member,
-        ):
-            member.writelines(blocks)
-        packed.seek(0)
-        yield from iter(partial(packed.read, 1 << 24), b"")
