@@ -18,6 +18,8 @@ def score(words: list[str], matrix: np.ndarray, sets: list[Path]) -> dict[str, f
     for path in sets:
         lines = path.read_text(encoding="utf-8").lower().splitlines()
         rows = [line.split() for line in lines if line.strip() and line[0] not in "#:"]
+        rows = rows[rows[0][-1] == "score" :]  # a header
+        rows = [row for row in rows if len(row) == len(rows[0])]  # a phrase has no vector
         measure = _similarity if len(rows[0]) == 3 else _analogy
         scores[path.stem] = measure(rows, index, unit)
     return scores

@@ -55,4 +55,4 @@ def simulate(plan: Plan) -> tuple[np.ndarray, Communicator]:
 
     with ThreadPoolExecutor(plan.workers) as pool:
         list(pool.map(work, range(plan.workers)))
-    return word_vectors(models[0]), teams[0]
+    return word_vectors(models[0], plan.words), teams[0]

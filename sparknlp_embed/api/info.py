@@ -27,6 +27,7 @@ def info(source: PathLike) -> dict[str, Any]:
         summary = version.corpus
         tables = {name: store.version_folder(version.version) / name for name in TABLES}
         seconds = {"train": version.seconds}
+        seconds |= {"subwords": version.subword_seconds} if version.subword_seconds else {}
     elif not corpus and models:
         nothing: dict[str, Any] = {"version": None, "documents": 0, "tokens": 0, "rejected": {}}
         return nothing | {"tables": {}, "classifiers": classifiers, "seconds": {}}

@@ -16,7 +16,7 @@ from sparknlp_embed.store import schemas
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location, PathLike
 from sparknlp_embed.store.parts import Documents
-from sparknlp_embed.store.versions import vector_column, write_lookup
+from sparknlp_embed.store.versions import vector_column
 from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.vectors.loading import is_vector_file, load_folder
 from sparknlp_embed.vectors.vectors import Vectors, Weighting
@@ -62,7 +62,7 @@ def embed(
         embedder = _Embedder(known.folder, known.documents, weighting)
     else:  # so that the file is parsed once, and only the driver needs it
         embedder = _Embedder(table.staging / "model", 0, weighting)
-        write_lookup(embedder.model, pa.table({"token": vectors.words}), vectors.matrix)
+        vectors.write_lookup(embedder.model)
     return table.write(vectors.text_tokenizer, embedder, spark)
 
 
@@ -77,6 +77,6 @@ class _Embedder:
         return Vectors(*load_folder(self.model, Tokenizer(), documents=self.documents))
 
     def __call__(self, part: Documents) -> Iterator[pa.Table]:
-        matrix, known = self._vectors.embed_tokens(part.tokens, self.weighting)
-        columns = [part.places["document_id"], vector_column(matrix), part.tokens.lengths, known]
+        matrix, *counts = self._vectors.embed_tokens(part.tokens, self.weighting)
+        columns = [part.places["document_id"], vector_column(matrix), part.tokens.lengths, *counts]
         yield pa.table(columns, schema=schemas.EMBEDDINGS)

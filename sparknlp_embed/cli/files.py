@@ -10,12 +10,23 @@ from sparknlp_embed.cli.pipeline import Name
 from sparknlp_embed.cli.queries import Source
 
 Limit = Annotated[int | None, Option(min=1, help="Only this many of the first, commonest words.")]
-Format = Literal["word2vec", "word2vec-binary", "glove", "fasttext", "projector", "keras", "matrix"]
+Format = Literal[
+    "word2vec",
+    "word2vec-binary",
+    "glove",
+    "fasttext",
+    "fasttext-binary",
+    "projector",
+    "keras",
+    "matrix",
+]
 
 
 def import_(
     store: Annotated[str, Argument(metavar="STORE")],
-    file: Annotated[str, Argument(metavar="FILE", help="word2vec, GloVe or fastText's .vec.")],
+    file: Annotated[
+        str, Argument(metavar="FILE", help="word2vec, GloVe or fastText's .vec or .bin.")
+    ],
     limit: Limit = None,
     name: Name = None,
     as_json: AsJson = False,

@@ -28,6 +28,12 @@ class TrainingSettings(Section):
     """Words whose share of the corpus is above this are subsampled. 0 keeps them all."""
     x_max: Annotated[float, Shapes.OBJECTIVE] = Field(default=10, gt=0, le=1e12)
     """GloVe gives a cell its full weight from this co-occurrence up."""
+    subwords: Annotated[bool | None, Shapes.OBJECTIVE] = None
+    """Give every word, known or not, a vector from its character n-grams too. By default it is on,
+    except for token lists."""
+    add_outputs: Annotated[bool | None, Shapes.OBJECTIVE] = None
+    """Publish the sum of a word's input and output rows, for `skipgram` and `cbow`, and not the
+    input row alone. By default it is on only for token lists."""
     initial_vectors: File | None = None
     """A vector file or a store from which training starts, instead of from random numbers."""
     hold_out: bool = True

@@ -19,6 +19,7 @@ from sparknlp_embed.store.corpora import part_paths
 from sparknlp_embed.store.history import VECTORS, Quarantined, covered
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.manifests import CorpusManifest, Stamp
+from sparknlp_embed.store.provenance import Fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -143,8 +144,11 @@ def _unread_in_quarantine(
 def _check_unnamed(
     stored: CorpusManifest | None, stamps: Mapping[str, Stamp], sources: Sources
 ) -> None:
-    """Another DataFrame without a name might be meant to add, or to replace."""
-    seen = {**stamps, **(stored.fingerprints if stored else {})}  # also outside the window
+    """Another DataFrame without a name might be meant to add, or to replace.
+
+    The stamps also have the partitions that are outside the window.
+    """
+    seen: dict[str, Stamp | Fingerprint] = {**stamps, **(stored.fingerprints if stored else {})}
     old = {name: unit.checksum for name, unit in seen.items() if is_unit_of(name, UNNAMED)}
     new = {unit.name: unit.checksum for unit in sources.tables if unit.table == UNNAMED}
     if old and new and old != new:

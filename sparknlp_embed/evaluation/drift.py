@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparknlp_embed.store.version_records import Drift
-from sparknlp_embed.vectors.neighbours import nearest
+from sparknlp_embed.vectors.neighbours import nearest, unit_rows
 from sparknlp_embed.vectors.vectors import Vectors
 
 COMMONEST = 10_000
@@ -17,6 +17,7 @@ class Comparison:
         rows = np.flatnonzero(old_rows >= 0)[:COMMONEST]
         rows = rows[old.matrix[old_rows[rows]].any(axis=1)]
         self.words = [new.words[row] for row in rows]
+        self._subwords = old.subwords, new.subwords
         self._old, self._new = old.unit(old_rows[rows]), new.unit(rows)
         self.cosines = np.zeros(0, np.float32)  # of each word's two vectors, if dimensions agree
         if self._old.shape == self._new.shape:
@@ -29,7 +30,22 @@ class Comparison:
 
     def drift(self, version: int) -> Drift:
         cosine = float(self.cosines.mean()) if len(self.cosines) else None
-        return Drift(version=version, cosine=cosine, neighbour_overlap=self._overlap())
+        return Drift(
+            version=version,
+            cosine=cosine,
+            neighbour_overlap=self._overlap(),
+            unknown_cosine=self._unknown_cosine(),
+        )
+
+    def _unknown_cosine(self) -> float | None:
+        """The mean for some words that have a letter doubled, if the two tables are alike."""
+        old, new = self._subwords
+        if not (old and new and self.words) or old.table.shape != new.table.shape:
+            return None
+        typos = [word[0] + word for word in self.words[:: -(-len(self.words) // _PROBES)]]
+        before, after = (unit_rows(subwords.vectors(typos)) for subwords in (old, new))
+        cosines = np.einsum("wd,wd->w", before, after)[before.any(axis=1)]
+        return float(cosines.mean()) if len(cosines) else None
 
     def _overlap(self) -> float | None:
         """The share of the ten nearest neighbours that both versions have, for some words."""

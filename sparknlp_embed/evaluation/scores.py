@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sparknlp_embed.evaluation.sets import EvaluationSet, read_sets
 from sparknlp_embed.store.location import PathLike
 from sparknlp_embed.store.version_records import Score
+from sparknlp_embed.vectors.neighbours import unit_rows
 from sparknlp_embed.vectors.vectors import Vectors
 
 EVALUATED_WORDS = 300_000  # as in gensim
@@ -23,16 +24,21 @@ class Answers:
     questions: EvaluationSet
     known: NDArray[np.bool_]
     values: NDArray[np.float64]  # a pair's cosine, or 1 for a right answer
+    spelled: NDArray[np.bool_]  # whether a known question has a vector from spelling alone
 
     @classmethod
     def of(cls, vectors: Vectors, questions: EvaluationSet) -> Answers:
         """Answer `questions` with `vectors`, ignoring letter case."""
         words = [word for question in questions.questions for word in question.words]
         rows, first_spellings = _rows_ignoring_case(vectors, words)
-        rows = rows.reshape(len(questions.questions), -1)
-        known, values = rows.min(axis=1) >= 0, np.zeros(len(rows))
-        asked = rows[known]
-        first, second, *others = map(vectors.unit, asked.T)
+        looked_up = vectors.lookup(words)
+        matrix = np.where(rows[:, None] >= 0, vectors.matrix[rows], looked_up.matrix)
+        shape = len(questions.questions), -1
+        rows, is_spelled = rows.reshape(shape), ((rows < 0) & looked_up.is_spelled).reshape(shape)
+        is_spelled[:, 3:] = False  # an analogy's answer is sought in the vocabulary
+        known, values = ((rows >= 0) | is_spelled).all(axis=1), np.zeros(len(rows))
+        asked, units = rows[known], unit_rows(matrix).reshape(*rows.shape, -1)[known]
+        first, second, *others = units.swapaxes(0, 1)
         if not others:
             values[known] = np.einsum("qd,qd->q", first, second)
         elif known.any():
@@ -42,7 +48,7 @@ class Answers:
             found = first_spellings[nearest]
             best = (found[:, :, None] != asked[:, None, :3]).all(axis=2).argmax(axis=1)
             values[known] = found[np.arange(len(found)), best] == asked[:, 3]
-        return cls(questions, known, values)
+        return cls(questions, known, values, known & is_spelled.any(axis=1))
 
     def score(self, among: NDArray[np.bool_] | None = None) -> Score:
         """Accuracy or Spearman's correlation, on all questions or those that `among` marks."""
@@ -51,6 +57,7 @@ class Answers:
         return Score(
             questions=asked,
             known=known,
+            spelled=int((among & self.spelled).sum()),
             coverage=known / asked,
             score=self._measure(among & self.known),
             score_all=self._measure(among),
@@ -98,7 +105,10 @@ def compare(versions: Sequence[Vectors], questions: EvaluationSet) -> list[Score
     """Each version's score, on the questions that all of them know."""
     answers = [Answers.of(vectors, questions) for vectors in versions]
     known = np.logical_and.reduce([version.known for version in answers])
-    return [Answers(questions, known, version.values * known).score() for version in answers]
+    return [
+        Answers(questions, known, each.values * known, each.spelled & known).score()
+        for each in answers
+    ]
 
 
 def _rows_ignoring_case(

@@ -22,7 +22,7 @@ from sparknlp_embed.store.version_records import Repeated
 from sparknlp_embed.text.repeats import Repeats, find_repeats
 from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.text.word_index import WordIndex
-from sparknlp_embed.vectors.loading import load_folder
+from sparknlp_embed.vectors.loading import load_for_the_gate
 from sparknlp_embed.vectors.vectors import Vectors
 
 SHOWN_PASSAGES = 5
@@ -81,10 +81,9 @@ class Measured:
 
 @dataclass(frozen=True)
 class Profiler:
-    """Measures parts by the commonest `words` of the model in `folder`, if there is one."""
+    """Measures parts by the commonest words of the model in `folder`, if there is one."""
 
     folder: Location | None
-    words: int
     bounds_repeats: bool
 
     @cached_property
@@ -92,7 +91,7 @@ class Profiler:
         if self.folder is None:
             vectors = Vectors([" "], np.zeros((1, 1), np.float32), Tokenizer())  # no token is that
         else:
-            vectors = Vectors(*load_folder(self.folder, Tokenizer(), self.words))
+            vectors = Vectors(*load_for_the_gate(self.folder))
         return vectors, WordIndex(pa.chunked_array([vectors.words], pa.string()))
 
     def measure(self, root: Location, part: str, cuts: Mapping[str, NDArray[np.int64]]) -> Measured:

@@ -13,7 +13,6 @@ from sparknlp_embed.store.manifests import PartRecord, RowCounts
 from sparknlp_embed.store.version_records import Check, Drift, VersionManifest
 from sparknlp_embed.vectors.vectors import Vectors
 
-GATE_WORDS = 100_000  # the commonest; the driver never holds a whole model
 FEWEST_TOKENS = 5_000  # a version of fewer has learned them by heart, and nothing else
 
 _ERRORS = 4  # standard errors; a smaller difference may be chance
@@ -26,7 +25,8 @@ class Version:
     """A version as the gate sees it."""
 
     manifest: VersionManifest
-    vectors: Vectors  # of the `GATE_WORDS`
+    vectors: Vectors  # of the `GATE_WORDS`, as they are published
+    trained: Vectors  # and as training left them, which the loss is of
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Gate:
                 baseline, new, drift if baseline is current else None, text
             )
         else:
-            sample = Sample.draw(current.vectors, text.root, text.new, new.manifest.held_out)
+            sample = Sample.draw(current.trained, text.root, text.new, new.manifest.held_out)
             yield self._loss(current, new, sample, new.manifest.held_out)
         for questions in self.sets:
             yield self._score(current, new, questions)
@@ -76,14 +76,14 @@ class Gate:
             return
         # On text that it has been trained on, and no other, the old version would always win.
         parts = text.known if held_out and text.known else text.known + text.new
-        yield self._loss(old, new, Sample.draw(old.vectors, text.root, parts, held_out), held_out)
+        yield self._loss(old, new, Sample.draw(old.trained, text.root, parts, held_out), held_out)
         if drift:
             yield self._drift(before, after, drift)
         else:
             yield skipped("drift", "the current version was imported")
 
     def _loss(self, old: Version, new: Version, sample: Sample, held_out: bool) -> Check:
-        losses = sample.losses([old.vectors, new.vectors])
+        losses = sample.losses([old.trained, new.trained])
         if losses is None:
             return _not_made("loss", "the versions share too little text", old)
         (before, after), allowed = losses.mean(axis=1).tolist(), self._settings.max_loss_increase
@@ -105,8 +105,11 @@ class Gate:
         limit = getattr(self._settings, setting)
         if drift.cosine is None:
             return Check(name="drift", passed=False, limit=limit, detail="no word is in both")
-        detail = f"a mean cosine of {drift.cosine:.3f} (gate.{setting} is {limit:g})"
-        passed = drift.cosine >= limit
+        detail, passed = f"a mean cosine of {drift.cosine:.3f}", drift.cosine >= limit
+        if drift.unknown_cosine is not None:
+            detail += f", and {drift.unknown_cosine:.3f} for unknown words"
+            passed &= drift.unknown_cosine >= limit
+        detail += f" (gate.{setting} is {limit:g})"
         return Check(name="drift", passed=passed, value=drift.cosine, limit=limit, detail=detail)
 
     def _score(self, old: Version, new: Version, questions: EvaluationSet) -> Check:

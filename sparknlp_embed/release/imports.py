@@ -28,6 +28,8 @@ def commit_import(
     ids, unknown = assign_ids(store, words, staging), pa.nulls(len(words), pa.int64())
     vocabulary = pa.table([ids, words, unknown, unknown], schema=schemas.VOCABULARY)
     write_model(folder, vocabulary, vectors.matrix, [])
+    if vectors.subwords:
+        vectors.subwords.write(folder)
     settings = Settings.model_validate({"training": {"dimensions": vectors.matrix.shape[1]}})
     corpus = CorpusSummary(
         number=0,
@@ -43,6 +45,7 @@ def commit_import(
         corpus=corpus,
         training=settings.training,
         seconds=time.perf_counter() - start,
+        buckets=len(vectors.subwords.table) if vectors.subwords else 0,
         imported=file.uri,
     )
     write_report(folder / REPORT, store.root.name, vectors, manifest)

@@ -16,7 +16,7 @@ from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.corpus.messages import LISTED_FILES
 from sparknlp_embed.errors import printable
 from sparknlp_embed.evaluation.text_profile import SHOWN_PASSAGES, Measured, Profile, Profiler, Sums
-from sparknlp_embed.release.gate import FEWEST_TOKENS, GATE_WORDS, skipped
+from sparknlp_embed.release.gate import FEWEST_TOKENS, skipped
 from sparknlp_embed.release.publishing import set_aside_error
 from sparknlp_embed.release.text_checks import (
     ORDINARY,
@@ -127,7 +127,7 @@ class Screening:
         can_judge = corpus and corpus.text == settings.text and corpus.rows.tokens >= FEWEST_TOKENS
         folder = self._run.store.root / baseline.folder if baseline and can_judge else None
         rows = corpus.rows if corpus else RowCounts.total([record.rows for record in new.values()])
-        return Profiler(folder, GATE_WORDS, bounds_repeats(settings.training, settings.text, rows))
+        return Profiler(folder, bounds_repeats(settings.training, settings.text, rows))
 
     def _measure(
         self,

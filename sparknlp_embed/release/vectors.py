@@ -19,7 +19,7 @@ from sparknlp_embed.evaluation.drift import Comparison
 from sparknlp_embed.evaluation.report import write_report
 from sparknlp_embed.evaluation.scores import scores_of
 from sparknlp_embed.release.decide import Decision, Wanted
-from sparknlp_embed.release.gate import GATE_WORDS, Gate, Text, Version, finite_check
+from sparknlp_embed.release.gate import Gate, Text, Version, finite_check
 from sparknlp_embed.release.publishing import (
     held_back_error,
     record,
@@ -30,6 +30,7 @@ from sparknlp_embed.release.screening import Screening
 from sparknlp_embed.release.wanted import decide_vectors, find_baseline, wanted_vectors
 from sparknlp_embed.runtime.resources import choose_resources
 from sparknlp_embed.runtime.run import Run
+from sparknlp_embed.store.artifacts import require_whole
 from sparknlp_embed.store.corpora import first_rejected
 from sparknlp_embed.store.history import VECTORS, covered
 from sparknlp_embed.store.layout import REPORT, Store, read_tokenizer
@@ -37,12 +38,12 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest
 from sparknlp_embed.store.pointers import reserve_number
 from sparknlp_embed.store.version_records import Check, VersionManifest
-from sparknlp_embed.store.versions import commit_version, read_words
+from sparknlp_embed.store.versions import GATE_MATRIX, GATE_WORDS, commit_version, read_words
 from sparknlp_embed.training.driver import Trained, check_method, train_model
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.warm_start.pretrained import check_initial_vectors
 from sparknlp_embed.training.warm_start.replay import known_and_new
-from sparknlp_embed.vectors.loading import load_folder
+from sparknlp_embed.vectors.loading import load_folder, load_for_the_gate
 from sparknlp_embed.vectors.vectors import Vectors
 
 log = logging.getLogger(__name__)
@@ -128,7 +129,9 @@ class Release:
             cells = tables.cells_to_train_on(shared=not name) if self._method.reads_cells else None
             anchor = current.manifest if current else None
             trained = train_model(run, corpus, cells, self._resources, anchor, warm_from)
-        run.count("train", trained.status.seconds)
+        run.count("train", trained.status.seconds - trained.status.subword_seconds)
+        if trained.plan.buckets:
+            run.count("subwords", trained.status.subword_seconds)
         if words := trained.status.untrained_words:
             log.warning(f"{words:,} word(s) were in no pair, and got zeros.")
         with run.timing("gate"):
@@ -139,7 +142,7 @@ class Release:
                 scores = scores_of(vectors, self._gate.sets)
                 manifest = manifest.model_copy(update={"scores": scores})
             if not manifest.failures and current:
-                new = Version(manifest, vectors)
+                new = Version(manifest, vectors, Vectors(*load_for_the_gate(trained.folder)))
                 manifest = self._judge(new, current, baseline, corpus, trained.folder)
         with run.timing("report"):
             manifest = manifest.model_copy(update={"version": reserve_number(store)})
@@ -173,7 +176,9 @@ class Release:
             held_out=trained.plan.hold_out,
             learning_rate=trained.plan.learning_rate,
             losses=list(status.losses),
-            seconds=status.seconds,
+            seconds=status.seconds - status.subword_seconds,
+            buckets=trained.plan.buckets,
+            subword_seconds=status.subword_seconds,
             usage=status.usage,
             rejected=first_rejected(self._run.store, corpus, _EXAMPLES),
             set_aside=self._run.summary.set_aside,
@@ -239,6 +244,11 @@ def _load(store: Store, number: int) -> Version | None:
     """None if what the gate reads of it is damaged."""
     try:
         store.version_inputs(number)
-        return Version(store.version(number), Vectors.load(f"{store.root}@{number}", GATE_WORDS))
+        manifest, vectors = (
+            store.version(number),
+            Vectors.load(f"{store.root}@{number}", GATE_WORDS),
+        )
+        require_whole(store, manifest, "", only=[GATE_MATRIX])
+        return Version(manifest, vectors, Vectors(*load_for_the_gate(store.root / manifest.folder)))
     except DamagedError:
         return None

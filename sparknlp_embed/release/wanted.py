@@ -19,7 +19,7 @@ from sparknlp_embed.store.history import VECTORS, Quarantined
 from sparknlp_embed.store.layout import INPUTS, Store
 from sparknlp_embed.store.manifests import CorpusManifest, FileRecord, RowCounts
 from sparknlp_embed.store.version_records import VersionManifest
-from sparknlp_embed.store.versions import LOOKUP
+from sparknlp_embed.store.versions import GATE_MATRIX, LOOKUP
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.warm_start.pretrained import state_of
 
@@ -95,6 +95,6 @@ def find_baseline(store: Store) -> VersionManifest | None:
     for number in store.history().of(VECTORS).baselines:
         with suppress(DamagedError):
             manifest = store.version(number)
-            if not find_damage(store, manifest, only=[INPUTS, *LOOKUP]):
+            if not find_damage(store, manifest, only=[INPUTS, GATE_MATRIX, *LOOKUP]):
                 return manifest
     return None

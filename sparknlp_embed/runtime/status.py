@@ -24,6 +24,7 @@ class Status:
     losses: Sequence[float] = ()
     batches: int = 0  # of a classifier, whose validation takes time too
     figures: Sequence[dict[str, float]] = ()  # of each epoch of a classifier
+    subword_seconds: float = 0
     untrained_words: int = 0
     non_finite_words: int = 0
     finished: bool = False

@@ -216,6 +216,10 @@ class Location:
                 piece[:] = np.frombuffer(file.read_buffer(len(piece)), np.uint8, len(piece))
             return array
 
+    def map_array(self, rows: int | None = None) -> NDArray[Any]:
+        """As `read_array`, but a local file is mapped into memory, and read as it is used."""
+        return np.load(self.uri, mmap_mode="r")[:rows] if self.is_local else self.read_array(rows)
+
     def write_array(self, array: NDArray[Any], durable: bool = False) -> None:
         with self.create() as file:
             np.save(file, np.ascontiguousarray(array), allow_pickle=False)

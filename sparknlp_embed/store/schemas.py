@@ -35,6 +35,7 @@ EMBEDDINGS = pa.schema(
         "vector": pa.list_(pa.float32()),
         "tokens": pa.int64(),
         "known_tokens": pa.int64(),
+        "spelled_tokens": pa.int64(),
     }
 )
 PREDICTIONS = pa.schema(

@@ -26,6 +26,7 @@ class Drift(Record):
     version: int
     cosine: float | None  # None if the dimensions differ
     neighbour_overlap: float | None
+    unknown_cosine: float | None = None  # of misspelled words, if both versions have subwords
 
 
 class Repeated(Record):
@@ -41,6 +42,7 @@ class Score(Record):
 
     questions: int
     known: int  # those whose words all have a vector
+    spelled: int = 0  # of those, the ones in which a vector came from spelling alone
     coverage: float
     score: float | None  # over the known: Spearman's correlation, or the share of right answers
     score_all: float | None  # an unknown pair has the cosine 0, and an unknown analogy is wrong
@@ -65,6 +67,8 @@ class VersionManifest(Judged):
     learning_rate: float | None = None
     losses: list[float] = []  # one for each epoch
     seconds: float
+    buckets: int = 0  # the rows of its n-gram table, if it has one
+    subword_seconds: float = 0  # of fitting and writing that; `seconds` is without them
     usage: dict[str, Any] = {}  # worker 0's peak memory, and its merges
     settings: Chosen | None = None  # those that users chose
     inputs: dict[str, InputSettings] = {}  # the way that each was read

@@ -18,7 +18,12 @@ from sparknlp_embed.text.tokenizer import Tokenizer
 TABLES = ("vocabulary", "vectors")
 MATRIX = "vectors.npy"
 STATE = "state"
-LOOKUP = ("vocabulary", MATRIX, TOKENIZER)  # all that queries read
+SUBWORDS = "subwords"
+LOOKUP = ("vocabulary", MATRIX, SUBWORDS, TOKENIZER)  # all that queries read
+
+GATE_WORDS = 100_000  # the commonest; the driver never holds a whole model
+# Their vectors as training left them, if `MATRIX` differs. These tell better what occurs together.
+GATE_MATRIX = "gate.npy"
 
 _ROW_GROUP_NUMBERS = 1 << 23
 

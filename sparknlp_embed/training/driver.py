@@ -2,7 +2,7 @@
 
 import logging
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -25,9 +25,10 @@ from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest, RowC
 from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.training.defaults import make_plan
 from sparknlp_embed.training.job_spec import VectorJobSpec
-from sparknlp_embed.training.memory import GIGABYTE
+from sparknlp_embed.training.memory import GIGABYTE, worker_bytes
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.plan import Plan, Units
+from sparknlp_embed.training.subword_table import buckets_for
 from sparknlp_embed.training.warm_start.pretrained import stage_initial_vectors, state_of
 from sparknlp_embed.training.warm_start.replay import warm_start
 
@@ -64,9 +65,24 @@ def check_method(settings: TrainingSettings) -> None:
 
 def bounds_repeats(settings: TrainingSettings, text: TextSettings, rows: RowCounts) -> bool:
     """Whether training leaves out surplus copies. In token lists, repeats are the signal."""
-    if settings.bound_repeats is not None:
-        return settings.bound_repeats
+    return _is_text(text, rows) if settings.bound_repeats is None else settings.bound_repeats
+
+
+def _is_text(text: TextSettings, rows: RowCounts) -> bool:
     return not text.pretokenized and 2 * rows.token_lists <= rows.documents
+
+
+def _with_publishing(
+    plan: Plan, settings: TrainingSettings, corpus: CorpusManifest, base: VersionManifest | None
+) -> Plan:
+    """Settle which vectors are published. The spelling of an item's id means nothing."""
+    is_text = _is_text(corpus.summary.text, corpus.summary.rows)
+    has_subwords = is_text if settings.subwords is None else settings.subwords
+    return replace(
+        plan,
+        buckets=buckets_for(plan.words, base.buckets if base else 0) if has_subwords else 0,
+        add_outputs=not is_text if settings.add_outputs is None else settings.add_outputs,
+    )
 
 
 def train_model(
@@ -85,6 +101,7 @@ def train_model(
         initial = warm_from.made_from.vectors
     elif settings.initial_vectors:
         initial, origin = state_of(settings.initial_vectors), stage_initial_vectors(run, corpus)
+    plan = _with_publishing(plan, settings, corpus, warm_from)
     anchor = origin.folder if origin else None
     if current and current.training.dimensions == plan.dimensions:
         anchor = store.root / current.folder
@@ -155,7 +172,7 @@ def _log_plan(plan: Plan, settings: TrainingSettings, counting: dict[str, Any] |
     log.info(
         f"Training {plan.method}: {plan.words:,} words, {plan.dimensions} dimensions, {epochs}"
         f"{plan.workers} {'GPU ' * plan.gpu}worker(s) that need "
-        f"{method.needed_bytes(plan) / GIGABYTE:.1f} GB each."
+        f"{worker_bytes(plan) / GIGABYTE:.1f} GB each."
     )
 
 

@@ -6,14 +6,19 @@ from sparknlp_embed.errors import InputError
 from sparknlp_embed.machine import machine_bytes
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.plan import Plan
+from sparknlp_embed.training.subword_table import fitting_bytes
 
 GIGABYTE = 10**9
+
+
+def worker_bytes(plan: Plan) -> float:
+    return method_named(plan.method).needed_bytes(plan) + fitting_bytes(plan)
 
 
 def check_memory(plan: Plan, workers_here: int, limit: float | None) -> None:
     """Refuse workers that this machine, its container or the user's `limit` has no room for."""
     method = method_named(plan.method)
-    needed = method.needed_bytes(plan)
+    needed = worker_bytes(plan)
     if limit and needed > limit:
         room = f"training.memory_gb is {limit / GIGABYTE:g}"
     elif needed * workers_here > (total := machine_bytes()):

@@ -74,15 +74,15 @@ class Model(keras.Model):
 
 
 class WordModel(Model):
-    """Skip-gram or CBOW. A word's vector is the sum of its input and output rows."""
+    """Skip-gram or CBOW. A word has an input row and an output row."""
 
     def __init__(self, plan: Plan):
         vectors = _random_vectors(plan, plan.dimensions)
         super().__init__(plan, input=vectors, output=np.zeros(vectors.shape, np.float32))
 
-    def call(self, rows: Tensor) -> Tensor:
+    def call(self, rows: Tensor, add_outputs: bool = True) -> Tensor:
         inputs, outputs = (ops.take(table.vectors, rows, axis=0) for table in self.tables)
-        return inputs + outputs
+        return inputs + outputs if add_outputs else inputs
 
     def step(self, tables: Tables, batch: Sequence[Tensor], rate: Tensor) -> tuple[Tables, Sums]:
         plan, batch, (inputs, outputs) = self.plan, WordBatch(*batch), tables
@@ -117,7 +117,7 @@ class GloveModel(Model):
         vectors[:, -1] = 0
         super().__init__(plan, word=vectors)
 
-    def call(self, rows: Tensor) -> Tensor:
+    def call(self, rows: Tensor, add_outputs: bool = True) -> Tensor:
         return ops.take(self.tables[0].vectors, rows, axis=0)[:, :-1]
 
     def step(self, tables: Tables, batch: Sequence[Tensor], rate: Tensor) -> tuple[Tables, Sums]:

@@ -71,6 +71,8 @@ class Plan(Objective):
     block_steps: int  # steps in one compiled call
     buffer_units: int  # units whose chunks are shuffled together
     merge_tokens: int  # that each worker reads in a round, which ends in a merge
+    buckets: int = 0  # rows of the n-gram table; 0 for no subwords
+    add_outputs: bool = True
 
     @cached_property
     def tokens(self) -> int:

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.status import Reporter
+from sparknlp_embed.store.versions import GATE_WORDS
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoints
 from sparknlp_embed.training.communicator import Communicator
@@ -17,6 +18,7 @@ from sparknlp_embed.training.loop import fit
 from sparknlp_embed.training.model import Model, make_model
 from sparknlp_embed.training.optimizer import INITIAL_SQUARES
 from sparknlp_embed.training.warm_start.weights import start_from
+from sparknlp_embed.vectors.neighbours import Matrix
 
 _CALL_ROWS = 1 << 16
 
@@ -44,7 +46,10 @@ def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
     del communicator  # and with it the copy of the model that merging needs
     if rank == 0:
         state = ((name, variable.numpy()) for name, variable in model.state().items())
-        finish(spec, vocabulary, word_vectors(model), state, reporter.status)
+        vectors, for_the_gate = word_vectors(model, plan.words, plan.add_outputs), None
+        if len(model.tables) > 1 and not plan.add_outputs:
+            for_the_gate = word_vectors(model, min(plan.words, GATE_WORDS))
+        finish(spec, vocabulary, vectors, state, reporter.status, for_the_gate)
 
 
 def check_device(gpu: bool) -> None:
@@ -57,14 +62,14 @@ def check_device(gpu: bool) -> None:
         )
 
 
-def word_vectors(model: Model) -> np.typing.NDArray[np.float32]:
-    """The model's vector for each word, or zeros for a word that was never trained."""
-    vectors = np.empty((model.plan.words, model.plan.dimensions), np.float32)
+def word_vectors(model: Model, words: int, add_outputs: bool = True) -> Matrix:
+    """The model's vectors of the commonest `words`, with zeros for one that was never trained."""
+    vectors = np.empty((words, model.plan.dimensions), np.float32)
     for start in range(0, len(vectors), _CALL_ROWS):
         end = min(start + _CALL_ROWS, len(vectors))
-        vectors[start:end] = model(np.arange(start, end, dtype=np.int32))
+        vectors[start:end] = model(np.arange(start, end, dtype=np.int32), add_outputs=add_outputs)
     # A word that was in no pair still has its random start, which would pass for a meaning.
-    vectors[model.tables[0].squares.numpy() == np.float32(INITIAL_SQUARES)] = 0
+    vectors[model.tables[0].squares.numpy()[:words] == np.float32(INITIAL_SQUARES)] = 0
     return vectors
 
 

@@ -18,8 +18,9 @@ from sparknlp_embed.store.history import CLASSIFIER
 from sparknlp_embed.store.layout import Store, read_tokenizer, table_file
 from sparknlp_embed.store.location import Location, PathLike
 from sparknlp_embed.store.version_records import VersionManifest
-from sparknlp_embed.store.versions import LOOKUP, MATRIX
+from sparknlp_embed.store.versions import GATE_MATRIX, GATE_WORDS, LOOKUP, MATRIX, read_words
 from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.vectors.subwords import Subwords
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +53,7 @@ class Loaded(NamedTuple):
     tokenizer: Tokenizer
     statistics: Statistics | None = None
     as_written: bool = False
+    subwords: Subwords | None = None
 
 
 def is_vector_file(source: PathLike) -> bool:
@@ -88,10 +90,17 @@ def load_folder(
     folder: Location, tokenizer: Tokenizer, limit: int | None = None, documents: int = 0
 ) -> Loaded:
     """The first `limit` words of a folder that is laid out as a version is."""
-    vocabulary, file = table_file(folder / "vocabulary").read_table()[:limit], folder / MATRIX
-    matrix = np.load(file.uri, mmap_mode="r")[:limit] if file.is_local else file.read_array(limit)
+    vocabulary = table_file(folder / "vocabulary").read_table()[:limit]
+    words, matrix = vocabulary["token"].to_pylist(), (folder / MATRIX).map_array(limit)
     statistics = Statistics(folder, vocabulary, documents)
-    return Loaded(vocabulary["token"].to_pylist(), matrix, tokenizer, statistics)
+    return Loaded(words, matrix, tokenizer, statistics, subwords=Subwords.read(folder))
+
+
+def load_for_the_gate(folder: Location) -> Loaded:
+    """A model's commonest words, with the vectors by which text is judged."""
+    file = folder / GATE_MATRIX if (folder / GATE_MATRIX).exists() else folder / MATRIX
+    words = read_words(folder)[:GATE_WORDS].to_pylist()
+    return Loaded(words, file.map_array(GATE_WORDS), Tokenizer())
 
 
 def find_vectors(store: Store, wanted: str | None) -> VersionManifest | ClassifierManifest:
@@ -120,7 +129,7 @@ def _has_embedding(classifier: ClassifierManifest) -> bool:
 def _load_file(file: Location, limit: int | None) -> Loaded:
     from sparknlp_embed.vectors.files.reading import read_file
 
-    tokens, matrix = read_file(file, limit)
+    tokens, matrix, subwords = read_file(file, limit)
     encoded: pa.DictionaryArray = tokens.dictionary_encode()
     if len(encoded.dictionary) < len(tokens):
         _, firsts = np.unique(encoded.indices.to_numpy(), return_index=True)
@@ -138,4 +147,4 @@ def _load_file(file: Location, limit: int | None) -> Loaded:
             )
         log.warning(f"{len(spaced):,} word(s) of {file} hold a space, such as {spaced[0][:40]!r}.")
     cased = np.mean([word != word.lower() for word in words[:10_000]]) > _CASED_SHARE
-    return Loaded(words, matrix, Tokenizer(lowercase=not cased), as_written=True)
+    return Loaded(words, matrix, Tokenizer(lowercase=not cased), as_written=True, subwords=subwords)

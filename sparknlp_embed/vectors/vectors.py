@@ -7,19 +7,23 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, overload
+from typing import Literal, NamedTuple, overload
 
 import numpy as np
+import pyarrow as pa
 import regex
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError, UnknownWordError
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.versions import write_lookup
 from sparknlp_embed.text.token_lists import Text, Token, as_token
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.vectors import neighbours
 from sparknlp_embed.vectors.loading import Statistics, load
 from sparknlp_embed.vectors.neighbours import Matrix, Rows, unit_rows
+from sparknlp_embed.vectors.subwords import Subwords
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +36,22 @@ _UNDECODED = regex.compile(r"\p{Cs}")
 _COSMUL_EPSILON = 1e-6
 
 
+class Found(NamedTuple):
+    """The vectors of some words."""
+
+    matrix: Matrix  # with zeros for a word that has none
+    rows: Rows  # in the vocabulary, or -1
+
+    @property
+    def is_spelled(self) -> NDArray[np.bool_]:
+        """Which have a vector from their spelling alone."""
+        return (self.rows < 0) & self.matrix.any(axis=1)
+
+    @property
+    def has_vector(self) -> NDArray[np.bool_]:
+        return (self.rows >= 0) | self.is_spelled
+
+
 class Vectors:
     """Word vectors, commonest word first. Queries pass through the model's own tokenizer."""
 
@@ -42,12 +62,14 @@ class Vectors:
         tokenizer: Tokenizer,
         statistics: Statistics | None = None,
         as_written: bool = False,
+        subwords: Subwords | None = None,
     ):
         self.words = words
         self.matrix = np.asarray(matrix)  # (words, dimensions)
         self.tokenizer = tokenizer
         self.statistics = statistics  # which only a store has
         self.as_written = as_written  # whether the words came from elsewhere than the tokenizer
+        self.subwords = subwords  # which give vectors to words that are not in `words`
 
     @classmethod
     def load(cls, source: str | os.PathLike[str], limit: int | None = None) -> Vectors:
@@ -62,9 +84,8 @@ class Vectors:
             return self
         known = self.statistics
         statistics = known and replace(known, vocabulary=known.vocabulary[:words])
-        return Vectors(
-            self.words[:words], self.matrix[:words], self.tokenizer, statistics, self.as_written
-        )
+        kept = self.words[:words], self.matrix[:words]
+        return Vectors(*kept, self.tokenizer, statistics, self.as_written, self.subwords)
 
     @cached_property
     def text_tokenizer(self) -> Tokenizer:
@@ -81,16 +102,16 @@ class Vectors:
         return iter(self.words)
 
     def __getitem__(self, word: Token) -> Matrix:
-        return np.array(self.matrix[self.known_rows([word])[0]])
+        return self._asked([word]).matrix[0]
 
     def similarity(self, first: Token, second: Token) -> float:
         """The cosine."""
-        one, other = self.unit(self._meaningful_rows([first, second]))
+        one, other = unit_rows(self._meaningful([first, second]).matrix)
         return float(one @ other)
 
     def distance(self, first: Token, second: Token) -> float:
         """The Euclidean distance."""
-        one, other = self.matrix[self._meaningful_rows([first, second])]
+        one, other = self._meaningful([first, second]).matrix
         return float(np.linalg.norm(one - other))
 
     @overload
@@ -100,19 +121,19 @@ class Vectors:
     def most_similar(self, words: Token | Sequence[Token], top: int = 10) -> Scores | list[Scores]:
         """The `top` other words nearest to a word, with their cosines; or a list for each word."""
         is_one = isinstance(words, str) or not isinstance(words, Iterable)
-        rows = self._meaningful_rows([words] if is_one else words)  # type: ignore[arg-type, list-item]
-        found = self._spelled(*self.nearest(self.matrix[rows], rows[:, None], top))
+        matrix, rows = self._meaningful([words] if is_one else words)  # type: ignore[arg-type, list-item]
+        found = self._listed(*self.nearest(matrix, rows[:, None], top))
         return found[0] if is_one else found
 
     def analogy(
         self, a: Token, b: Token, c: Token, top: int = 10, method: Literal["add", "mul"] = "add"
     ) -> Scores:
         """`a` is to `b` as `c` is to what? By 3CosAdd or 3CosMul, among the other words."""
-        rows = self._meaningful_rows([a, b, c])
-        asked = self.unit(rows)
+        matrix, rows = self._meaningful([a, b, c])
+        asked = unit_rows(matrix)
         if method == "add":
             target = asked[1:2] - asked[0] + asked[2]
-            return self._spelled(*self.nearest(target, rows[None], top))[0]
+            return self._listed(*self.nearest(target, rows[None], top))[0]
         if method != "mul":
             raise InputError(f'there is no method "{method}". Use add or mul.')
 
@@ -120,33 +141,37 @@ class Vectors:
             shifted = (1 + asked @ self.matrix[block].T * self._scales[block]) / 2
             return shifted[1:2] * shifted[2] / (shifted[0] + _COSMUL_EPSILON)
 
-        return self._spelled(*neighbours.best_rows(products, len(self), rows[None], top))[0]
+        return self._listed(*neighbours.best_rows(products, len(self), rows[None], top))[0]
 
     def odd_one_out[T: Token](self, words: Sequence[T]) -> T:
         """The word that is farthest from the mean of all."""
         if isinstance(words, str) or len(words) < 3:
             raise InputError(f"the odd one out needs a list of 3 or more words, but got {words!r}.")
-        unit = self.unit(self._meaningful_rows(words))
+        unit = unit_rows(self._meaningful(words).matrix)
         return list(words)[int(np.argmin(unit @ unit.mean(axis=0)))]
 
     def embed(self, texts: str | Sequence[Text], weighting: Weighting = "mean") -> Matrix:
-        """The mean vector of a text's known words, or a row for each text. Zeros if it has none."""
+        """The mean vector of a text's words, or a row for each text. Zeros if no word has one."""
         tokens = self.text_tokenizer.encode([texts] if isinstance(texts, str) else texts)
-        vectors, _ = self.embed_tokens(tokens, weighting)
+        vectors, *_ = self.embed_tokens(tokens, weighting)
         return vectors[0] if isinstance(texts, str) else vectors
 
-    def embed_tokens(self, tokens: Tokenized, weighting: Weighting) -> tuple[Matrix, Rows]:
-        """Each text's vector, and how many of its tokens are known."""
+    def embed_tokens(self, tokens: Tokenized, weighting: Weighting) -> tuple[Matrix, Rows, Rows]:
+        """Each text's vector; how many of its tokens are known; and how many only spelled."""
         from scipy.sparse import csr_matrix
 
-        rows = self.rows(tokens.words.to_pylist(), exact=True)
-        weights = np.where(rows >= 0, self.word_weights(weighting)[rows], 0).astype(np.float32)
-        shape = len(tokens), len(rows)
+        found = self.lookup(tokens.words.to_pylist(), exact=True)
+        # An unknown word's row is -1, so it weighs as much as the rarest word.
+        weights = self.word_weights(weighting)[found.rows] * found.has_vector
+        shape, owners = (len(tokens), len(weights)), tokens.owners()
         texts = csr_matrix((weights[tokens.ids], tokens.ids.copy(), tokens.offsets), shape)
         texts.sum_duplicates()  # which also keeps a very long text's sum exact enough
         totals = np.maximum(np.asarray(texts.sum(axis=1)), np.float32(1e-12))
-        known = np.bincount(tokens.owners()[rows[tokens.ids] >= 0], minlength=len(tokens))
-        return texts @ self.matrix[np.maximum(rows, 0)] / totals, known
+        known, spelled = (
+            np.bincount(owners[chosen[tokens.ids]], minlength=len(tokens))
+            for chosen in (found.rows >= 0, found.is_spelled)
+        )
+        return texts @ found.matrix / totals, known, spelled
 
     def word_weights(self, weighting: Weighting) -> Matrix:
         """How much each word counts in the vector of a text."""
@@ -162,16 +187,33 @@ class Vectors:
         """A row for each word, of zeros if it has no vector; and the share that have one."""
         if isinstance(vocabulary, Mapping):  # its numbers, not its order, would be meant
             raise InputError("give the vocabulary as a list with the word of each row, not a dict.")
-        rows = self.rows(vocabulary)
-        matrix = self.matrix[np.maximum(rows, 0)]
-        matrix[rows < 0] = 0
-        return matrix, float(np.count_nonzero(rows >= 0) / max(len(rows), 1))
+        found = self.lookup(vocabulary)
+        if spelled := np.count_nonzero(found.is_spelled):
+            log.info(f"{spelled:,} word(s) are unknown, and have a vector from spelling alone.")
+        return found.matrix, float(np.count_nonzero(found.has_vector) / max(len(found.rows), 1))
 
     def export(self, path: str | os.PathLike[str], file_format: str | None = None) -> None:
         """Write the vectors, commonest word first; packed if `path` ends in `.gz` or `.zip`."""
         from sparknlp_embed.vectors.files.writing import write_file
 
-        write_file(path, file_format, self.words, self.matrix)
+        counts = [1] * len(self)
+        if self.statistics and self.statistics.documents:
+            counts = self.statistics.column("count").tolist()
+        write_file(path, file_format, self.words, self.matrix, self.subwords, counts)
+
+    def lookup(self, words: Iterable[Token], exact: bool = False) -> Found:
+        """The vectors of many words, of which any may have none. `exact` is as for `rows`."""
+        texts = [word if isinstance(word, str) else _as_text(word) for word in words]
+        rows = self.rows(texts, exact)
+        matrix, unknown = self.matrix[np.maximum(rows, 0)], np.flatnonzero(rows < 0).tolist()
+        matrix[unknown] = 0
+        if self.subwords and not exact:
+            is_item = self.tokenizer.for_token_lists
+            unknown = [place for place in unknown if is_item or _PLAIN.fullmatch(texts[place])]
+        if self.subwords and unknown:
+            asked = [texts[place] for place in unknown]
+            matrix[unknown] = self.subwords.vectors(asked if exact else self._spellings(asked))
+        return Found(matrix, rows)
 
     def rows(self, words: Iterable[Token], exact: bool = False) -> Rows:
         """Each word's row of `matrix`, or -1. Unless `exact`, the tokenizer may respell a word.
@@ -184,6 +226,12 @@ class Vectors:
             plain = [n for n in np.flatnonzero(rows < 0).tolist() if _PLAIN.fullmatch(texts[n])]
             rows[plain] = self._tokenized_rows([texts[n] for n in plain])
         return rows
+
+    def write_lookup(self, folder: Location) -> None:
+        """Write what `load_folder` reads, for tasks or a classifier."""
+        write_lookup(folder, pa.table({"token": self.words}), self.matrix)
+        if self.subwords:
+            self.subwords.write(folder)
 
     def unit(self, rows: Rows) -> Matrix:
         """The vectors of `rows`, scaled to length 1."""
@@ -201,7 +249,7 @@ class Vectors:
     def _scales(self) -> Matrix:
         return neighbours.inverse_lengths(self.matrix)
 
-    def _spelled(self, rows: Rows, scores: NDArray[np.float32]) -> list[Scores]:
+    def _listed(self, rows: Rows, scores: NDArray[np.float32]) -> list[Scores]:
         return [
             [(self.words[row], score) for row, score in zip(*found, strict=True) if score > -np.inf]
             for found in zip(rows.tolist(), scores.tolist(), strict=True)
@@ -232,23 +280,45 @@ class Vectors:
         text = _as_text(word)
         return self._rows[text] if text in self._rows else self._tokenized_rows([text])[0]
 
-    def _meaningful_rows(self, words: Iterable[Token]) -> Rows:
-        rows = self.known_rows(words)
-        if len(zeros := rows[~self.matrix[rows].any(axis=1)]):
+    def _spellings(self, words: list[str]) -> list[str]:
+        """The token that each unknown word stands for; or "", which has no n-grams."""
+        if not words or self.tokenizer.for_token_lists:
+            return words
+        return [
+            tokens[0] if len(tokens) == 1 else word * (self.as_written and len(word.split()) == 1)
+            for word, tokens in zip(words, self.tokenizer.encode(words).to_lists(), strict=True)
+        ]
+
+    def _meaningful(self, words: Iterable[Token]) -> Found:
+        found = self._asked(words)
+        if len(zeros := found.rows[~found.matrix.any(axis=1)]):
             word = self.words[zeros[0]]
             raise InputError(f'"{word}" was in no pair of words, so its vector is zero.')
-        return rows
+        return found
 
-    def known_rows(self, words: Iterable[Token]) -> Rows:
-        """The rows of a query's words, of which none may be unknown."""
-        rows = []
-        for word in map(_as_text, words):
-            if (row := self._query_row(word)) < 0:
+    def _asked(self, words: Iterable[Token]) -> Found:
+        """The vectors of a query's words, which must all have one."""
+        texts = list(map(_as_text, words))
+        rows = np.array(list(map(self._query_row, texts)), np.int64)
+        matrix, unknown = self.matrix[np.maximum(rows, 0)], np.flatnonzero(rows < 0).tolist()
+        spellings = dict(zip(unknown, self._spellings([texts[n] for n in unknown]), strict=True))
+        if unknown:
+            matrix[unknown] = self.subwords.vectors([*spellings.values()]) if self.subwords else 0
+        for place, (word, row) in enumerate(zip(texts, rows.tolist(), strict=True)):
+            if row < 0 and not (spellings[place] and matrix[place].any()):
                 raise self._unknown(word)
-            if word != self.words[row] and not _PLAIN.fullmatch(word):
-                log.warning(f'the tokenizer reads "{word}" as "{self.words[row]}".')
-            rows.append(row)
-        return np.array(rows, np.int64)
+            token = spellings[place] if row < 0 else self.words[row]
+            if word != token and not _PLAIN.fullmatch(word):
+                log.warning(f'the tokenizer reads "{word}" as "{token}".')
+            if row < 0:
+                log.info(f'"{word}" is not in the vocabulary: its vector is from spelling alone.')
+        return Found(matrix, rows)
+
+    def known_rows(self, words: Sequence[Token]) -> Rows:
+        """The rows of a query's words, which must all be in the vocabulary."""
+        if unknown := [word for word in words if word not in self]:
+            raise self._unknown(_as_text(unknown[0]))
+        return self._asked(words).rows
 
     def _unknown(self, word: str) -> UnknownWordError:
         tokens = [word] if self.tokenizer.for_token_lists else self.tokenizer.tokenize(word)

@@ -19,7 +19,7 @@ from tests.corpora import cluster_purity, clustered_lines
 def learn(plan, vocabulary):
     model, never = make_model(plan), Checkpoints(plan, plan.source, None, math.inf)
     losses = fit(model, Feed(plan, vocabulary), Communicator(), never, Reporter())
-    return word_vectors(model), losses
+    return word_vectors(model, plan.words), losses
 
 
 @pytest.mark.parametrize("method", ["skipgram", "cbow"])

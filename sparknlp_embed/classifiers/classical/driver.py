@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from uuid import uuid4
 
-import pyarrow as pa
-
 from sparknlp_embed.classifiers.classical.choosing import Chooser, recipes_for
 from sparknlp_embed.classifiers.classical.linear import fit_linear
 from sparknlp_embed.classifiers.classical.mllib import fit_mllib
@@ -20,7 +18,6 @@ from sparknlp_embed.classifiers.fitted import Fitted
 from sparknlp_embed.classifiers.labelled import Labelled
 from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.store.classifier_records import Fitting
-from sparknlp_embed.store.versions import write_lookup
 from sparknlp_embed.text.tokenizer import Tokenizer
 
 
@@ -31,7 +28,7 @@ def fit_classical(labelled: Labelled, settings: ClassifierSettings, refit: bool)
     folder = run.staging / uuid4().hex
     recipes, classes = recipes_for(settings, examples), len(examples.labels)
     if settings.uses_vectors and (vectors := labelled.vectors) is not None:
-        write_lookup(folder, pa.table({"token": vectors.words}), vectors.matrix)
+        vectors.write_lookup(folder)
         table = stage_vectors(context, examples, folder, run.staging)
     else:
         ngrams, characters = max(r.ngrams for r in recipes), any(r.characters for r in recipes)

@@ -53,20 +53,22 @@ def stage_vocabulary(
     if not len(words):
         raise InputError("the training rows have no words.")
     if vectors is not None:
-        rows = vectors.rows(words["token"].to_pylist(), exact=True)
-        counts = words["count"].to_numpy()
-        if not (share := counts[rows >= 0].sum() / counts.sum()):
+        found = vectors.lookup(words["token"].to_pylist(), exact=True)
+        counts, matrix, has_vector = words["count"].to_numpy(), found.matrix, found.has_vector
+        if not (share := counts[has_vector].sum() / counts.sum()):
             raise InputError("no word of the training rows has a vector in classifier.embeddings.")
-        log.info(f"{share:.1%} of the training tokens have a vector.")
+        spelled = counts[found.is_spelled].sum() / counts.sum()
+        by_spelling = f", {spelled:.1%} from spelling alone" if spelled else ""
+        log.info(f"{share:.1%} of the training tokens have a vector{by_spelling}.")
         if plan.frozen:  # a frozen network reads a word that it never saw as well as any other
-            others = np.setdiff1d(np.arange(min(len(vectors), plan.most_words)), rows)
-            others = others[: plan.most_words - np.count_nonzero(rows >= 0)]
+            others = np.setdiff1d(np.arange(min(len(vectors), plan.most_words)), found.rows)
+            others = others[: plan.most_words - np.count_nonzero(has_vector)]
             tokens = [vectors.words[row] for row in others.tolist()]
             zeros = np.zeros(len(others), np.int64)
             unseen = pa.table([tokens, zeros, zeros], schema=words.schema)
-            words = pa.concat_tables([words.filter(rows >= 0), unseen])
-            rows = np.append(rows[rows >= 0], others)
-        (folder / MATRIX).write_array(np.where(rows[:, None] >= 0, vectors.matrix[rows], 0))
+            words = pa.concat_tables([words.filter(has_vector), unseen])
+            matrix = np.vstack([matrix[has_vector], vectors.matrix[others]])
+        (folder / MATRIX).write_array(matrix)
     ids = FIRST_ID + np.arange(len(words))
     vocabulary = pa.table([ids, *words.columns], schema=schemas.VOCABULARY)
     table_file(folder / "vocabulary").write_table(vocabulary)

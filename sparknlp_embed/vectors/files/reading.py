@@ -5,7 +5,7 @@ import io
 import logging
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
@@ -17,6 +17,7 @@ import pyarrow as pa
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.packed import UNPACKING_ERRORS, compression_of, members_of, unpacked
+from sparknlp_embed.vectors.files import fasttext
 from sparknlp_embed.vectors.files.rows import (
     ParsedBlock,
     VectorBlock,
@@ -25,6 +26,8 @@ from sparknlp_embed.vectors.files.rows import (
     text_dimensions,
 )
 from sparknlp_embed.vectors.files.tables import read_embedding, read_projector
+from sparknlp_embed.vectors.neighbours import Matrix
+from sparknlp_embed.vectors.subwords import Subwords
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +39,6 @@ _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)[ \t\r]*\n")
 _NO_WORD = re.compile(rb"(-?\d+(\.\d+)?([eE][-+]?\d+)?[ \t][-+.\deE \t\r]*\n){2,}")
 _NOT_IN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]|[\x00-\x7f][\x80-\xbf]")
 _OTHER_FILES = {
-    (793712314).to_bytes(4, "little"): "is fastText's own model. Use its .vec file",
     b"\x80\x02c": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
     b"\x80\x04\x95": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
     b"\x1f\x8b": "is compressed by gzip. End its name in .gz",
@@ -46,14 +48,20 @@ _OTHER_FILES = {
 }
 
 
-def read_blocks(file: Location, limit: int | None = None) -> Iterator[VectorBlock]:
-    """The first `limit` words and their vectors, some thousands at a time."""
+def read_blocks(
+    file: Location, limit: int | None = None, keep: Callable[[Subwords | None], object] = id
+) -> Iterator[VectorBlock]:
+    """The first `limit` words and their vectors, in blocks. `keep` is given any subwords."""
     with _opened(file) as stream:
         chunks: Iterator[bytes] = iter(partial(stream.read, _CHUNK_BYTES), b"")
         start = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
         if b"\n" not in start and b"\r" in start and not _NOT_IN_TEXT.search(start):  # an old Mac's
             start, chunks = start.replace(b"\r", b"\n"), (c.replace(b"\r", b"\n") for c in chunks)
-        if file.name.endswith((".keras", ".npy")) or _has_no_words(file, start):
+        if start.startswith(fasttext.MAGIC):
+            block, subwords = fasttext.read_model(file, start, stream, limit, MOST_DIMENSIONS)
+            promised, blocks = None, iter([block])
+            keep(subwords)
+        elif file.name.endswith((".keras", ".npy")) or _has_no_words(file, start):
             promised, blocks = None, _table(file, start + stream.read(), limit)
         else:
             promised, blocks = _blocks(file, start, chunks, limit)
@@ -74,9 +82,10 @@ def read_blocks(file: Location, limit: int | None = None) -> Iterator[VectorBloc
         )
 
 
-def read_file(file: Location, limit: int | None = None) -> VectorBlock:
-    words, vectors = zip(*read_blocks(file, limit), strict=True)
-    return pa.concat_arrays(words), np.concatenate(vectors)
+def read_file(file: Location, limit: int | None = None) -> tuple[pa.Array, Matrix, Subwords | None]:
+    kept: list[Subwords | None] = [None]
+    words, vectors = zip(*read_blocks(file, limit, kept.append), strict=True)
+    return pa.concat_arrays(words), np.concatenate(vectors), kept[-1]
 
 
 def _report_left_out(file: Location, places: list[str], rows: int) -> None:

@@ -97,6 +97,11 @@ def binary_blocks(
         raise InputError(f"{file}, word {first:,}: the file is cut short, or is not word2vec's.")
 
 
+def labelled_block(file: Location, words: list[bytes], vectors: NDArray[np.float32]) -> ParsedBlock:
+    """A whole file's words, as it spells them, with their vectors."""
+    return _checked(*_decoded(words), vectors, _locator(file, "word", range(1, len(words) + 1)))
+
+
 def _locator(file: Location, unit: str, numbers: list[int] | range) -> _Locate:
     return lambda row: f"{file}, {unit} {numbers[row]:,}"
 

@@ -13,7 +13,9 @@ import pyarrow.compute as pc
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.garbage_collection import is_part_of_a_store
 from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.vectors.files.fasttext import model_content
 from sparknlp_embed.vectors.neighbours import Matrix
+from sparknlp_embed.vectors.subwords import Subwords
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +24,7 @@ _BREAK = re.compile(r"[\t\n\r]")
 _UNFIT = {
     "word2vec": re.compile(r"[\n\r]|^\s|\s$", re.ASCII),
     "word2vec-binary": re.compile(r" |^\n"),
+    "fasttext-binary": re.compile("\0"),
     **dict.fromkeys(["keras", "matrix"], re.compile(r"[\n\r]")),
 }
 _PROJECTOR_CONFIG = """embeddings {
@@ -40,7 +43,12 @@ def format_of(file: Location) -> str:
 
 
 def write_file(
-    path: PathLike, file_format: str | None, words: Sequence[str], matrix: Matrix
+    path: PathLike,
+    file_format: str | None,
+    words: Sequence[str],
+    matrix: Matrix,
+    subwords: Subwords | None,
+    counts: Sequence[int],
 ) -> None:
     """Write vectors in `file_format`, or else in the format that the file's name suggests."""
     target = Location.parse(path)
@@ -55,12 +63,16 @@ def write_file(
         )
     if file_format == "projector":
         files = _projector(target, words, matrix)
+    elif file_format == "fasttext-binary":
+        check_words(words, file_format)
+        files = {target: model_content(words, matrix, subwords, counts)}
     elif file_format in _CONTENTS:
         check_words(words, file_format)
         files = {target: _CONTENTS[file_format](words, matrix)}
     else:
         raise InputError(
-            f'there is no format "{file_format}". Use {", ".join(_CONTENTS)} or projector.'
+            f'there is no format "{file_format}". Use {", ".join(_CONTENTS)}, '
+            "fasttext-binary or projector."
         )
     for file, blocks in files.items():
         write_output(file, blocks)

@@ -11,6 +11,7 @@ from sparknlp_embed.store.migrations.version_2.old_store import OldStore
 from sparknlp_embed.threads import in_threads
 
 _LISTS_AS_TEXT = {"lists": "text"}  # version 1 knew no other way
+FORMER_TRAINING = {"subwords": False, "add_outputs": True}
 
 
 def with_former_defaults(saved: Content) -> Content:
@@ -18,6 +19,7 @@ def with_former_defaults(saved: Content) -> Content:
     inputs = {name: own | _LISTS_AS_TEXT for name, own in saved.get("inputs", {}).items()}
     if (settings := saved["settings"]) is not None:
         settings = settings | {"input": settings.get("input", {}) | _LISTS_AS_TEXT}
+        settings["training"] = settings.get("training", {}) | FORMER_TRAINING
     return {"inputs": inputs, "settings": settings}
 
 

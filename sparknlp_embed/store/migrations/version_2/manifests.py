@@ -4,6 +4,7 @@ from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.store.migrations import Content
 from sparknlp_embed.store.migrations.version_2.inputs import (
+    FORMER_TRAINING,
     is_table,
     upgraded_fingerprints,
     upgraded_vectors_state,
@@ -55,12 +56,14 @@ def _features(old: OldStore, folder: str, manifest: Content) -> Content:
 def _version(old: OldStore, folder: str, manifest: Content) -> Content:
     if manifest["imported"]:
         return {"made_from": MadeFrom().model_dump()}
-    training, counting = manifest["training"], manifest["cooccurrence"] or {}
+    training, counting = manifest["training"] | FORMER_TRAINING, manifest["cooccurrence"] or {}
     settings = _settings(manifest["corpus"], training=training, cooccurrence=counting)
     files = upgraded_fingerprints(old, old.read(f"{folder}/inputs.json")["files"], "vectors")
     vectors = upgraded_vectors_state(old, training["initial_vectors"], manifest["initial_vectors"])
     made_from = _made_from(old, folder, files, settings).adding({}, vectors)
-    return {"made_from": made_from.model_dump()} | with_former_defaults(manifest)
+    return {"made_from": made_from.model_dump(), "training": training} | with_former_defaults(
+        manifest
+    )
 
 
 def _classifier(old: OldStore, folder: str, manifest: Content) -> Content:

@@ -1,0 +1,105 @@
+"""Fitting n-gram vectors to finished word vectors, and blending the two.
+
+The idea is that of Zhao, Mudgal and Liang (2018). Ridge regression finds a table in which a word's
+n-grams add up to about its direction. It is solved in the dual, one word at a time, which settles
+in three passes. No column depends on another, so each thread takes a few.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparknlp_embed.compiling import compiled
+from sparknlp_embed.training.subword_table import FIT_COLUMNS, FIT_THREADS
+from sparknlp_embed.vectors.character_ngrams import ngrams_of
+from sparknlp_embed.vectors.neighbours import Matrix, inverse_lengths
+from sparknlp_embed.vectors.subwords import Subwords, distinct
+
+_PASSES = 3
+# A rare word's vector is noisy, so the fit follows it less closely. This is the penalty for a word
+# of at least that count; below, it grows as the root.
+_PENALTY, _STEADY_COUNT = 0.5, 1000
+# The weight of spelling beside the word's own direction, which has 1. It is halfway at that count.
+_COMMON_WEIGHT, _RARE_WEIGHT, _HALFWAY_COUNT = 1.0, 3.0, 100
+
+
+def add_subwords(
+    words: Sequence[str], counts: NDArray[np.int64], vectors: Matrix, buckets: int, cores: int
+) -> Subwords:
+    """Fit a table, and turn each of `vectors` toward its spelling, in place and at its length.
+
+    A row of zeros is of an untrained word. It gets what an unknown word would.
+    """
+    hashes, offsets = ngrams_of(words)
+    rows, scales = hashes % np.uint32(buckets), inverse_lengths(vectors)
+    # In an order that follows from the spelling, so that it is the same on the next night.
+    keys = np.add.reduceat(hashes, offsets[:-1], dtype=np.uint32)
+    order = np.argsort(keys, kind="stable")
+    order = order[scales[order] > 0]
+    penalties = (_PENALTY * np.sqrt(np.maximum(_STEADY_COUNT / counts, 1))).astype(np.float32)
+    rarity = _HALFWAY_COUNT / (_HALFWAY_COUNT + counts)
+    weights = (_COMMON_WEIGHT + (_RARE_WEIGHT - _COMMON_WEIGHT) * rarity).astype(np.float32)
+    table = np.empty((buckets, vectors.shape[1]), np.float32)
+    # The mean of a word's rows is then about as long as a trained vector.
+    sizes = np.sqrt(np.diff(offsets)[order]) / scales[order]
+    size = np.float32(np.median(sizes) if len(order) else 0)
+
+    def fit(columns: NDArray[np.int64]) -> None:
+        own = slice(columns[0], columns[-1] + 1)
+        directions = vectors[:, own] * scales[:, None]
+        fitted = np.zeros((buckets, len(columns)), np.float32)
+        _fit_and_blend(fitted, directions, rows, offsets, order, penalties, weights)
+        vectors[:, own] = directions
+        np.multiply(fitted, size, out=table[:, own])
+
+    blocks = np.array_split(np.arange(vectors.shape[1]), -(-vectors.shape[1] // FIT_COLUMNS))
+    with ThreadPoolExecutor(min(cores, FIT_THREADS)) as pool:
+        list(pool.map(fit, blocks))
+    vectors *= (inverse_lengths(vectors) / np.where(scales > 0, scales, 1))[:, None]
+    subwords = Subwords(table, distinct(hashes[np.repeat(scales > 0, np.diff(offsets))]))
+    untrained = np.flatnonzero(scales == 0)
+    vectors[untrained] = subwords.vectors([words[row] for row in untrained.tolist()])
+    return subwords
+
+
+@compiled
+def _fit_and_blend(
+    table: Matrix,
+    directions: Matrix,
+    rows: NDArray[np.uint32],
+    offsets: NDArray[np.int64],
+    order: NDArray[np.int64],
+    penalties: NDArray[np.float32],
+    weights: NDArray[np.float32],
+) -> None:
+    """A word's spelling is the sum of its rows over the root of their number."""
+    width = table.shape[1]
+    duals, spelling = np.zeros_like(directions), np.empty(width, np.float32)
+    for done in range(_PASSES + 1):
+        for word in order:
+            own = rows[offsets[word] : offsets[word + 1]]
+            share, penalty = np.float32(1 / np.sqrt(len(own))), penalties[word]
+            spelling[:] = 0
+            for row in own:
+                for place in range(width):
+                    spelling[place] += table[row, place]
+            if done == _PASSES:
+                for place in range(width):
+                    directions[word, place] += weights[word] * share * spelling[place]
+                continue
+            # Two n-grams of a word may have one row, as in "aaaaaaaa", and move it twice as far.
+            overlaps = 0
+            for first in range(len(own)):
+                for second in range(len(own)):
+                    overlaps += own[first] == own[second]
+            rate = np.float32(1 / (overlaps / len(own) + penalty))
+            for place in range(width):
+                error = directions[word, place] - share * spelling[place]
+                step = (error - penalty * duals[word, place]) * rate
+                duals[word, place] += step
+                spelling[place] = share * step
+            for row in own:
+                for place in range(width):
+                    table[row, place] += spelling[place]

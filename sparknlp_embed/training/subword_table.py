@@ -1,0 +1,29 @@
+"""The size of a model's n-gram table, and the memory that fitting it takes."""
+
+import math
+
+from sparknlp_embed.training.plan import Plan
+
+FIT_COLUMNS, FIT_THREADS = 32, 4  # that a thread fits at a time; and the most threads
+
+_MOST_BUCKETS = 1 << 21
+_BYTES_A_WORD = 500  # the word, and its n-grams' hashes and rows
+
+
+def buckets_for(words: int, earlier: int = 0) -> int:
+    """About half as many as the words have different n-grams; more score no better.
+
+    A warm start keeps the `earlier` number for as long as it can, since another one changes
+    which n-grams share a row, and so moves the vectors of unknown words.
+    """
+    buckets = min(2 ** math.ceil(math.log2(30 * words**0.77)), _MOST_BUCKETS)
+    return earlier if buckets // 2 <= earlier <= 2 * buckets else buckets
+
+
+def fitting_bytes(plan: Plan) -> float:
+    """What fitting subwords adds to a worker's memory."""
+    if not plan.buckets:
+        return 0
+    columns = min(min(plan.cores, FIT_THREADS) * FIT_COLUMNS, plan.dimensions)
+    threads = 4 * columns * (plan.buckets + 2 * plan.words)
+    return 4 * plan.buckets * plan.dimensions + threads + _BYTES_A_WORD * plan.words

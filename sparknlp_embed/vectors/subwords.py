@@ -1,0 +1,72 @@
+"""Vectors from spelling: a word's is the mean of its character n-grams' rows, as in fastText."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.versions import SUBWORDS
+from sparknlp_embed.vectors.character_ngrams import LONGEST, SHORTEST, Ngrams, ngrams_of
+from sparknlp_embed.vectors.neighbours import Matrix
+
+_BLOCK_WORDS = 1 << 12
+
+
+@dataclass(frozen=True)
+class Subwords:
+    """A model's n-gram table."""
+
+    table: NDArray[np.floating[Any]]  # (buckets, dimensions); an n-gram's row is hash % buckets
+    trained: NDArray[np.uint32]  # the sorted hashes of the n-grams that trained words have
+    shortest: int = SHORTEST
+    longest: int = LONGEST
+
+    @classmethod
+    def read(cls, model: Location) -> Subwords | None:
+        """Those in a model's folder, if it has any."""
+        folder = model / SUBWORDS
+        if not (folder / "table.npy").exists():
+            return None
+        table, trained = ((folder / f"{name}.npy").map_array() for name in ("table", "ngrams"))
+        return cls(table, trained, *(folder / "lengths.npy").read_array().tolist())
+
+    def write(self, model: Location) -> None:
+        lengths = np.array([self.shortest, self.longest])
+        for name, array in ("table", self.table), ("ngrams", self.trained), ("lengths", lengths):
+            (model / SUBWORDS / f"{name}.npy").write_array(array)
+
+    def vectors(self, words: Sequence[str]) -> Matrix:
+        """A row for each word. It is zero if no n-gram of the word was trained.
+
+        Such a word's buckets hold only what other n-grams have left in them, which is noise.
+        """
+        vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
+        for start in range(0, len(words) if len(self.trained) else 0, _BLOCK_WORDS):
+            block = slice(start, start + _BLOCK_WORDS)
+            hashes, offsets = ngrams = self.ngrams(words[block])
+            found = self.trained.take(np.searchsorted(self.trained, hashes), mode="clip") == hashes
+            is_related = np.diff(np.append(0, np.cumsum(found))[offsets]) > 0
+            shares = is_related / np.maximum(np.diff(offsets), 1)
+            vectors[block] = self.sums(ngrams) * shares[:, None]
+        return vectors
+
+    def ngrams(self, words: Sequence[str]) -> Ngrams:
+        return ngrams_of(words, self.shortest, self.longest)
+
+    def sums(self, ngrams: Ngrams) -> Matrix:
+        """For each word, the sum of its n-grams' rows."""
+        from scipy.sparse import csr_matrix
+
+        rows, columns = np.unique(ngrams.hashes % len(self.table), return_inverse=True)
+        shape = len(ngrams.offsets) - 1, len(rows)
+        counts = csr_matrix((np.ones(len(columns), np.float32), columns, ngrams.offsets), shape)
+        return counts @ self.table[rows].astype(np.float32, copy=False)
+
+
+def distinct(hashes: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """As `np.unique`, which takes many times as long for these."""
+    ordered = np.sort(hashes)
+    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
