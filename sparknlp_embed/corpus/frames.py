@@ -64,8 +64,12 @@ def describe_frame(frame: DataFrame, name: str, settings: InputSettings) -> list
             f"{name} has over {_MOST_UNITS:,} partitions, which is the limit.\n"
             "Name a coarser column, such as a day, with --set input.partition_column=NAME"
         )
-    units = [
-        replace(
+    units: dict[str, InputFile] = {}
+    for unit, *values, size, checksum in rows:
+        if twin := units.get(unit):  # two values are spelled alike, as when clocks are put back
+            size, checksum = size + twin.size, int(checksum) + int(str(twin.checksum))
+            values = [...] * len(values)  # so that `rows_of` picks by neither
+        units[unit] = replace(
             source,
             location=Location(unit),
             size=size,
@@ -73,9 +77,7 @@ def describe_frame(frame: DataFrame, name: str, settings: InputSettings) -> list
             checksum=str(int(checksum) % 2**63),
             partition=tuple(values),
         )
-        for unit, *values, size, checksum in rows
-    ]
-    return sorted(units, key=lambda unit: unit.name) or [replace(source, checksum="0")]
+    return [units[unit] for unit in sorted(units)] or [replace(source, checksum="0")]
 
 
 def stage_frame(

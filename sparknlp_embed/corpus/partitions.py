@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 WHOLE_TABLE = "none"  # as the value of input.partition_column
 
-_DAY = re.compile(r"=(\d{4}-\d\d-\d\d|(?:19|20)\d{6})(?:[ T/]|$)")
+_DAY = re.compile(r"/[\w .-]+=(\d{4}-\d\d-\d\d)(?:[ T/]|$)")
+# Under any other name, eight digits may well be an id.
+_DIGITS_OF_A_DAY = re.compile(r"(?i)/\w*(?:day|date|time|ymd|dt|ds)\w*=((?:19|20)\d{6})(?:/|$)")
 _YEAR_MONTH_DAY = re.compile(r"(?i)year=(\d{4})/month=(\d\d?)/day=(\d\d?)(?:/|$)")
 
 
@@ -87,10 +89,10 @@ def rows_of(frame: DataFrame, columns: dict[str, Column], units: list[InputFile]
 
 def time_of(unit: str) -> int | None:
     """The end of the day that a partition is named for, in nanoseconds."""
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         if found := _YEAR_MONTH_DAY.search(unit):
             day = datetime(int(found[1]), int(found[2]), int(found[3]))
-        elif found := _DAY.search(unit):
+        elif found := _DAY.search(unit) or _DIGITS_OF_A_DAY.search(unit):
             day = datetime.fromisoformat(found[1])
         else:
             return None

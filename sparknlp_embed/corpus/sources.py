@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 from sparknlp_embed.config.corpus import InputSettings, TextSettings
 from sparknlp_embed.corpus.frames import describe_frame, open_table
 from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.listing import list_files
+from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.inputs import DATAFRAME, TABLE
 from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.store.location import Location
@@ -35,6 +37,12 @@ def open_sources(
     paths = {name: inputs[name] for name in inputs if not name.startswith((TABLE, DATAFRAME))}
     files = list_files(paths, *outputs, masks=masks, any_format=any_format)
     tables = {name: open_table(cluster.session, name) for name in inputs if name.startswith(TABLE)}
+    for first, second in combinations(tables, 2):
+        if inputs[first] == inputs[second] and tables[first].sameSemantics(tables[second]):
+            raise InputError(
+                f"{first} and {second} are the same table, whose rows would count twice.\n"
+                f"Leave one out; if the store has both, with --remove-input {second}"
+            )
     frames = dict(sorted({**given, **tables}.items()))
     described = [
         unit for name in frames for unit in describe_frame(frames[name], name, inputs[name])

@@ -32,7 +32,9 @@ class Lease(Lock):
 
     def acquire(self, pointers: Sequence[Location]) -> None:
         text, tag = self._file.read_tagged()
-        holder = json.loads(text or "{}").get("holder")
+        holder = "unknown"  # if the file is damaged, it expires like any other claim
+        with suppress(ValueError, AttributeError):
+            holder = json.loads(text or "{}").get("holder")
         self._tags[self._file] = tag
         if (holder and not self._has_expired(holder)) or not self._replace(
             self._file, self._claim()

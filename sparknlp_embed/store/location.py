@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pyarrow import fs
 
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.store.backends import OBJECT_SCHEMES, backend_for
+from sparknlp_embed.store.backends import HDFS_SCHEMES, OBJECT_SCHEMES, backend_for
 from sparknlp_embed.store.backends.base import Backend
 from sparknlp_embed.store.backends.renaming import HALF_WRITTEN, draft_of
 from sparknlp_embed.store.packed import packing
@@ -35,9 +35,15 @@ class Location:
 
     @classmethod
     def parse(cls, path: str | os.PathLike[str]) -> Location:
-        text = os.fspath(path).removeprefix("file://")
+        text = re.sub(r"(?i)^file:(//|(?=/))", "", os.fspath(path))
         if not text:
             raise InputError("a path is empty. If it comes from a shell variable, that is not set.")
+        text = re.sub(r"(?i)^(hdfs|viewfs):/(?!/)", r"\1:///", text)  # as Hadoop allows
+        if re.match(r"(?i)[a-z][a-z0-9+.-]+:/(?!/)|(s3[an]?|gs|gcs|abfss?)://(/|$)", text):
+            raise InputError(
+                f"{text} is neither a path nor a whole URI, such as s3://BUCKET/PATH.\n"
+                "If a part comes from a shell variable, that is not set."
+            )
         scheme, is_uri, rest = text.partition("://")
         if not is_uri:
             return cls(os.path.normpath(Path(text).expanduser().absolute()))
@@ -46,6 +52,8 @@ class Location:
         if re.match(r"[^/]*:.*@" if scheme == "s3" else r"[^/]*:[^/]*@", rest):
             named = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY" if scheme == "s3" else "variables"
             raise InputError(f"a URI holds credentials. Give them as {named} instead.")
+        if scheme in HDFS_SCHEMES:
+            rest = re.sub("//+", "/", rest)
         return cls(f"{scheme}://{rest.rstrip('/')}")
 
     def __str__(self) -> str:
@@ -77,7 +85,9 @@ class Location:
         return [] if parent == self or parent.uri.endswith(":/") else [parent, *parent.parents()]
 
     def real(self) -> Location:
-        """The same for every path that leads here through symbolic links."""
+        """The same for every path that leads here through symbolic links, or a default."""
+        if self.uri.startswith("hdfs:///"):
+            return Location(self.backend.real_root() + self.path)
         return Location(os.path.realpath(self.uri)) if self.is_local else self
 
     @property
@@ -131,8 +141,9 @@ class Location:
         return [self / entry.base_name for entry in self.entries()]
 
     def walk(self) -> list[str]:
-        """The paths of all files below this folder, relative to it."""
-        return sorted(self._files_below())
+        """The paths of all files below this folder, relative to it, but for half-written ones."""
+        paths = self._files_below()
+        return sorted(p for p in paths if not HALF_WRITTEN.fullmatch(p.rpartition("/")[2]))
 
     def _files_below(self) -> dict[str, fs.FileInfo]:
         start = len(self.path.strip("/"))

@@ -50,6 +50,8 @@ def test_a_catalog_table_is_read_again_when_it_changes(spark, tmp_path):
     assert counts(summary) == {"a": 1, "b": 2, "c": 1}
     ids = spark.sql("select concat('table:notes:', xxhash64(text)), text from notes").collect()
     assert stored_documents(summary) == {name: text.split() for name, text in ids}
+    with pytest.raises(InputError, match="are the same table"):
+        prepare(store, "table:default.NOTES", spark=spark)
     with pytest.raises(InputError, match="cannot read table:absent"):
         prepare(store, "table:absent", spark=spark)
     with pytest.raises(InputError, match='table:notes has no column "body"'):

@@ -6,6 +6,7 @@ import pytest
 
 import sparknlp_embed as embed
 from sparknlp_embed import Settings
+from sparknlp_embed.corpus.partitions import time_of
 from sparknlp_embed.errors import InputError
 from tests.corpora import word_counts
 
@@ -44,3 +45,27 @@ def test_an_unnamed_frame_stays_the_same_as_its_partitions_leave_the_window(tmp_
     assert prepare(rows, 2) == {"d1": 1}
     with pytest.raises(InputError, match="different DataFrame"):
         prepare(rows[:1], 2)
+
+
+def test_values_that_are_spelled_alike_are_one_unit(tmp_path, spark):
+    def prepare(first):
+        rows = [(None, first), ("__HIVE_DEFAULT_PARTITION__", "b"), ("9999-12-31", "c")]
+        frame = spark.createDataFrame(rows, "day string, text string").coalesce(1)
+        settings = Settings(input={"partition_column": "day"}, vocabulary={"min_count": 1})
+        return {*word_counts(embed.prepare(tmp_path, {"logs": frame}, settings, spark=spark))}
+
+    assert prepare("a") == {"a", "b", "c"}
+    assert prepare("d") == {"d", "b", "c"}
+
+
+@pytest.mark.parametrize(
+    ("unit", "is_dated"),
+    [
+        ("/dt=20190101", True),
+        ("/a=1/made=2019-01-01 10:00:00", True),
+        ("/customer=20190101", False),
+        ("/page=x/y?d=2019-01-01", False),
+    ],
+)
+def test_only_a_day_dates_a_partition(unit, is_dated):
+    assert time_of(unit) == (1_546_387_200 * 10**9 if is_dated else None)

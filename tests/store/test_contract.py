@@ -219,3 +219,11 @@ def test_credentials_in_a_uri_are_refused_unsaid():
 def test_a_scheme_without_the_guarantees_is_refused_with_the_reason():
     with pytest.raises(InputError, match="writes conditionally"):
         embed.prepare("ftp://127.0.0.1/store", __file__)
+
+
+def test_one_slash_after_a_scheme_never_makes_a_local_folder():
+    assert Location.parse("hdfs:/a//b/") == Location("hdfs:///a/b")
+    assert Location.parse("file:/a/b") == Location.parse("file:///a/b") == Location("/a/b")
+    for text in "s3:/bucket/a", "dbfs:/mnt/a", "s3:///a":
+        with pytest.raises(InputError, match="nor a whole URI"):
+            Location.parse(text)

@@ -59,6 +59,10 @@ class Backend(ABC):
     def delete(self, path: str) -> None:
         """Delete a file, or a folder with all that it holds, if there is one."""
 
+    def real_root(self) -> str:
+        """The scheme and the authority, for a back end whose URIs may leave the latter out."""
+        raise NotImplementedError
+
     def make_folder(self, path: str) -> None:  # noqa: B027
         """Where there are folders."""
 

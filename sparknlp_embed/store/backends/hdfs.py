@@ -1,11 +1,14 @@
 """HDFS, through hdfs-native, which needs no Java in tasks."""
 
+import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
+from xml.etree import ElementTree
 
 import pyarrow as pa
 from hdfs_native import Client, WriteOptions
@@ -13,7 +16,7 @@ from pyarrow import fs
 
 from sparknlp_embed.errors import InputError, UnavailableError
 from sparknlp_embed.store.backends.base import patiently
-from sparknlp_embed.store.backends.renaming import FileSystem
+from sparknlp_embed.store.backends.renaming import FileSystem, draft_of
 from sparknlp_embed.store.backends.streams import FIRST_BYTES, ranged_file, spooled_file
 from sparknlp_embed.threads import in_threads, within
 
@@ -22,6 +25,7 @@ _REPLY_SECONDS = 3.0  # at the first attempt
 
 _WRITE_BYTES = 1 << 22
 _SHIPPED_SETTINGS = Path("__spark_conf__/__hadoop_conf__")  # by spark-submit, to a YARN container
+_DEAD_NODE = re.compile("(?i)connection refused|no route|unreachable|data ?transfer|firstBadLink")
 _REFUSALS = "AccessControlException", "SASL", "GSSAPI", "QuotaExceeded", "ParentNotDirectory"
 
 
@@ -29,6 +33,7 @@ class Hdfs(FileSystem):
     def __init__(self, scheme: str, authority: str):
         self._root = f"{scheme}://{authority}"
         folder = str(_SHIPPED_SETTINGS.absolute()) if _SHIPPED_SETTINGS.is_dir() else None
+        self._settings = folder
         self._connect = partial(Client, self._root if authority else None, config_dir=folder)
         try:
             self._client = self._connect()
@@ -70,22 +75,51 @@ class Hdfs(FileSystem):
         return ranged_file(len(file), first, fetch)
 
     def create(self, path: str) -> pa.NativeFile:
-        def upload(content: IO[bytes], size: int) -> None:
-            def write(seconds: float) -> None:
-                ask, options = (
-                    partial(self._ask_once, path, seconds),
-                    WriteOptions(overwrite=True, create_parent=True),
-                )
-                # The wrapper around this writer would close it when collected, which may hang.
-                file = ask(partial(self._client.inner.create, path, options))
+        return spooled_file(lambda content, size: self._upload(path, content))
+
+    def _upload(self, path: str, content: IO[bytes]) -> None:
+        """Each attempt writes a draft of its own, since a request may take effect long after.
+
+        hdfs-native cannot go round a DataNode that has just died. So after such a failure, the next
+        attempt asks for one copy fewer, and the NameNode makes the others afterwards.
+        """
+        usual = copies = 0
+
+        def write(seconds: float) -> str:
+            nonlocal usual, copies
+            draft, ask = draft_of(path), partial(self._ask_once, path, seconds)
+            options = WriteOptions(replication=copies or None, overwrite=False, create_parent=True)
+            # The wrapper around this writer would close it when collected, which may hang.
+            file = ask(partial(self._client.inner.create, draft, options))
+            try:
                 content.seek(0)
                 while block := content.read(_WRITE_BYTES):
                     ask(partial(file.write, block))
                 ask(file.close)
+            except UnavailableError as error:
+                if _DEAD_NODE.search(str(error)):
+                    asked = ask(partial(self._client.get_file_info, draft)).replication or 1
+                    usual, copies = max(usual, asked), max(asked - 1, 1)
+                ask(partial(self._client.delete, draft))
+                raise
+            return draft
 
-            _with_more_time(write)
+        draft = _with_more_time(write)
+        if copies:
+            self._ask(path, lambda: self._client.set_replication(draft, usual))
+        self.move(draft, path)
 
-        return spooled_file(upload)
+    def real_root(self) -> str:
+        """`hdfs://` alone stands for the cluster's `fs.defaultFS`."""
+        if not self._root.endswith("//"):
+            return self._root
+        home = Path(os.environ.get("HADOOP_HOME", "/"), "etc", "hadoop")
+        folder = Path(self._settings or os.environ.get("HADOOP_CONF_DIR") or home)
+        with suppress(OSError, ElementTree.ParseError):
+            settings = ElementTree.parse(folder / "core-site.xml")
+            if default := settings.findtext("property[name='fs.defaultFS']/value"):
+                return default.strip().rstrip("/")
+        return self._root
 
     def move(self, source: str, target: str) -> None:
         self.make_folder(target.rpartition("/")[0])
@@ -125,6 +159,10 @@ class Hdfs(FileSystem):
                 raise FileNotFoundError(f"{uri} does not exist") from None
             if isinstance(error, FileExistsError | IsADirectoryError | NotADirectoryError):
                 raise
+            if "InvalidPathException" in reason:
+                raise InputError(
+                    f"HDFS allows no such name as {uri}: it may hold no colon."
+                ) from None
             if isinstance(error, PermissionError) or any(word in reason for word in _REFUSALS):
                 raise PermissionError(f"HDFS refuses {uri}: {reason}") from None
             raise UnavailableError(f"cannot reach {uri}: {reason}") from None
