@@ -27,6 +27,7 @@ COMMANDS = {
     "scale.py text.txt --copies 1 2 --collect --set training.epochs=1": r"\| worker, MB",
     "shapes.py text.txt --only lists": r"\| Token lists",
     "word_vectors.py text.txt pairs.txt --methods skipgram --peers gensim mllib": r"MLlib skipgram",
+    "subwords.py text.txt pairs.txt --gensim": r"Typos",
     "tfidf.py text.txt --ngrams 2 --repeats 1 --memory 1g": r"\| scikit-learn",
     "cooccurrence.py text.txt --runs 1": r"of which 0 differ",
     "workers.py quality {prepared} pairs.txt --workers 2": r"\| skipgram \| 2",

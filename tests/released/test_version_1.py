@@ -121,6 +121,7 @@ def test_its_next_night_is_a_warm_start_with_the_same_ids(home, spark):
         "added": 1
     }
     assert embed.versions(store)[-1]["warm_start"] == 2
+    assert summary["drift"]["cosine"] > 0.95 and embed.Vectors.load(store).subwords is None
     assert ids(store) == before | {"fresh": 304}  # 302 and 303 went to `undone` and `imported`
     assert query(summary, "select count(*) from documents") == [(1001,)]
 
