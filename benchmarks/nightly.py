@@ -10,7 +10,7 @@ from statistics import mean, median
 
 import numpy as np
 from nights import NIGHTS, checksum, cut, run, write
-from scores import print_row, score, score_cells
+from scores import print_row, score, score_cells, typos_of
 
 from sparknlp_embed import Vectors
 
@@ -63,6 +63,14 @@ def cosine(old: Vectors, new: Vectors) -> float:
     return float(np.mean((first * second).sum(axis=1) / np.maximum(lengths, 1e-12)))
 
 
+def unknown_cosine(old: Vectors, new: Vectors) -> float:
+    """The mean over typos in common words."""
+    typos = [typo for typo in typos_of(list(new.words)).values() if typo not in old]
+    first, second = (vectors.embedding_matrix(typos)[0] for vectors in (old, new))
+    lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+    return float(np.mean((first * second).sum(axis=1)[lengths > 0] / lengths[lengths > 0]))
+
+
 def night_row(name: str, store: Path, summary: dict, before: int) -> dict:
     checks = {check["name"]: check["value"] for check in summary["checks"]}
     old, new = (Vectors.load(f"{store}@{n}") for n in (before, summary["new_version"]))
@@ -72,6 +80,8 @@ def night_row(name: str, store: Path, summary: dict, before: int) -> dict:
         "Work, s": f"{work(summary):.1f}",
         "Whole command, s": f"{summary['seconds']['total']:.1f}",
         "Cosine": f"{cosine(old, new):.3f}",
+        "Unknown words": f"{unknown_cosine(old, new):.3f}",
+        "Subwords, s": f"{summary['seconds']['subwords']:.2f}",
         "New text": f"{checks['new_text']:.2f}" if checks.get("new_text") else "",
         "Loss": f"{checks['loss']:.3f}",
     }

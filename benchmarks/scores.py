@@ -1,5 +1,6 @@
 """Scoring vectors on similarity and analogy sets, independently of the product."""
 
+import random
 from pathlib import Path
 from statistics import mean
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 ANALOGY_WORDS = 30_000
+COMMON_WORDS = 5000
 TOLERANCE = 0.03
 
 
@@ -48,6 +50,20 @@ def _analogy(rows: list[list[str]], index: dict[str, int], unit: np.ndarray) -> 
         cosines[np.arange(len(asked))[:, None], asked[:, :3]] = -2
         right += np.count_nonzero(cosines.argmax(axis=1) == asked[:, 3])
     return right / len(questions)
+
+
+def typos_of(words: list[str]) -> dict[int, str]:
+    """By row, common words with a letter dropped, added, replaced or swapped, to make no word."""
+    generator, known, typos = random.Random(0), set(words), {}
+    for row, word in enumerate(words[:COMMON_WORDS]):
+        if len(word) >= 5 and word.isalpha():
+            place, letter = generator.randrange(len(word) - 1), chr(generator.randint(97, 122))
+            start, (first, second), end = word[:place], word[place : place + 2], word[place + 2 :]
+            middle = generator.choice(
+                [second, letter + first + second, letter + second, second + first]
+            )
+            typos[row] = start + middle + end
+    return {row: typo for row, typo in typos.items() if typo not in known}
 
 
 def score_cells(scores: dict[str, float]) -> dict[str, str]:

@@ -17,7 +17,7 @@ import numpy as np
 import smart_open
 from gensim.models.fasttext import load_facebook_vectors
 from product import CORES, train
-from scores import print_row, score, score_cells
+from scores import print_row, score, score_cells, typos_of
 from timing import timed
 from vector_peers import run_gensim
 from word_vectors import tokenize_in_python
@@ -25,7 +25,7 @@ from word_vectors import tokenize_in_python
 from sparknlp_embed import Vectors
 from sparknlp_embed.errors import UnknownWordError
 
-LEFT_OUT, MIDDLING, COMMON, TOP = 2000, slice(5000, 25_000), 5000, 10
+LEFT_OUT, MIDDLING, TOP = 2000, slice(5000, 25_000), 10
 
 
 @dataclass(frozen=True)
@@ -64,20 +64,6 @@ def nearest(queries: np.ndarray, among: np.ndarray) -> np.ndarray:
     blocks = np.array_split(queries, len(queries) // 500 + 1)
     found = np.vstack([np.argpartition(-b @ among.T, TOP, axis=1)[:, :TOP] for b in blocks])
     return np.where(queries.any(axis=1, keepdims=True), found, -1)
-
-
-def typos_of(words: list[str]) -> dict[int, str]:
-    """By row, common words with a letter dropped, added, replaced or swapped, to make no word."""
-    generator, known, typos = random.Random(0), set(words), {}
-    for row, word in enumerate(words[:COMMON]):
-        if len(word) >= 5 and word.isalpha():
-            place, letter = generator.randrange(len(word) - 1), chr(generator.randint(97, 122))
-            start, (first, second), end = word[:place], word[place : place + 2], word[place + 2 :]
-            middle = generator.choice(
-                [second, letter + first + second, letter + second, second + first]
-            )
-            typos[row] = start + middle + end
-    return {row: typo for row, typo in typos.items() if typo not in known}
 
 
 def typos_found(model: Model, words: list[str]) -> float:
@@ -128,13 +114,12 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
         file.writelines(" ".join(w for w in x.split() if w not in dropped) + "\n" for x in lines)
     others = [word for word in words if word not in dropped]
     retrained = fasttext_model(rest), product_model(rest, folder / "rest-store")
-    for full, without in zip(models, retrained, strict=False):
-        cells = {
-            "Trainer": full.name,
-            "Neighbours found": f"{neighbours_found(full, without, left_out, others):.3f}",
-            "Typos": f"{typos_found(full, words):.3f}",
-        }
-        print_row(cells, header=full is models[0])
+    for own, without in zip(models, retrained, strict=False):
+        cells = {"Trainer": own.name, "Typos": f"{typos_found(own, words):.3f}"}
+        for full in models:
+            found = neighbours_found(full, without, left_out, others)
+            cells[f"Neighbours in {full.name}"] = f"{found:.3f}"
+        print_row(cells, header=own is models[0])
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """Fitting n-gram vectors to finished word vectors, and blending the two.
 
 The idea is that of Zhao, Mudgal and Liang (2018). Ridge regression finds a table in which a word's
-n-grams add up to about its direction. It is solved in the dual, one word at a time, which settles
-in three passes. No column depends on another, so each thread takes a few.
+n-grams add up to about its direction. It is solved in the dual, one word at a time, which is near
+enough after two passes. No column depends on another, so each thread takes a few.
 """
 
 from collections.abc import Sequence
@@ -17,12 +17,12 @@ from sparknlp_embed.vectors.character_ngrams import ngrams_of
 from sparknlp_embed.vectors.neighbours import Matrix, inverse_lengths
 from sparknlp_embed.vectors.subwords import Subwords, distinct
 
-_PASSES = 3
+_PASSES = 2
 # A rare word's vector is noisy, so the fit follows it less closely. This is the penalty for a word
 # of at least that count; below, it grows as the root.
 _PENALTY, _STEADY_COUNT = 0.5, 1000
 # The weight of spelling beside the word's own direction, which has 1. It is halfway at that count.
-_COMMON_WEIGHT, _RARE_WEIGHT, _HALFWAY_COUNT = 1.0, 3.0, 100
+_COMMON_WEIGHT, _RARE_WEIGHT, _HALFWAY_COUNT = 1.0, 2.0, 30
 
 
 def add_subwords(
@@ -46,22 +46,38 @@ def add_subwords(
     sizes = np.sqrt(np.diff(offsets)[order]) / scales[order]
     size = np.float32(np.median(sizes) if len(order) else 0)
 
-    def fit(columns: NDArray[np.int64]) -> None:
-        own = slice(columns[0], columns[-1] + 1)
-        directions = vectors[:, own] * scales[:, None]
-        fitted = np.zeros((buckets, len(columns)), np.float32)
-        _fit_and_blend(fitted, directions, rows, offsets, order, penalties, weights)
-        vectors[:, own] = directions
-        np.multiply(fitted, size, out=table[:, own])
+    rates = 1 / (_overlaps(rows, offsets) + penalties)
 
-    blocks = np.array_split(np.arange(vectors.shape[1]), -(-vectors.shape[1] // FIT_COLUMNS))
+    def fit(start: int) -> None:
+        own = slice(start, start + FIT_COLUMNS)
+        width = vectors[:, own].shape[1]
+        directions = np.zeros((len(vectors), FIT_COLUMNS), np.float32)
+        np.multiply(vectors[:, own], scales[:, None], out=directions[:, :width])
+        fitted = np.zeros((buckets, FIT_COLUMNS), np.float32)
+        _fit_and_blend(fitted, directions, rows, offsets, order, penalties, rates, weights)
+        vectors[:, own] = directions[:, :width]
+        np.multiply(fitted[:, :width], size, out=table[:, own])
+
     with ThreadPoolExecutor(min(cores, FIT_THREADS)) as pool:
-        list(pool.map(fit, blocks))
+        list(pool.map(fit, range(0, vectors.shape[1], FIT_COLUMNS)))
     vectors *= (inverse_lengths(vectors) / np.where(scales > 0, scales, 1))[:, None]
     subwords = Subwords(table, distinct(hashes[np.repeat(scales > 0, np.diff(offsets))]))
     untrained = np.flatnonzero(scales == 0)
     vectors[untrained] = subwords.vectors([words[row] for row in untrained.tolist()])
     return subwords
+
+
+@compiled
+def _overlaps(rows: NDArray[np.uint32], offsets: NDArray[np.int64]) -> NDArray[np.float32]:
+    """How often a word has each of its rows, on average. In "aaaaaaaa" that is well over 1."""
+    overlaps = np.zeros(len(offsets) - 1, np.float32)
+    for word in range(len(overlaps)):
+        own, pairs = rows[offsets[word] : offsets[word + 1]], 0
+        for first in range(len(own)):
+            for second in range(first):
+                pairs += own[first] == own[second]
+        overlaps[word] = 1 + 2 * pairs / len(own)
+    return overlaps
 
 
 @compiled
@@ -72,6 +88,7 @@ def _fit_and_blend(
     offsets: NDArray[np.int64],
     order: NDArray[np.int64],
     penalties: NDArray[np.float32],
+    rates: NDArray[np.float32],
     weights: NDArray[np.float32],
 ) -> None:
     """A word's spelling is the sum of its rows over the root of their number."""
@@ -89,15 +106,9 @@ def _fit_and_blend(
                 for place in range(width):
                     directions[word, place] += weights[word] * share * spelling[place]
                 continue
-            # Two n-grams of a word may have one row, as in "aaaaaaaa", and move it twice as far.
-            overlaps = 0
-            for first in range(len(own)):
-                for second in range(len(own)):
-                    overlaps += own[first] == own[second]
-            rate = np.float32(1 / (overlaps / len(own) + penalty))
             for place in range(width):
                 error = directions[word, place] - share * spelling[place]
-                step = (error - penalty * duals[word, place]) * rate
+                step = (error - penalty * duals[word, place]) * rates[word]
                 duals[word, place] += step
                 spelling[place] = share * step
             for row in own:

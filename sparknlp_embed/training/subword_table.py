@@ -4,7 +4,7 @@ import math
 
 from sparknlp_embed.training.plan import Plan
 
-FIT_COLUMNS, FIT_THREADS = 32, 4  # that a thread fits at a time; and the most threads
+FIT_COLUMNS, FIT_THREADS = 64, 4  # that a thread fits at a time; and the most threads
 
 _MOST_BUCKETS = 1 << 21
 _BYTES_A_WORD = 500  # the word, and its n-grams' hashes and rows
@@ -24,6 +24,6 @@ def fitting_bytes(plan: Plan) -> float:
     """What fitting subwords adds to a worker's memory."""
     if not plan.buckets:
         return 0
-    columns = min(min(plan.cores, FIT_THREADS) * FIT_COLUMNS, plan.dimensions)
-    threads = 4 * columns * (plan.buckets + 2 * plan.words)
-    return 4 * plan.buckets * plan.dimensions + threads + _BYTES_A_WORD * plan.words
+    threads = min(plan.cores, FIT_THREADS, math.ceil(plan.dimensions / FIT_COLUMNS))
+    working = 4 * FIT_COLUMNS * (plan.buckets + 2 * plan.words)
+    return 4 * plan.buckets * plan.dimensions + threads * working + _BYTES_A_WORD * plan.words
