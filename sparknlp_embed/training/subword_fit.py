@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparknlp_embed.compiling import compiled
-from sparknlp_embed.training.subword_table import FIT_COLUMNS, FIT_THREADS
 from sparknlp_embed.vectors.character_ngrams import ngrams_of
 from sparknlp_embed.vectors.neighbours import Matrix, inverse_lengths
 from sparknlp_embed.vectors.subwords import Subwords, distinct
 
 _PASSES = 2
+_THREAD_COLUMNS, _LINE_NUMBERS = 64, 16
 # A rare word's vector is noisy, so the fit follows it less closely. This is the penalty for a word
 # of at least that count; below, it grows as the root.
 _PENALTY, _STEADY_COUNT = 0.5, 1000
@@ -41,30 +41,35 @@ def add_subwords(
     penalties = (_PENALTY * np.sqrt(np.maximum(_STEADY_COUNT / counts, 1))).astype(np.float32)
     rarity = _HALFWAY_COUNT / (_HALFWAY_COUNT + counts)
     weights = (_COMMON_WEIGHT + (_RARE_WEIGHT - _COMMON_WEIGHT) * rarity).astype(np.float32)
-    table = np.empty((buckets, vectors.shape[1]), np.float32)
     # The mean of a word's rows is then about as long as a trained vector.
     sizes = np.sqrt(np.diff(offsets)[order]) / scales[order]
     size = np.float32(np.median(sizes) if len(order) else 0)
 
     rates = 1 / (_overlaps(rows, offsets) + penalties)
 
-    def fit(start: int) -> None:
-        own = slice(start, start + FIT_COLUMNS)
-        width = vectors[:, own].shape[1]
-        directions = np.zeros((len(vectors), FIT_COLUMNS), np.float32)
-        np.multiply(vectors[:, own], scales[:, None], out=directions[:, :width])
-        fitted = np.zeros((buckets, FIT_COLUMNS), np.float32)
-        _fit_and_blend(fitted, directions, rows, offsets, order, penalties, rates, weights)
-        vectors[:, own] = directions[:, :width]
-        np.multiply(fitted[:, :width], size, out=table[:, own])
+    table, dimensions = _aligned_zeros(buckets, vectors.shape[1]), vectors.shape[1]
 
-    with ThreadPoolExecutor(min(cores, FIT_THREADS)) as pool:
-        list(pool.map(fit, range(0, vectors.shape[1], FIT_COLUMNS)))
+    def fit(start: int) -> None:
+        columns = start, min(start + _THREAD_COLUMNS, dimensions)
+        _fit_and_blend(table, vectors, columns, rows, offsets, order, penalties, rates, weights)
+
+    vectors *= (scales * size)[:, None]
+    with ThreadPoolExecutor(cores) as pool:
+        list(pool.map(fit, range(0, dimensions, _THREAD_COLUMNS)))
     vectors *= (inverse_lengths(vectors) / np.where(scales > 0, scales, 1))[:, None]
+    table = table[:, :dimensions]
     subwords = Subwords(table, distinct(hashes[np.repeat(scales > 0, np.diff(offsets))]))
     untrained = np.flatnonzero(scales == 0)
     vectors[untrained] = subwords.vectors([words[row] for row in untrained.tolist()])
     return subwords
+
+
+def _aligned_zeros(rows: int, width: int) -> Matrix:
+    """With rows of whole cache lines, so that no two threads write to one line."""
+    width += -width % _LINE_NUMBERS
+    numbers = np.zeros(rows * width + _LINE_NUMBERS, np.float32)
+    start = -(numbers.ctypes.data // numbers.itemsize) % _LINE_NUMBERS
+    return numbers[start : start + rows * width].reshape(rows, width)
 
 
 @compiled
@@ -84,6 +89,7 @@ def _overlaps(rows: NDArray[np.uint32], offsets: NDArray[np.int64]) -> NDArray[n
 def _fit_and_blend(
     table: Matrix,
     directions: Matrix,
+    columns: tuple[int, int],
     rows: NDArray[np.uint32],
     offsets: NDArray[np.int64],
     order: NDArray[np.int64],
@@ -92,25 +98,28 @@ def _fit_and_blend(
     weights: NDArray[np.float32],
 ) -> None:
     """A word's spelling is the sum of its rows over the root of their number."""
-    width = table.shape[1]
-    duals, spelling = np.zeros_like(directions), np.empty(width, np.float32)
+    start, end = columns
+    width = end - start
+    duals, spelling = np.zeros((len(directions), width), np.float32), np.empty(width, np.float32)
     for done in range(_PASSES + 1):
         for word in order:
-            own = rows[offsets[word] : offsets[word + 1]]
-            share, penalty = np.float32(1 / np.sqrt(len(own))), penalties[word]
+            own, direction = rows[offsets[word] : offsets[word + 1]], directions[word, start:end]
+            share, dual = np.float32(1 / np.sqrt(len(own))), duals[word]
             spelling[:] = 0
             for row in own:
+                numbers = table[row, start:end]
                 for place in range(width):
-                    spelling[place] += table[row, place]
+                    spelling[place] += numbers[place]
             if done == _PASSES:
                 for place in range(width):
-                    directions[word, place] += weights[word] * share * spelling[place]
+                    direction[place] += weights[word] * share * spelling[place]
                 continue
             for place in range(width):
-                error = directions[word, place] - share * spelling[place]
-                step = (error - penalty * duals[word, place]) * rates[word]
-                duals[word, place] += step
+                error = direction[place] - share * spelling[place]
+                step = (error - penalties[word] * dual[place]) * rates[word]
+                dual[place] += step
                 spelling[place] = share * step
             for row in own:
+                numbers = table[row, start:end]
                 for place in range(width):
-                    table[row, place] += spelling[place]
+                    numbers[place] += spelling[place]

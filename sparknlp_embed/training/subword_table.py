@@ -4,8 +4,6 @@ import math
 
 from sparknlp_embed.training.plan import Plan
 
-FIT_COLUMNS, FIT_THREADS = 64, 4  # that a thread fits at a time; and the most threads
-
 _MOST_BUCKETS = 1 << 21
 _BYTES_A_WORD = 500  # the word, and its n-grams' hashes and rows
 
@@ -24,6 +22,4 @@ def fitting_bytes(plan: Plan) -> float:
     """What fitting subwords adds to a worker's memory."""
     if not plan.buckets:
         return 0
-    threads = min(plan.cores, FIT_THREADS, math.ceil(plan.dimensions / FIT_COLUMNS))
-    working = 4 * FIT_COLUMNS * (plan.buckets + 2 * plan.words)
-    return 4 * plan.buckets * plan.dimensions + threads * working + _BYTES_A_WORD * plan.words
+    return plan.dimensions * (6 * plan.buckets + 4 * plan.words) + _BYTES_A_WORD * plan.words
