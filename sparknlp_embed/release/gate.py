@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from sparknlp_embed.config.releases import GateSettings
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.evaluation.loss import CHANCE, Sample, standard_error
@@ -26,7 +29,7 @@ class Version:
 
     manifest: VersionManifest
     vectors: Vectors  # of the `GATE_WORDS`, as they are published
-    trained: Vectors  # and as training left them, which the loss is of
+    trained: Vectors  # and as training left them
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,14 @@ class Gate:
             yield skipped("drift", "the current version was imported")
 
     def _loss(self, old: Version, new: Version, sample: Sample, held_out: bool) -> Check:
-        losses = sample.losses([old.trained, new.trained])
+        """The vectors as they were trained show a loss best, but the published ones count too."""
+        pairs = [old.trained, new.trained], [old.vectors, new.vectors]
+        trained, published = (self._loss_check(old, sample.losses(p), held_out) for p in pairs)
+        return published if trained.passed and not published.passed else trained
+
+    def _loss_check(
+        self, old: Version, losses: NDArray[np.float64] | None, held_out: bool
+    ) -> Check:
         if losses is None:
             return _not_made("loss", "the versions share too little text", old)
         (before, after), allowed = losses.mean(axis=1).tolist(), self._settings.max_loss_increase

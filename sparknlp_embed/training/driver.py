@@ -78,10 +78,11 @@ def _with_publishing(
     """Settle which vectors are published. The spelling of an item's id means nothing."""
     is_text = _is_text(corpus.summary.text, corpus.summary.rows)
     has_subwords = is_text if settings.subwords is None else settings.subwords
+    adds_outputs = plan.is_pretrained or not is_text
     return replace(
         plan,
         buckets=buckets_for(plan.words, base.buckets if base else 0) if has_subwords else 0,
-        add_outputs=not is_text if settings.add_outputs is None else settings.add_outputs,
+        add_outputs=adds_outputs if settings.add_outputs is None else settings.add_outputs,
     )
 
 
@@ -101,6 +102,7 @@ def train_model(
         initial = warm_from.made_from.vectors
     elif settings.initial_vectors:
         initial, origin = state_of(settings.initial_vectors), stage_initial_vectors(run, corpus)
+    plan = replace(plan, is_pretrained=initial is not None)
     plan = _with_publishing(plan, settings, corpus, warm_from)
     anchor = origin.folder if origin else None
     if current and current.training.dimensions == plan.dimensions:

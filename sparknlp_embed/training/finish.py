@@ -42,12 +42,15 @@ def finish(
     if is_finite and (for_the_gate is not None or plan.buckets):
         gated = vectors[:GATE_WORDS] if for_the_gate is None else for_the_gate
         (spec.result / GATE_MATRIX).write_array(gated)
-        _centre(vectors)
+        if not plan.is_pretrained:
+            _centre(vectors)
     if is_finite and plan.buckets:
         from sparknlp_embed.training.subword_fit import add_subwords
 
         words, counts = vocabulary["token"].to_pylist(), vocabulary["count"].to_numpy()
-        subwords = add_subwords(words, counts, vectors, plan.buckets, plan.cores)
+        subwords = add_subwords(
+            words, counts, vectors, plan.buckets, plan.cores, not plan.is_pretrained
+        )
     fitting_seconds = time.perf_counter() - start
     status.untrained_words = int(np.count_nonzero(~vectors.any(axis=1)))
     rotation = _rotation(spec, vocabulary, vectors) if is_finite else None

@@ -73,6 +73,7 @@ class Plan(Objective):
     merge_tokens: int  # that each worker reads in a round, which ends in a merge
     buckets: int = 0  # rows of the n-gram table; 0 for no subwords
     add_outputs: bool = True
+    is_pretrained: bool = False  # then known words are published as they are trained
 
     @cached_property
     def tokens(self) -> int:

@@ -7,13 +7,14 @@ enough after two passes. No column depends on another, so each thread takes a fe
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparknlp_embed.compiling import compiled
 from sparknlp_embed.vectors.character_ngrams import ngrams_of
-from sparknlp_embed.vectors.neighbours import Matrix, inverse_lengths
+from sparknlp_embed.vectors.neighbours import Matrix, inverse_lengths, unit_rows
 from sparknlp_embed.vectors.subwords import Subwords, distinct
 
 _PASSES = 2
@@ -22,15 +23,24 @@ _THREAD_COLUMNS, _LINE_NUMBERS = 64, 16
 # of at least that count; below, it grows as the root.
 _PENALTY, _STEADY_COUNT = 0.5, 1000
 # The weight of spelling beside the word's own direction, which has 1. It is halfway at that count.
-_COMMON_WEIGHT, _RARE_WEIGHT, _HALFWAY_COUNT = 1.0, 2.0, 30
+_COMMON_WEIGHT, _RARE_WEIGHT, _HALFWAY_COUNT = 1.5, 2.0, 30
+# Of an unknown word's n-grams, that must be trained. A typo has half, and random letters an eighth.
+_LEAST_SHARE = 0.25
+_PROBES = 1000
+_DAMPING, _DAMPING_WORDS, _BLOCK_ROWS = 0.25, 20_000, 1 << 12
 
 
 def add_subwords(
-    words: Sequence[str], counts: NDArray[np.int64], vectors: Matrix, buckets: int, cores: int
+    words: Sequence[str],
+    counts: NDArray[np.int64],
+    vectors: Matrix,
+    buckets: int,
+    cores: int,
+    blend: bool = True,
 ) -> Subwords:
-    """Fit a table, and turn each of `vectors` toward its spelling, in place and at its length.
+    """Fit a table, and with `blend`, turn each of `vectors` toward its spelling, in place.
 
-    A row of zeros is of an untrained word. It gets what an unknown word would.
+    They keep their lengths. A row of zeros is of an untrained word. It gets what an unknown word would.
     """
     hashes, offsets = ngrams_of(words)
     rows, scales = hashes % np.uint32(buckets), inverse_lengths(vectors)
@@ -41,27 +51,49 @@ def add_subwords(
     penalties = (_PENALTY * np.sqrt(np.maximum(_STEADY_COUNT / counts, 1))).astype(np.float32)
     rarity = _HALFWAY_COUNT / (_HALFWAY_COUNT + counts)
     weights = (_COMMON_WEIGHT + (_RARE_WEIGHT - _COMMON_WEIGHT) * rarity).astype(np.float32)
-    # The mean of a word's rows is then about as long as a trained vector.
-    sizes = np.sqrt(np.diff(offsets)[order]) / scales[order]
-    size = np.float32(np.median(sizes) if len(order) else 0)
-
+    weights *= blend
     rates = 1 / (_overlaps(rows, offsets) + penalties)
-
     table, dimensions = _aligned_zeros(buckets, vectors.shape[1]), vectors.shape[1]
 
     def fit(start: int) -> None:
         columns = start, min(start + _THREAD_COLUMNS, dimensions)
         _fit_and_blend(table, vectors, columns, rows, offsets, order, penalties, rates, weights)
 
-    vectors *= (scales * size)[:, None]
+    if blend:
+        _damp_main_directions(vectors)
+    vectors *= inverse_lengths(vectors)[:, None]
     with ThreadPoolExecutor(cores) as pool:
         list(pool.map(fit, range(0, dimensions, _THREAD_COLUMNS)))
     vectors *= (inverse_lengths(vectors) / np.where(scales > 0, scales, 1))[:, None]
-    table = table[:, :dimensions]
-    subwords = Subwords(table, distinct(hashes[np.repeat(scales > 0, np.diff(offsets))]))
+    trained = distinct(hashes[np.repeat(scales > 0, np.diff(offsets))])
+    subwords = Subwords(table[:, :dimensions], trained, least_share=_LEAST_SHARE)
+    table *= _lengthening(subwords, words, scales)
     untrained = np.flatnonzero(scales == 0)
     vectors[untrained] = subwords.vectors([words[row] for row in untrained.tolist()])
     return subwords
+
+
+def _lengthening(subwords: Subwords, words: Sequence[str], scales: Matrix) -> np.float32:
+    """The factor that makes an unknown word's vector about as long as a rare known one's.
+
+    Halves of two rare words, joined, stand for unknown ones.
+    """
+    rare = slice(len(words) // 2, None, max(len(words) // 2 // _PROBES, 1))
+    joined = [a[: -len(a) // 2] + b[len(b) // 2 :] for a, b in pairwise([words[0], *words[rare]])]
+    made_up, known = inverse_lengths(subwords.vectors(joined)), scales[rare]
+    if not (made_up.any() and known.any()):
+        return np.float32(1)
+    return np.float32(np.median(made_up[made_up > 0]) / np.median(known[known > 0]))
+
+
+def _damp_main_directions(vectors: Matrix) -> None:
+    """In place. Spelling predicts these best, so in the blend they would drown out the others."""
+    commonest = unit_rows(vectors[:_DAMPING_WORDS])
+    variances, axes = np.linalg.eigh((commonest.T @ commonest).astype(np.float64))
+    shares = np.maximum(variances / max(variances.mean(), 1e-30), 1) ** -_DAMPING
+    damping = (axes * shares @ axes.T).astype(np.float32)
+    for start in range(0, len(vectors), _BLOCK_ROWS):
+        vectors[start : start + _BLOCK_ROWS] @= damping
 
 
 def _aligned_zeros(rows: int, width: int) -> Matrix:

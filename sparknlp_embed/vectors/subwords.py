@@ -1,5 +1,6 @@
 """Vectors from spelling: a word's is the mean of its character n-grams' rows, as in fastText."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,7 @@ class Subwords:
     trained: NDArray[np.uint32]  # the sorted hashes of the n-grams that trained words have
     shortest: int = SHORTEST
     longest: int = LONGEST
+    least_share: float = 0  # of a word's n-grams that must be trained; one is needed in any case
 
     @classmethod
     def read(cls, model: Location) -> Subwords | None:
@@ -31,25 +33,26 @@ class Subwords:
         if not (folder / "table.npy").exists():
             return None
         table, trained = ((folder / f"{name}.npy").map_array() for name in ("table", "ngrams"))
-        return cls(table, trained, *(folder / "lengths.npy").read_array().tolist())
+        return cls(table, trained, **json.loads((folder / "settings.json").read_bytes()))
 
     def write(self, model: Location) -> None:
-        lengths = np.array([self.shortest, self.longest])
-        for name, array in ("table", self.table), ("ngrams", self.trained), ("lengths", lengths):
-            (model / SUBWORDS / f"{name}.npy").write_array(array)
+        folder, names = model / SUBWORDS, ("shortest", "longest", "least_share")
+        (folder / "table.npy").write_array(self.table)
+        (folder / "ngrams.npy").write_array(self.trained)
+        (folder / "settings.json").write_text(json.dumps({n: getattr(self, n) for n in names}))
 
     def vectors(self, words: Sequence[str]) -> Matrix:
-        """A row for each word. It is zero if no n-gram of the word was trained.
+        """A row for each word. It is zero if too few of the word's n-grams were trained.
 
-        Such a word's buckets hold only what other n-grams have left in them, which is noise.
+        The others' buckets hold only what other n-grams have left in them, which is noise.
         """
         vectors = np.zeros((len(words), self.table.shape[1]), np.float32)
         for start in range(0, len(words) if len(self.trained) else 0, _BLOCK_WORDS):
             block = slice(start, start + _BLOCK_WORDS)
             hashes, offsets = ngrams = self.ngrams(words[block])
             found = self.trained.take(np.searchsorted(self.trained, hashes), mode="clip") == hashes
-            is_related = np.diff(np.append(0, np.cumsum(found))[offsets]) > 0
-            shares = is_related / np.maximum(np.diff(offsets), 1)
+            known, counts = np.diff(np.append(0, np.cumsum(found))[offsets]), np.diff(offsets)
+            shares = (known >= np.maximum(self.least_share * counts, 1)) / np.maximum(counts, 1)
             vectors[block] = self.sums(ngrams) * shares[:, None]
         return vectors
 

@@ -208,8 +208,7 @@ class Vectors:
         matrix, unknown = self.matrix[np.maximum(rows, 0)], np.flatnonzero(rows < 0).tolist()
         matrix[unknown] = 0
         if self.subwords and not exact:
-            is_item = self.tokenizer.for_token_lists
-            unknown = [place for place in unknown if is_item or _PLAIN.fullmatch(texts[place])]
+            unknown = [place for place in unknown if self._may_be_spelled(texts[place])]
         if self.subwords and unknown:
             asked = [texts[place] for place in unknown]
             matrix[unknown] = self.subwords.vectors(asked if exact else self._spellings(asked))
@@ -279,6 +278,12 @@ class Vectors:
     def _query_row(self, word: Token) -> int:
         text = _as_text(word)
         return self._rows[text] if text in self._rows else self._tokenized_rows([text])[0]
+
+    def _may_be_spelled(self, word: str) -> bool:
+        """In a list of words, one such as `[UNK]` or `<pad>` stands for no word."""
+        if self.tokenizer.for_token_lists or (self.as_written and word[:1].isalnum()):
+            return True
+        return bool(_PLAIN.fullmatch(word))
 
     def _spellings(self, words: list[str]) -> list[str]:
         """The token that each unknown word stands for; or "", which has no n-grams."""

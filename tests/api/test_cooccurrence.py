@@ -115,7 +115,7 @@ def test_the_table_can_be_left_out(build, tmp_path):
 
 
 def test_svd_builds_only_its_table_and_follows_its_settings(spark, clustered_corpus, tmp_path):
-    settings = Settings(training={"method": "svd", "dimensions": 12})
+    settings = Settings(training={"method": "svd", "dimensions": 12, "subwords": False})
     summary = train(tmp_path, clustered_corpus, settings, spark=spark)
     assert "tfidf" not in summary["tables"]
     vectors, table = Vectors.load(tmp_path), Cooccurrence.load(tmp_path)

@@ -47,8 +47,11 @@ def test_a_warm_start_learns_a_new_word_and_leaves_the_old_in_place(start_nights
         retrained, state = Vectors.load(nights.store), nights.store / "versions/000003/state"
         assert versions(nights.store)[-1]["warm_start"] is None
         assert mean_cosine(new, retrained) > 0.85
-        both = np.load(state / "input_vectors.npy") + np.load(state / "output_vectors.npy")
-        assert np.allclose(both, retrained.matrix, atol=1e-5)
+        inputs = np.load(state / "input_vectors.npy")  # which have turned with the vectors
+        assert mean_cosine(retrained, Vectors(retrained.words, inputs, new.tokenizer)) > 0.8
+        assert (
+            np.dot(*(own["t3w99"] / np.linalg.norm(own["t3w99"]) for own in (new, retrained))) > 0.8
+        )
 
 
 def mean_cosine(old, new):

@@ -29,11 +29,12 @@ def test_every_query_takes_an_unknown_word_and_says_so(nights, caplog):
     assert vectors.similarity("t3w99", "t3w1") > vectors.similarity("t3w99", "t4w1")
     assert vectors.analogy("t1w1", "t2w99", "t1w2")[0][0].startswith("t2")
     assert vectors.odd_one_out(["t1w98", "t1w99", "t5w99"]) == "t5w99"
+    assert 0.4 < np.linalg.norm(vectors["t3w99"]) / np.linalg.norm(vectors["t3w1"]) < 2
     mean = (vectors["t3w99"] + vectors["t1w1"]) / 2
     np.testing.assert_allclose(vectors.embed("t3w99 t1w1 xyz"), mean, atol=1e-6)
     matrix, coverage = vectors.embedding_matrix(["", "[t3w9]", "t3w99", "xyz"])
     assert (matrix.any(axis=1).tolist(), coverage) == ([False, False, True, False], 0.25)
-    for word in "xyz", "t3w98 t3w99":
+    for word in "xyz", "t3wxyzxyzxyzxyz", "t3w98 t3w99":
         with pytest.raises(UnknownWordError):
             vectors[word]
     assert embed.info(nights.store)["seconds"]["subwords"] > 0

@@ -35,7 +35,10 @@ def test_current_json_leads_a_consumer_to_the_vectors(spark, store):
     assert spark.read.parquet(str(store / current["tables"]["vectors"])).count() == 300
     state = store / "versions" / "000001" / "state"
     both = np.load(state / "input_vectors.npy") + np.load(state / "output_vectors.npy")
-    assert np.array_equal(both, matrix)
+    assert np.array_equal(both, np.load(state.parent / "gate.npy"))
+    inputs = np.load(state / "input_vectors.npy")
+    lengths = np.linalg.norm(inputs - inputs.mean(axis=0), axis=1)
+    np.testing.assert_allclose(np.linalg.norm(matrix, axis=1), lengths, rtol=1e-4)
 
 
 def test_an_unchanged_store_is_not_trained_again(spark, store):
@@ -150,3 +153,4 @@ def test_training_starts_from_a_vector_file_and_stays_in_its_space(spark, traine
     assert cluster_purity(vectors.words, vectors.matrix) > 0.98
     first, second = (own.unit(own.rows(pretrained.words)) for own in (pretrained, vectors))
     assert (first * second).sum(axis=1).min() > 0.8
+    assert np.median((first * second).sum(axis=1)) > 0.9999 and vectors["t1w99"].any()

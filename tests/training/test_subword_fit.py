@@ -14,7 +14,8 @@ def random_vectors(dimensions):
     return np.random.default_rng(0).normal(size=(len(WORDS), dimensions)).astype(np.float32)
 
 
-def test_the_table_is_near_that_of_exact_ridge_regression():
+def test_the_table_is_near_that_of_exact_ridge_regression(monkeypatch):
+    monkeypatch.setattr(subword_fit, "_DAMPING", 0)
     vectors, design = random_vectors(40), np.zeros((len(WORDS), 512))
     for row, word in enumerate(WORDS):
         for bucket, count in Counter(own := ft_ngram_hashes(word, 3, 6, 512)).items():

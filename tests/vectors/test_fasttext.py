@@ -82,6 +82,7 @@ def test_we_give_fasttexts_vectors_from_its_file_and_from_an_import(tmp_path, tr
     export(tmp_path / "store", again := tmp_path / "again.bin.gz", "fasttext-binary")
     for source in trained_by_fasttext, tmp_path / "store", again:
         assert_all_agree(vectors := Vectors.load(source), trained_by_fasttext, KNOWN + UNKNOWN)
+        assert vectors.embedding_matrix(["house-houses", "<house>"])[1] == 0.5
         line_end = printed_vectors(trained_by_fasttext, ["</s>"])[0]
         np.testing.assert_allclose(vectors["</s>"], line_end, atol=1e-5)
     assert_all_agree(Vectors.load(again, limit=3), trained_by_fasttext, UNKNOWN)
