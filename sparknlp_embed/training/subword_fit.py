@@ -40,7 +40,8 @@ def add_subwords(
 ) -> Subwords:
     """Fit a table, and with `blend`, turn each of `vectors` toward its spelling, in place.
 
-    They keep their lengths. A row of zeros is of an untrained word. It gets what an unknown word would.
+    They keep their lengths. A row of zeros is of an untrained word, which gets what an unknown
+    word would.
     """
     hashes, offsets = ngrams_of(words)
     rows, scales = hashes % np.uint32(buckets), inverse_lengths(vectors)

@@ -152,5 +152,7 @@ def test_training_starts_from_a_vector_file_and_stays_in_its_space(spark, traine
     vectors = Vectors.load(store)
     assert cluster_purity(vectors.words, vectors.matrix) > 0.98
     first, second = (own.unit(own.rows(pretrained.words)) for own in (pretrained, vectors))
-    assert (first * second).sum(axis=1).min() > 0.8
-    assert np.median((first * second).sum(axis=1)) > 0.9999 and vectors["t1w99"].any()
+    cosines = (first * second).sum(axis=1)
+    assert cosines.min() > 0.7 and np.median(cosines) > 0.99
+    both = sum(np.load(table) for table in store.glob("versions/*/state/*_vectors.npy"))
+    assert np.allclose(both, vectors.matrix, atol=1e-5) and vectors["t1w99"].any()

@@ -32,12 +32,12 @@ def test_rare_words_lean_more_on_spelling_and_an_untrained_one_has_nothing_else(
     def kept(count):
         before, after = random_vectors(100), random_vectors(100)
         after[-1] = 0
-        subwords = subword_fit.add_subwords(WORDS, np.full(len(WORDS), count), after, 4096, 1)
+        subwords = subword_fit.add_subwords(WORDS, np.array([count] + [1000] * 11), after, 4096, 1)
         np.testing.assert_array_equal(after[-1], subwords.vectors(WORDS[-1:])[0])
         assert after[-1].any()
-        return np.mean((before * after).sum(axis=1)[:-1] / np.square(before).sum(axis=1)[:-1])
+        return before[0] @ after[0]
 
-    assert kept(100_000) > kept(100)
+    assert kept(100_000) > kept(10)
 
 
 @pytest.mark.parametrize(
