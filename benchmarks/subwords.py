@@ -114,6 +114,8 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
         file.writelines(" ".join(w for w in x.split() if w not in dropped) + "\n" for x in lines)
     others = [word for word in words if word not in dropped]
     retrained = fasttext_model(rest), product_model(rest, folder / "rest-store")
+    # The product splits a few of the peers' tokens, and may so come by a word after all.
+    left_out = sorted(dropped.difference(*(model.words for model in retrained)))
     for own, without in zip(models, retrained, strict=False):
         cells = {"Trainer": own.name, "Typos": f"{typos_found(own, words):.3f}"}
         for full in models:

@@ -43,12 +43,14 @@ def add_subwords(
     They keep their lengths. A row of zeros is of an untrained word, which gets what an unknown
     word would.
     """
-    hashes, offsets = ngrams_of(words)
-    rows, scales = hashes % np.uint32(buckets), inverse_lengths(vectors)
-    # In an order that follows from the spelling, so that it is the same on the next night.
-    keys = np.add.reduceat(hashes, offsets[:-1], dtype=np.uint32)
-    order = np.argsort(keys, kind="stable")
-    order = order[scales[order] > 0]
+    scales = inverse_lengths(vectors)
+    if blend:
+        _damp_main_directions(vectors)
+    vectors *= inverse_lengths(vectors)[:, None]
+    with ThreadPoolExecutor(1) as pool:
+        spelled = pool.submit(_spelled, words, scales > 0, buckets)
+        _overlaps(np.zeros(0, np.uint32), np.zeros(1, np.int64))  # meanwhile, Numba starts
+        rows, offsets, order, trained = spelled.result()
     penalties = (_PENALTY * np.sqrt(np.maximum(_STEADY_COUNT / counts, 1))).astype(np.float32)
     rarity = _HALFWAY_COUNT / (_HALFWAY_COUNT + counts)
     weights = (_COMMON_WEIGHT + (_RARE_WEIGHT - _COMMON_WEIGHT) * rarity).astype(np.float32)
@@ -60,18 +62,27 @@ def add_subwords(
         columns = start, min(start + _THREAD_COLUMNS, dimensions)
         _fit_and_blend(table, vectors, columns, rows, offsets, order, penalties, rates, weights)
 
-    if blend:
-        _damp_main_directions(vectors)
-    vectors *= inverse_lengths(vectors)[:, None]
     with ThreadPoolExecutor(cores) as pool:
         list(pool.map(fit, range(0, dimensions, _THREAD_COLUMNS)))
     vectors *= (inverse_lengths(vectors) / np.where(scales > 0, scales, 1))[:, None]
-    trained = distinct(hashes[np.repeat(scales > 0, np.diff(offsets))])
     subwords = Subwords(table[:, :dimensions], trained, least_share=_LEAST_SHARE)
     table *= _lengthening(subwords, words, scales)
     untrained = np.flatnonzero(scales == 0)
     vectors[untrained] = subwords.vectors([words[row] for row in untrained.tolist()])
     return subwords
+
+
+def _spelled(
+    words: Sequence[str], is_trained: NDArray[np.bool_], buckets: int
+) -> tuple[NDArray[np.uint32], NDArray[np.int64], NDArray[np.int64], NDArray[np.uint32]]:
+    """All n-grams' rows; where each word's begin; the words to fit; and their n-grams' hashes.
+
+    The words are in an order that follows from their spelling, and so is the same every night.
+    """
+    hashes, offsets = ngrams_of(words)
+    order = np.argsort(np.add.reduceat(hashes, offsets[:-1], dtype=np.uint32), kind="stable")
+    trained = distinct(hashes[np.repeat(is_trained, np.diff(offsets))])
+    return hashes % np.uint32(buckets), offsets, order[is_trained[order]], trained
 
 
 def _lengthening(subwords: Subwords, words: Sequence[str], scales: Matrix) -> np.float32:
