@@ -47,10 +47,7 @@ def add_subwords(
     if blend:
         _damp_main_directions(vectors)
     vectors *= inverse_lengths(vectors)[:, None]
-    with ThreadPoolExecutor(1) as pool:
-        spelled = pool.submit(_spelled, words, scales > 0, buckets)
-        _overlaps(np.zeros(0, np.uint32), np.zeros(1, np.int64))  # meanwhile, Numba starts
-        rows, offsets, order, trained = spelled.result()
+    rows, offsets, order, trained = _spelled(words, scales > 0, buckets)
     penalties = (_PENALTY * np.sqrt(np.maximum(_STEADY_COUNT / counts, 1))).astype(np.float32)
     rarity = _HALFWAY_COUNT / (_HALFWAY_COUNT + counts)
     weights = (_COMMON_WEIGHT + (_RARE_WEIGHT - _COMMON_WEIGHT) * rarity).astype(np.float32)
@@ -70,6 +67,11 @@ def add_subwords(
     untrained = np.flatnonzero(scales == 0)
     vectors[untrained] = subwords.vectors([words[row] for row in untrained.tolist()])
     return subwords
+
+
+def load_kernels() -> None:
+    """Numba takes as long to start as a fit does, so a worker has this done ahead."""
+    add_subwords(["one", "two"], np.ones(2, np.int64), np.eye(2, dtype=np.float32), 16, 1)
 
 
 def _spelled(

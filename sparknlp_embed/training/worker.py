@@ -2,6 +2,8 @@
 
 import os
 import socket
+from importlib import import_module
+from threading import Thread
 
 import numpy as np
 import tensorflow as tf
@@ -21,6 +23,7 @@ from sparknlp_embed.training.warm_start.weights import start_from
 from sparknlp_embed.vectors.neighbours import Matrix
 
 _CALL_ROWS = 1 << 16
+_SUBWORD_FIT = "sparknlp_embed.training.subword_fit"
 
 
 def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
@@ -29,6 +32,8 @@ def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
     check_device(plan.gpu)
     communicator = _join_workers(reporter) if plan.workers > 1 else Communicator()
     reporter.start()
+    if rank == 0 and plan.buckets:  # while XLA compiles, which leaves a core idle
+        Thread(target=lambda: import_module(_SUBWORD_FIT).load_kernels(), daemon=True).start()
     vocabulary = plan.vocabulary.read_table()
     checkpoints = Checkpoints(plan, spec.checkpoints, spec.start, spec.checkpoint_seconds)
     try:
