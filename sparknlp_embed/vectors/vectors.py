@@ -1,75 +1,36 @@
 """Word vectors, and the questions that they answer."""
 
-import difflib
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, NamedTuple, overload
+from typing import Literal, overload
 
 import numpy as np
 import pyarrow as pa
-import regex
 from numpy.typing import NDArray
 
-from sparknlp_embed.errors import InputError, UnknownWordError
+from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.versions import write_lookup
-from sparknlp_embed.text.token_lists import Text, Token, as_token
+from sparknlp_embed.text.token_lists import Text, Token
 from sparknlp_embed.text.tokenized import Tokenized
-from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.vectors import neighbours
-from sparknlp_embed.vectors.loading import Statistics, load
+from sparknlp_embed.vectors.loading import load
+from sparknlp_embed.vectors.lookup import Found, Lookup
 from sparknlp_embed.vectors.neighbours import Matrix, Rows, unit_rows
-from sparknlp_embed.vectors.subwords import Subwords
 
 log = logging.getLogger(__name__)
 
 Scores = list[tuple[str, float]]
 Weighting = Literal["mean", "idf"]
 
-_SPELLING_CANDIDATES = 50_000
-_PLAIN = regex.compile(r"[\p{L}\p{N}\p{M}]+(['’ ][\p{L}\p{N}\p{M}]+)*")
-_UNDECODED = regex.compile(r"\p{Cs}")
 _COSMUL_EPSILON = 1e-6
 
 
-class Found(NamedTuple):
-    """The vectors of some words."""
-
-    matrix: Matrix  # with zeros for a word that has none
-    rows: Rows  # in the vocabulary, or -1
-
-    @property
-    def is_spelled(self) -> NDArray[np.bool_]:
-        """Which have a vector from their spelling alone."""
-        return (self.rows < 0) & self.matrix.any(axis=1)
-
-    @property
-    def has_vector(self) -> NDArray[np.bool_]:
-        return (self.rows >= 0) | self.is_spelled
-
-
-class Vectors:
+class Vectors(Lookup):
     """Word vectors, commonest word first. Queries pass through the model's own tokenizer."""
-
-    def __init__(
-        self,
-        words: Sequence[str],
-        matrix: Matrix,
-        tokenizer: Tokenizer,
-        statistics: Statistics | None = None,
-        as_written: bool = False,
-        subwords: Subwords | None = None,
-    ):
-        self.words = words
-        self.matrix = np.asarray(matrix)  # (words, dimensions)
-        self.tokenizer = tokenizer
-        self.statistics = statistics  # which only a store has
-        self.as_written = as_written  # whether the words came from elsewhere than the tokenizer
-        self.subwords = subwords  # which give vectors to words that are not in `words`
 
     @classmethod
     def load(cls, source: str | os.PathLike[str], limit: int | None = None) -> Vectors:
@@ -86,23 +47,6 @@ class Vectors:
         statistics = known and replace(known, vocabulary=known.vocabulary[:words])
         kept = self.words[:words], self.matrix[:words]
         return Vectors(*kept, self.tokenizer, statistics, self.as_written, self.subwords)
-
-    @cached_property
-    def text_tokenizer(self) -> Tokenizer:
-        """For whole texts: it leaves a word such as `x-ray` whole, if that has a vector."""
-        return self.tokenizer.knowing(self.words) if self.as_written else self.tokenizer
-
-    def __len__(self) -> int:
-        return len(self.words)
-
-    def __contains__(self, word: Token) -> bool:
-        return self._query_row(word) >= 0
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.words)
-
-    def __getitem__(self, word: Token) -> Matrix:
-        return self._asked([word]).matrix[0]
 
     def similarity(self, first: Token, second: Token) -> float:
         """The cosine."""
@@ -201,31 +145,6 @@ class Vectors:
             counts = self.statistics.column("count").tolist()
         write_file(path, file_format, self.words, self.matrix, self.subwords, counts)
 
-    def lookup(self, words: Iterable[Token], exact: bool = False) -> Found:
-        """The vectors of many words, of which any may have none. `exact` is as for `rows`."""
-        texts = [word if isinstance(word, str) else _as_text(word) for word in words]
-        rows = self.rows(texts, exact)
-        matrix, unknown = self.matrix[np.maximum(rows, 0)], np.flatnonzero(rows < 0).tolist()
-        matrix[unknown] = 0
-        if self.subwords and not exact:
-            unknown = [place for place in unknown if self._may_be_spelled(texts[place])]
-        if self.subwords and unknown:
-            asked = [texts[place] for place in unknown]
-            matrix[unknown] = self.subwords.vectors(asked if exact else self._spellings(asked))
-        return Found(matrix, rows)
-
-    def rows(self, words: Iterable[Token], exact: bool = False) -> Rows:
-        """Each word's row of `matrix`, or -1. Unless `exact`, the tokenizer may respell a word.
-
-        One with symbols is never respelled here: `c++` is not `c`, nor `[UNK]` `unk`.
-        """
-        texts = [word if isinstance(word, str) else _as_text(word) for word in words]
-        rows = np.array([self._rows.get(text, -1) for text in texts], np.int64)
-        if not exact:
-            plain = [n for n in np.flatnonzero(rows < 0).tolist() if _PLAIN.fullmatch(texts[n])]
-            rows[plain] = self._tokenized_rows([texts[n] for n in plain])
-        return rows
-
     def write_lookup(self, folder: Location) -> None:
         """Write what `load_folder` reads, for tasks or a classifier."""
         write_lookup(folder, pa.table({"token": self.words}), self.matrix)
@@ -241,10 +160,6 @@ class Vectors:
         return neighbours.nearest(self.matrix, self._scales, unit_rows(queries), excluded, top)
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self)), strict=True))
-
-    @cached_property
     def _scales(self) -> Matrix:
         return neighbours.inverse_lengths(self.matrix)
 
@@ -254,93 +169,9 @@ class Vectors:
             for found in zip(rows.tolist(), scores.tolist(), strict=True)
         ]
 
-    @cached_property
-    def _caseless_rows(self) -> dict[str, int]:
-        """The commonest word for each other spelling in capitals: `STRASSE` is `straße`."""
-        if not self.tokenizer.settings.lowercase:
-            return {}
-        folded = (
-            (word.casefold(), row) for row, word in enumerate(self.words) if not word.isascii()
-        )
-        return dict(reversed([pair for pair in folded if pair[0] != self.words[pair[1]]]))
-
-    def _tokenized_rows(self, words: list[str]) -> list[int]:
-        if not words or self.tokenizer.for_token_lists:
-            return [-1] * len(words)
-
-        def row_of(word: str) -> int:
-            row = self._rows.get(word)
-            return self._caseless_rows.get(word.casefold(), -1) if row is None else row
-
-        spelled = self.tokenizer.encode(words).to_lists()
-        return [row_of(tokens[0]) if len(tokens) == 1 else -1 for tokens in spelled]
-
-    def _query_row(self, word: Token) -> int:
-        text = _as_text(word)
-        return self._rows[text] if text in self._rows else self._tokenized_rows([text])[0]
-
-    def _may_be_spelled(self, word: str) -> bool:
-        """In a list of words, one such as `[UNK]` or `<pad>` stands for no word."""
-        if self.tokenizer.for_token_lists or (self.as_written and word[:1].isalnum()):
-            return True
-        return bool(_PLAIN.fullmatch(word))
-
-    def _spellings(self, words: list[str]) -> list[str]:
-        """The token that each unknown word stands for; or "", which has no n-grams."""
-        if not words or self.tokenizer.for_token_lists:
-            return words
-        return [
-            tokens[0] if len(tokens) == 1 else word * (self.as_written and len(word.split()) == 1)
-            for word, tokens in zip(words, self.tokenizer.encode(words).to_lists(), strict=True)
-        ]
-
     def _meaningful(self, words: Iterable[Token]) -> Found:
         found = self._asked(words)
         if len(zeros := found.rows[~found.matrix.any(axis=1)]):
             word = self.words[zeros[0]]
             raise InputError(f'"{word}" was in no pair of words, so its vector is zero.')
         return found
-
-    def _asked(self, words: Iterable[Token]) -> Found:
-        """The vectors of a query's words, which must all have one."""
-        texts = list(map(_as_text, words))
-        rows = np.array(list(map(self._query_row, texts)), np.int64)
-        matrix, unknown = self.matrix[np.maximum(rows, 0)], np.flatnonzero(rows < 0).tolist()
-        spellings = dict(zip(unknown, self._spellings([texts[n] for n in unknown]), strict=True))
-        if unknown:
-            matrix[unknown] = self.subwords.vectors([*spellings.values()]) if self.subwords else 0
-        for place, (word, row) in enumerate(zip(texts, rows.tolist(), strict=True)):
-            if row < 0 and not (spellings[place] and matrix[place].any()):
-                raise self._unknown(word)
-            token = spellings[place] if row < 0 else self.words[row]
-            if word != token and not _PLAIN.fullmatch(word):
-                log.warning(f'the tokenizer reads "{word}" as "{token}".')
-            if row < 0:
-                log.info(f'"{word}" is not in the vocabulary: its vector is from spelling alone.')
-        return Found(matrix, rows)
-
-    def known_rows(self, words: Sequence[Token]) -> Rows:
-        """The rows of a query's words, which must all be in the vocabulary."""
-        if unknown := [word for word in words if word not in self]:
-            raise self._unknown(_as_text(unknown[0]))
-        return self._asked(words).rows
-
-    def _unknown(self, word: str) -> UnknownWordError:
-        tokens = [word] if self.tokenizer.for_token_lists else self.tokenizer.tokenize(word)
-        if len(tokens) != 1:
-            return UnknownWordError(
-                f'"{word}" is not one word: the tokenizer makes {tokens} of it.'
-            )
-        near = difflib.get_close_matches(tokens[0], self.words[:_SPELLING_CANDIDATES], cutoff=0.75)
-        hint = f" Near spellings: {', '.join(near)}." if near else ""
-        return UnknownWordError(
-            f'"{word}" is not among the {len(self):,} words with a vector.{hint}'
-        )
-
-
-def _as_text(word: Token) -> str:
-    """A query's word. An integer, such as an item's id, stands for its digits."""
-    with suppress(TypeError):
-        if not isinstance(word, float) and not _UNDECODED.search(text := as_token(word)):
-            return text
-    raise InputError(f"a word must be text, in UTF-8, or an integer, but got {word!r}.")
