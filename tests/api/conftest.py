@@ -1,5 +1,6 @@
 import json
 import shutil
+from functools import cache
 
 import pytest
 
@@ -44,18 +45,26 @@ def _started(folder, spark, **training):
 
 
 @pytest.fixture(scope="session")
-def _first_night(spark, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("nights")
-    _started(folder / "live", spark, method="svd")
-    shutil.copytree(folder / "live", folder / "saved")
-    return folder
+def after_a_night(spark, tmp_path_factory):
+    """Gives a fresh copy of a store. SVD, since it starts in a fraction of TensorFlow's time."""
+
+    @cache
+    def saved(subwords):
+        folder = tmp_path_factory.mktemp("nights")
+        _started(folder / "live", spark, method="svd", subwords=subwords)
+        return shutil.copytree(folder / "live", folder / "saved")
+
+    def copy(subwords):
+        shutil.rmtree(live := saved(subwords).with_name("live"))
+        return Nights(shutil.copytree(saved(subwords), live), spark)
+
+    return copy
 
 
 @pytest.fixture
-def nights(spark, _first_night):
-    """After its first night. SVD, since it starts in a fraction of TensorFlow's time."""
-    shutil.rmtree(_first_night / "live")
-    return Nights(shutil.copytree(_first_night / "saved", _first_night / "live"), spark)
+def nights(after_a_night):
+    """Without subwords, for which each night would start Numba. test_subwords.py has them."""
+    return after_a_night(subwords=False)
 
 
 @pytest.fixture

@@ -107,7 +107,7 @@ def test_retention_spares_the_pinned_the_just_replaced_and_other_peoples_files(n
     families = text_string_to_metric_families((nights.store / "metrics.prom").read_text())
     metrics = {(s.name, s.labels.get("since")): s.value for f in families for s in f.samples}
     assert metrics["sparknlp_embed_version", None] == 902
-    assert metrics["sparknlp_embed_drift_cosine", "pinned_1"] == pytest.approx(1, abs=1e-3)
+    assert metrics["sparknlp_embed_drift_cosine", "pinned_1"] == pytest.approx(1)
 
 
 def test_a_night_that_dies_at_any_step_serves_a_whole_version_and_recovers(

@@ -11,9 +11,15 @@ from sparknlp_embed import Settings, Vectors
 from sparknlp_embed.errors import DamagedError, HeldBackError, UnknownWordError
 from sparknlp_embed.evaluation.drift import Comparison
 from sparknlp_embed.vectors.subwords import Subwords
+from tests.api.test_release import spoil_vectors
 from tests.corpora import phrase_lines, write_lines, write_rows
 
 UNKNOWN = [f"t{topic}w99" for topic in range(10)]
+
+
+@pytest.fixture
+def nights(after_a_night):
+    return after_a_night(subwords=None)
 
 
 def unit(matrix):
@@ -79,6 +85,14 @@ def test_a_table_that_has_turned_is_held_back(nights, monkeypatch):
     nights.add("new.txt")
     with pytest.raises(HeldBackError, match=r"-0\.\d+ for unknown words"):
         nights.run()
+
+
+def test_the_loss_is_of_the_published_vectors_too(nights, monkeypatch):
+    spoil_vectors(monkeypatch, lambda vectors, _: np.random.default_rng(0).permutation(vectors))
+    nights.add("new.txt")
+    with pytest.raises(HeldBackError):
+        nights.run()
+    assert "loss" in embed.versions(nights.store)[-1]["failed"]
 
 
 def test_a_lost_table_is_named_and_the_version_is_made_again(nights):
