@@ -244,10 +244,8 @@ def _load(store: Store, number: int) -> Version | None:
     """None if what the gate reads of it is damaged."""
     try:
         store.version_inputs(number)
-        manifest, vectors = (
-            store.version(number),
-            Vectors.load(f"{store.root}@{number}", GATE_WORDS),
-        )
+        manifest = store.version(number)
+        vectors = Vectors.load(f"{store.root}@{number}", GATE_WORDS)
         require_whole(store, manifest, "", only=[GATE_MATRIX])
         return Version(manifest, vectors, Vectors(*load_for_the_gate(store.root / manifest.folder)))
     except DamagedError:

@@ -34,7 +34,9 @@ class Found(NamedTuple):
     @property
     def is_spelled(self) -> NDArray[np.bool_]:
         """Which have a vector from their spelling alone."""
-        return (self.rows < 0) & self.matrix.any(axis=1)
+        is_spelled = self.rows < 0
+        is_spelled[is_spelled] = self.matrix[is_spelled].any(axis=1)
+        return is_spelled
 
     @property
     def has_vector(self) -> NDArray[np.bool_]:
