@@ -1,14 +1,14 @@
 """Compiling a small kernel with Numba."""
 
 import inspect
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import cast
 
 import numba
+
+from sparknlp_embed.caches import cache_folder
 
 
 def compiled[Function: Callable[..., object]](function: Function) -> Function:
@@ -17,9 +17,7 @@ def compiled[Function: Callable[..., object]](function: Function) -> Function:
     try:
         if not Path(inspect.getfile(function)).is_file():
             # For code in a zip, Numba takes the user's cache unseen, and fails at the first call.
-            cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "numba")
-            cache.mkdir(parents=True, exist_ok=True)
-            TemporaryFile(dir=cache).close()
+            cache_folder("numba")
         return cast(Function, jit(cache=True)(function))
     except RuntimeError, OSError:  # there is nowhere to keep compiled code
         return cast(Function, jit()(function))

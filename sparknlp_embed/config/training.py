@@ -47,17 +47,20 @@ class TrainingSettings(Section):
     learning_rate: float | None = Field(default=None, gt=0)
     """AdaGrad's learning rate. By default it follows from method and dimensions."""
     batch_tokens: Annotated[int | None, Shapes.PARALLELISM] = Field(default=None, ge=1, le=1 << 22)
-    """Tokens in one step. By default it follows from the device, its cores and the corpus."""
+    """Tokens in one step. By default it follows from the device and the corpus."""
     merge_tokens: Annotated[int | None, Shapes.PARALLELISM] = Field(default=None, ge=100, lt=2**62)
-    """Corpus tokens that each worker reads between merges. By default it follows from the corpus
-    and the workers."""
+    """Corpus tokens that each replica reads between merges. By default it follows from the corpus
+    and the replicas. With it set, even a small corpus gets all `workers`."""
     device: Annotated[Literal["auto", "cpu", "gpu"], Shapes.PARALLELISM, OF_NETWORKS] = "auto"
     """`cpu`, `gpu`, or `auto`: GPUs if the Spark application asked for them."""
     workers: Annotated[int, Shapes.PARALLELISM, OF_NETWORKS] = Field(default=1, ge=1, le=4096)
     """Training processes. More than one needs Horovod and as many Spark task slots. By default 1,
     or the number of GPUs that the Spark application asked for."""
+    replicas: Annotated[int | None, Shapes.PARALLELISM] = Field(default=None, ge=1, le=256)
+    """Copies of the model that each worker on CPU trains side by side. By default one for each of
+    its cores, as far as the corpus is worth them and memory allows."""
     seed: Annotated[int, Shapes.TRAINING | Shapes.CLASSIFIER] = Field(default=0, ge=0, lt=2**63)
-    """The same seed, input, worker count and `batch_tokens` give the same vectors."""
+    """The same seed, input, `workers` and `replicas` give the same vectors."""
     timeout: Annotated[int, Shapes.NO_RESULT] = Field(default=600, ge=1, le=86_400)
     """Seconds to wait for task slots on a cluster, or for a worker that does not answer."""
     retries: Annotated[int, Shapes.NO_RESULT] = Field(default=3, ge=0, le=1000)

@@ -1,7 +1,6 @@
 """Releasing vectors: decide, train, put the version before the gate, and record the result."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -123,12 +122,13 @@ class Release:
         """Train, judge, commit and record a version."""
         run, store = self._run, self._run.store
         current, baseline = _current_and_baseline(store)
-        with ThreadPoolExecutor(1) as idle:  # the driver, while the worker imports TensorFlow
-            idle.submit(import_module, "sklearn.manifold")  # for the report
-            tables = Features(run, corpus)
-            cells = tables.cells_to_train_on(shared=not name) if self._method.reads_cells else None
-            anchor = current.manifest if current else None
-            trained = train_model(run, corpus, cells, self._resources, anchor, warm_from)
+        tables = Features(run, corpus)
+        cells = tables.cells_to_train_on(shared=not name) if self._method.reads_cells else None
+        anchor = current.manifest if current else None
+        import_for_report = partial(import_module, "sklearn.manifold")
+        trained = train_model(
+            run, corpus, cells, self._resources, anchor, warm_from, import_for_report
+        )
         run.count("train", trained.status.seconds - trained.status.subword_seconds)
         if trained.plan.buckets:
             run.count("subwords", trained.status.subword_seconds)

@@ -1,5 +1,7 @@
 """What the driver gives the workers of one attempt, whatever they train."""
 
+import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -14,6 +16,7 @@ class Resources:
     cores: int  # of each
     gpu: bool = False
     in_tasks: bool = False  # one worker on a local master needs no Spark
+    spare_bytes: float = math.inf  # up to which each may grow for the sake of speed
 
 
 class Scale(Protocol):
@@ -41,6 +44,14 @@ class JobSpec:
     def module(self) -> str:
         """The name of the module whose `work(spec, rank, reporter)` each worker runs."""
         raise NotImplementedError
+
+    @property
+    def process_settings(self) -> Hashable | None:
+        """What the work fixes for good in its process, which other work with the same may then use.
+
+        None if the process must end with the work.
+        """
+        return None
 
     def check_memory(self, workers_here: int) -> None:
         """Refuse a machine that has no room for its workers."""

@@ -3,7 +3,7 @@
 import sys
 import sysconfig
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.job_spec import JobSpec
-from sparknlp_embed.runtime.process import Child
+from sparknlp_embed.runtime.standby import Standby
 from sparknlp_embed.runtime.task import WorkerSlot, run_task, run_worker
 from sparknlp_embed.runtime.watch import Watch
 
@@ -56,22 +56,20 @@ def check_slots(context: SparkContext, workers: int, timeout: int) -> None:
         time.sleep(0.5)
 
 
-def in_barrier_tasks(context: SparkContext, tasks: int, work: Callable[[], None]) -> None:
-    """Run `work` in `tasks` Spark tasks that start together, and wait for them all."""
-
-    def task(_: Iterable[int]) -> Iterable[int]:
-        work()
-        return []
-
-    context.parallelize(range(tasks), tasks).barrier().mapPartitions(task).collect()
+def in_barrier_tasks[Result](
+    context: SparkContext, tasks: int, work: Callable[[], Result]
+) -> list[Result]:
+    """Run `work` in `tasks` Spark tasks that start together, and return their results."""
+    barrier = context.parallelize(range(tasks), tasks).barrier()
+    return barrier.mapPartitions(lambda _: [work()]).collect()
 
 
-def launch(context: SparkContext | None, spec: JobSpec, child: Child | None = None) -> None:
+def launch(context: SparkContext | None, spec: JobSpec, standby: Standby) -> None:
     """One attempt to train to the end. Without a `context` the one worker runs on this machine."""
     watch = Watch(spec)
     if context is None:
-        with watch.watching():
-            run_worker(spec, WorkerSlot(), watch.cancel_with, child)
+        with standby.worker(spec) as child, watch.watching():
+            run_worker(spec, WorkerSlot(), child, watch.cancel_with)
         return
     context.addJobTag(tag := f"training-{uuid4().hex}")
     watch.cancel_with(lambda: context.cancelJobsWithTag(tag))

@@ -17,6 +17,9 @@ import traceback
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from importlib import import_module
+from queue import SimpleQueue
+
+import psutil
 
 from sparknlp_embed.errors import EmbedError, UnavailableError, WorkerLostError
 
@@ -27,13 +30,14 @@ Cancel = Callable[[], object]
 
 
 class Child:
-    """A process that imports `preload`, does one piece of work, and ends when this process does."""
+    """A process that imports `preload`, and then works until it is closed or this process ends."""
 
     def __init__(
         self, name: str, environment: Mapping[str, str], verbose: bool, preload: str = "os"
     ):
         paths = os.pathsep.join(filter(None, sys.path))  # Spark adds --py-files at run time
         self._name, self._log = name, tempfile.TemporaryFile()  # noqa: SIM115
+        self._starter = threading.current_thread()
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, preload],
             stdin=subprocess.PIPE,
@@ -48,23 +52,33 @@ class Child:
         """Run `work` in the child, and raise its error here. `started` gets a way to kill it."""
         child = self._process
         assert child.stdin and child.stdout
-        with closing(self):
-            if started:
-                started(child.kill)
-            with suppress(BrokenPipeError), os.fdopen(os.dup(child.stdin.fileno()), "wb") as pipe:
-                pickle.dump(work, pipe)  # a child that is dead already is reported below
-            error = child.stdout.read()
-            status = child.wait()
-            if error:
-                raise pickle.loads(error)
-            if status == -signal.SIGKILL:
-                raise WorkerLostError(f"{self._name} was killed, most often for lack of memory.")
-            if status:
-                self._log.seek(0)
-                tail = self._log.read().decode(errors="replace").splitlines()[-_LOG_LINES:]
-                raise WorkerLostError("\n".join([f"{self._name} failed (status {status}).", *tail]))
+        if started:
+            started(child.kill)
+        with suppress(BrokenPipeError), os.fdopen(os.dup(child.stdin.fileno()), "wb") as pipe:
+            pickle.dump(pickle.dumps(work), pipe)  # a child that is dead already is reported below
+        try:
+            error = pickle.load(child.stdout)
+        except EOFError:
+            raise self._lost(child.wait()) from None
+        if error:
+            raise error
+
+    def _lost(self, status: int) -> WorkerLostError:
+        if status == -signal.SIGKILL:
+            return WorkerLostError(f"{self._name} was killed, most often for lack of memory.")
+        self._log.seek(0)
+        tail = self._log.read().decode(errors="replace").splitlines()[-_LOG_LINES:]
+        return WorkerLostError("\n".join([f"{self._name} failed (status {status}).", *tail]))
+
+    def belongs_to_this_thread(self) -> bool:
+        """Whether it is alive, and stays so: Linux ends it with the thread that started it."""
+        return self._starter is threading.current_thread() and self._process.poll() is None
+
+    def resident_bytes(self) -> int:
+        return int(psutil.Process(self._process.pid).memory_info().rss)
 
     def close(self) -> None:
+        """Kill it. TensorFlow takes a second to unload, and Horovod may wait for a lost worker."""
         with closing(self._log), self._process:
             self._process.kill()
 
@@ -75,29 +89,42 @@ def die_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def _exit_when_released() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the parent closes its end of the pipe
-    os._exit(1)
+def _receive(orders: SimpleQueue[bytes]) -> None:
+    """Pass on each piece of work, and exit when the parent closes its end of the pipe."""
+    try:
+        while True:
+            orders.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(1)
 
 
-def _main() -> None:
-    die_with_parent()
-    errors = os.fdopen(os.dup(1), "wb", buffering=0)
-    os.dup2(2, 1)  # what libraries print goes to the log
-    import_module(sys.argv[1])
-    work = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_exit_when_released, daemon=True).start()
+def _error_of(work: Callable[[], None]) -> EmbedError | None:
+    """Do the `work`, and return the error that the parent is to raise, if any."""
     try:
         work()
     except (EmbedError, OSError) as error:
         lasting = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
         kind = EmbedError if lasting else WorkerLostError  # a full disk is not worth another try
-        is_final = isinstance(error, EmbedError) and not isinstance(error, UnavailableError)
-        pickle.dump(error if is_final else kind(str(error)), errors)
+        if isinstance(error, EmbedError) and not isinstance(error, UnavailableError):
+            return error
+        return kind(str(error))
+    return None
+
+
+def _main() -> None:
+    die_with_parent()
+    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)  # what libraries print goes to the log
+    import_module(sys.argv[1])
+    orders = SimpleQueue[bytes]()
+    threading.Thread(target=_receive, args=[orders], daemon=True).start()
+    try:
+        while True:
+            pickle.dump(_error_of(pickle.loads(orders.get())), replies)
     except Exception:
         traceback.print_exc()
+    finally:
         os._exit(1)
-    os._exit(0)  # TensorFlow takes a second to unload, and Horovod may wait for a lost worker
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Choosing the workers: how many, on what, and whether they could start."""
 
+import math
 from collections.abc import Set
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.machine import usable_cores
+from sparknlp_embed.machine import machine_bytes, usable_cores
 from sparknlp_embed.runtime.devices import TASK_GPUS, requested_gpus
 from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.runtime.launch import (
@@ -19,7 +21,7 @@ from sparknlp_embed.runtime.launch import (
 )
 from sparknlp_embed.runtime.progress import is_verbose
 from sparknlp_embed.runtime.spark import Cluster
-from sparknlp_embed.runtime.task import WorkerSlot, check_gpu, start_worker
+from sparknlp_embed.runtime.task import check_gpu
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -51,6 +53,7 @@ def choose_resources(
     cores = max(1, usable_cores() // workers)
     if context and on_cluster:
         cores = max(1, int(float(context.getConf().get("spark.task.cpus", "1"))))
+    spare_bytes = _spare_bytes(cores)
     resources = Resources(workers, cores, gpu, in_tasks=on_cluster or workers > 1)
     if not on_cluster:
         _check_network(workers, settings.interface)
@@ -58,15 +61,31 @@ def choose_resources(
         check_slots(context, workers, settings.timeout)
     if on_cluster or (gpu and resources.in_tasks):
         check = partial(_check_worker, resources, settings.interface, is_verbose())
-        in_barrier_tasks(cluster.context, workers, check)
+        found = in_barrier_tasks(cluster.context, workers, check)
+        spare_bytes = min(*found, _overhead_bytes(cluster.context, cores))
     elif gpu:
         check_gpu(in_task=False, verbose=is_verbose())
     # Importing gives no sign of life, so a short time-out would take it for a hang.
-    if on_keras and not (resources.in_tasks or cluster.standby or settings.timeout < 60):
-        cluster.standby = start_worker(
-            WorkerSlot(), gpu, is_verbose(), "sparknlp_embed.training.worker"
-        )
-    return resources
+    if on_keras and not resources.in_tasks and settings.timeout >= 60:
+        cluster.standby.start(gpu, is_verbose())
+    if settings.memory_gb:
+        spare_bytes = settings.memory_gb * 1e9
+    return replace(resources, spare_bytes=spare_bytes)
+
+
+def _spare_bytes(cores: int) -> float:
+    """Half of this machine's memory, shared by cores. The rest is left to Spark and others."""
+    return machine_bytes() / 2 * min(cores / usable_cores(), 1)
+
+
+def _overhead_bytes(context: SparkContext, cores: int) -> float:
+    """A task's share of what YARN and Kubernetes allow an executor outside the JVM's heap."""
+    if not str(context.master).startswith(("yarn", "k8s")):
+        return math.inf
+    conf = context._jsc.sc().conf()
+    names = "spark.executor.memoryOverhead", "spark.executor.pyspark.memory"
+    megabytes = sum(conf.getSizeAsMb(name, "0") for name in names)
+    return float(megabytes * 2**20 * cores / max(conf.getInt("spark.executor.cores", 1), cores))
 
 
 def gpu_workers(context: SparkContext, wanted: int | None) -> int:
@@ -110,7 +129,9 @@ def _check_network(workers: int, interface: str | None) -> None:
         find_interface("", interface)
 
 
-def _check_worker(resources: Resources, interface: str | None, verbose: bool) -> None:
+def _check_worker(resources: Resources, interface: str | None, verbose: bool) -> float:
+    """Refuse in a task what its worker could not do, and return the memory that it may have."""
     _check_network(resources.workers, interface)
     if resources.gpu:
         check_gpu(in_task=True, verbose=verbose)
+    return _spare_bytes(resources.cores)

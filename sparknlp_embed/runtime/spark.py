@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -11,7 +11,6 @@ from uuid import uuid4
 from sparknlp_embed.errors import InputError, WorkerLostError
 from sparknlp_embed.runtime.job_spec import JobSpec
 from sparknlp_embed.runtime.launch import is_local, launch
-from sparknlp_embed.runtime.process import Child
 from sparknlp_embed.runtime.shuffle import task_count
 from sparknlp_embed.runtime.spark_errors import plain_errors
 from sparknlp_embed.runtime.spark_start import (
@@ -21,6 +20,7 @@ from sparknlp_embed.runtime.spark_start import (
     is_submitted,
     start_context,
 )
+from sparknlp_embed.runtime.standby import Standby
 from sparknlp_embed.store.checksums import checksum_of, checksums_here
 from sparknlp_embed.store.location import Location
 
@@ -38,7 +38,7 @@ class Cluster:
         self._session, self._workers, self._staging = session, workers, staging
         self._started: SparkContext | None = None
         self.runs_mllib = False  # set it before Spark starts
-        self.standby: Child | None = None  # a worker on this machine, importing meanwhile
+        self.standby = Standby()
 
     @property
     def is_given(self) -> bool:
@@ -81,13 +81,11 @@ class Cluster:
 
     def launch(self, spec: JobSpec, in_tasks: bool) -> None:
         """One attempt to train."""
-        child, self.standby = self.standby, None
-        with plain_errors(WorkerLostError), closing(child) if child else nullcontext():
-            launch(self.context if in_tasks else None, spec, child)
+        with plain_errors(WorkerLostError):
+            launch(self.context if in_tasks else None, spec, self.standby)
 
     def stop(self) -> None:
-        if self.standby:
-            self.standby.close()
+        self.standby.close()
         if self._started:
             (self.session if "session" in vars(self) else self._started).stop()
 

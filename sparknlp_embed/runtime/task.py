@@ -4,6 +4,7 @@ import resource
 import socket
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
@@ -18,7 +19,7 @@ _PROGRESS_SECONDS = 0.5
 _REMOTE_PROGRESS_SECONDS = 2
 _GRACE_SECONDS = 3
 # glibc would otherwise map fresh pages for every batch and message, and fault each one in.
-_REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 28)}
+_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 28)}
 
 
 @dataclass(frozen=True)
@@ -33,23 +34,20 @@ class WorkerSlot:
 
 def start_worker(slot: WorkerSlot, gpu: bool, verbose: bool, preload: str = "os") -> Child:
     """Start the slot's process, which imports `preload` while it waits for its work."""
-    environment = slot.environment | gpu_environment(slot.gpu if gpu else None) | _REUSE_MEMORY
+    environment = slot.environment | gpu_environment(slot.gpu if gpu else None) | _MALLOC
     name = f"training worker {slot.rank} on {socket.gethostname()}"
     return Child(name, environment, verbose, preload)
 
 
 def run_worker(
-    spec: JobSpec,
-    slot: WorkerSlot,
-    started: Callable[[Cancel], None] | None = None,
-    child: Child | None = None,
+    spec: JobSpec, slot: WorkerSlot, child: Child, started: Callable[[Cancel], None] | None = None
 ) -> None:
-    """Train in a child process: in `child` if one was started ahead, or else in a new one."""
+    """Train in the slot's process, `child`."""
     spec.check_memory(slot.workers_here)
-    child = child or start_worker(slot, spec.plan.gpu, spec.verbose)
     try:
         child.run(partial(_work, spec, slot.rank), started)
     except PeerLostError:
+        child.close()
         time.sleep(_GRACE_SECONDS)  # Spark reports the first error, so let the lost worker's win
         raise
 
@@ -61,18 +59,24 @@ def run_task(spec: JobSpec, local: bool) -> None:
     task, workers = BarrierTaskContext.get(), spec.plan.workers
     slot = WorkerSlot(gpu=_task_gpu())
     if workers == 1:
-        run_worker(spec, slot)
+        _run_in_new_process(spec, slot)
         return
     from sparknlp_embed.runtime.rendezvous import rendezvous
 
     with rendezvous(task, local, spec.interface, spec.timeout) as (place, environment):
-        run_worker(spec, WorkerSlot(place.rank, place.local_size, slot.gpu, environment))
+        _run_in_new_process(spec, WorkerSlot(place.rank, place.local_size, slot.gpu, environment))
+
+
+def _run_in_new_process(spec: JobSpec, slot: WorkerSlot) -> None:
+    with closing(start_worker(slot, spec.plan.gpu, spec.verbose)) as child:
+        run_worker(spec, slot, child)
 
 
 def check_gpu(in_task: bool, verbose: bool) -> None:
     """Fail as training would, if this worker's GPU is not there."""
     environment = gpu_environment(_task_gpu() if in_task else WorkerSlot.gpu)
-    Child("the check for a GPU", environment, verbose).run(_find_gpu)
+    with closing(Child("the check for a GPU", environment, verbose)) as child:
+        child.run(_find_gpu)
 
 
 def _task_gpu() -> str:

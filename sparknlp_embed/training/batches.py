@@ -31,17 +31,17 @@ class StepBlock:
 
 
 class Feed:
-    """One worker's batches. They follow from the plan alone, whichever thread makes them."""
+    """The replicas' batches. They follow from the plan alone, whichever thread makes them."""
 
-    def __init__(self, plan: Plan, vocabulary: pa.Table, rank: int = 0):
-        self.plan, self.rank = plan, rank
+    def __init__(self, plan: Plan, vocabulary: pa.Table):
+        self.plan = plan
         self.chunks: Any = (CellChunks if plan.reads_cells else WordChunks)(plan, vocabulary)
         # A GPU leaves the cores free, and needs them all. On CPU a step costs 10 times its batch.
-        self.threads = min(max(1, plan.cores - 1 if plan.gpu else plan.cores // 8), _MOST_THREADS)
+        self.threads = min(max(1, plan.cores - 1), _MOST_THREADS) if plan.gpu else 1
 
-    def blocks(self, start: Schedule) -> Iterator[StepBlock]:
-        """The blocks from `start` to the end of training, made ahead on threads."""
-        jobs = ((epoch, buffer) for epoch in start.onward() for buffer in epoch.buffers(self.rank))
+    def blocks(self, start: Schedule, replica: int = 0) -> Iterator[StepBlock]:
+        """A replica's blocks from `start` to the end of training, made ahead on threads."""
+        jobs = ((epoch, buffer) for epoch in start.onward() for buffer in epoch.buffers(replica))
         for blocks in made_ahead(lambda job: self._blocks(*job), jobs, self.threads):
             yield from blocks
 

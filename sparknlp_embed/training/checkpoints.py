@@ -3,15 +3,21 @@
 import json
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sparknlp_embed.errors import EmbedError, WorkerLostError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.schedule import Schedule
+
+if TYPE_CHECKING:
+    from sparknlp_embed.training.model import Model
 
 _POINTER = "checkpoint.json"
 
@@ -55,14 +61,14 @@ class Checkpoints:
         self._plan, self._folder, self._start, self._seconds = plan, folder, start, seconds
         self._due = math.inf
 
-    def restore(self, variables: Mapping[str, Any]) -> Progress:
-        """Set `variables` from the checkpoint to start from, if any."""
+    def restore(self, model: Model) -> Progress:
+        """Set the `model` from the checkpoint to start from, if any."""
         self._due = time.monotonic() + self._seconds
         if self._start is None:
             return Progress(Schedule(self._plan))
-        for name, variable in variables.items():
+        for name in model.state_names:
             try:
-                variable.assign((self._start.folder / f"{name}.npy").read_array())
+                model.write(name, (self._start.folder / f"{name}.npy").read_array())
             except (OSError, ValueError, EOFError) as error:
                 latest = Checkpoint.find(self._folder, self._plan)
                 if latest and latest.folder != self._start.folder:
@@ -75,11 +81,11 @@ class Checkpoints:
     def is_due(self) -> bool:
         return time.monotonic() >= self._due
 
-    def save(self, progress: Progress, variables: Mapping[str, Any]) -> None:
+    def save(self, progress: Progress, state: Iterable[tuple[str, NDArray[np.float32]]]) -> None:
         """Write the arrays, then the pointer, then delete the old one, so one is always whole."""
         folder, schedule = self._folder / uuid4().hex, progress.schedule
-        for name, variable in variables.items():
-            (folder / f"{name}.npy").write_array(variable.numpy(), durable=True)
+        for name, array in state:
+            (folder / f"{name}.npy").write_array(array, durable=True)
         saved = {
             "folder": folder.name,
             "epoch": schedule.epoch,
@@ -99,7 +105,7 @@ class Checkpoints:
 
 def _sharing(plan: Plan) -> list[int]:
     """The settings that cut an epoch into rounds. A saved round number holds only for these."""
-    return [plan.workers, plan.merge_tokens, plan.buffer_units]
+    return [plan.workers, plan.replicas, plan.merge_tokens, plan.buffer_units]
 
 
 def _damaged(folder: Location, error: Exception) -> EmbedError:

@@ -1,30 +1,28 @@
-"""What the loop needs of the other workers."""
+"""What a worker needs of the other workers. `runtime/transport.py` gives it through Horovod."""
+
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sparknlp_embed.training.batches import StepBlock
-from sparknlp_embed.training.model import Model
+
+class Communicator(Protocol):
+    rank: int
+
+    def alltoall(self, rows: NDArray[Any], counts: NDArray[np.int64]) -> NDArray[Any]:
+        """Send the next `counts[n]` rows to worker n, and return all received, by rank."""
+
+    def allgather(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """Every worker's rows, by rank."""
 
 
-class Communicator:
-    """A worker that is alone. `MergingCommunicator` is one of several."""
+class Alone:
+    """The communicator of the only worker."""
 
     rank = 0
 
-    def start(self, model: Model) -> None:
-        """Called before the first round, when all workers hold the same `model`."""
+    def alltoall(self, rows: NDArray[Any], counts: NDArray[np.int64]) -> NDArray[Any]:
+        return rows
 
-    def trained(self, block: StepBlock) -> None:
-        """Note which rows this worker has changed."""
-
-    def gather(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Every worker's `values`, a row each."""
-        return values[None]
-
-    def usage(self) -> dict[str, float]:
-        """The merges so far, and their bytes and seconds, for the worker's status."""
-        return {}
-
-    def merge(self) -> None:
-        """Share what the round taught, after which all hold the same model again."""
+    def allgather(self, rows: NDArray[Any]) -> NDArray[Any]:
+        return rows

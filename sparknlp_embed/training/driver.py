@@ -1,6 +1,7 @@
 """The train stage: train vectors on the stored corpus."""
 
 import logging
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -86,6 +87,21 @@ def _with_publishing(
     )
 
 
+def _within_memory(plan: Plan, spare_bytes: float) -> Plan:
+    """The plan with as many of its replicas as there is memory for, and at least one."""
+    smaller = (replace(plan, replicas=replicas) for replicas in range(plan.replicas, 1, -1))
+    fitting = next(
+        (p for p in smaller if worker_bytes(p) <= spare_bytes), replace(plan, replicas=1)
+    )
+    if fitting.replicas < plan.replicas:
+        log.warning(
+            f"each worker trains on {fitting.replicas} of its {plan.cores} cores, since it may "
+            f"take {spare_bytes / GIGABYTE:.1f} GB, and {plan.replicas} replicas would need "
+            f"{worker_bytes(plan) / GIGABYTE:.1f}. If there is room, set training.memory_gb."
+        )
+    return fitting
+
+
 def train_model(
     run: Run,
     corpus: CorpusManifest,
@@ -93,8 +109,12 @@ def train_model(
     resources: Resources,
     current: VersionManifest | None,
     warm_from: VersionManifest | None,
+    when_idle: Callable[[], object],
 ) -> Trained:
-    """Stage a model that is turned onto the `current` version, or else onto the initial vectors."""
+    """Stage a model that is turned onto the `current` version, or else onto the initial vectors.
+
+    `when_idle` is called on a thread, again and again, while training leaves a core free.
+    """
     store, settings = run.store, run.settings.training
     plan, origin, initial = plan_training(store, corpus, cells, settings, resources), None, None
     if warm_from:
@@ -104,11 +124,18 @@ def train_model(
         initial, origin = state_of(settings.initial_vectors), stage_initial_vectors(run, corpus)
     plan = replace(plan, is_pretrained=initial is not None)
     plan = _with_publishing(plan, settings, corpus, warm_from)
+    plan = plan if settings.replicas else _within_memory(plan, resources.spare_bytes)
     anchor = origin.folder if origin else None
     if current and current.training.dimensions == plan.dimensions:
         anchor = store.root / current.folder
     elif current:
         log.warning(f"version {current.version} has other dimensions, so this one is not aligned.")
+    if plan.workers < resources.workers:
+        what = "cells" if plan.reads_cells else "tokens"
+        log.warning(
+            f"an epoch has {plan.tokens:,} {what}, which is too few for {resources.workers} "
+            f"workers, so training uses {plan.workers}."
+        )
     _log_plan(plan, settings, cells.settings if cells else None)
     # Named for all that is trained, so that no other training resumes from it.
     trained = run.settings.shaping(Shapes.OBJECTIVE | Shapes.TRAINING)
@@ -128,7 +155,7 @@ def train_model(
         warm_start=origin,
         anchor=anchor,
     )
-    follow = partial(follow_training, settings.tensorboard)
+    follow = partial(follow_training, settings.tensorboard, when_idle)
     done, status = train_until_done(spec, run.cluster, resources.in_tasks, settings.retries, follow)
     return Trained(done.result, plan, status, checkpoints, initial)
 
@@ -173,19 +200,27 @@ def _log_plan(plan: Plan, settings: TrainingSettings, counting: dict[str, Any] |
     epochs = f"{plan.epochs} epoch(s), " if method.is_iterative else ""
     log.info(
         f"Training {plan.method}: {plan.words:,} words, {plan.dimensions} dimensions, {epochs}"
-        f"{plan.workers} {'GPU ' * plan.gpu}worker(s) that need "
+        f"{plan.workers} {'GPU ' * plan.gpu}worker(s) of {plan.replicas} replica(s), that need "
         f"{worker_bytes(plan) / GIGABYTE:.1f} GB each."
     )
 
 
-def follow_training(tensorboard: str | None, spec: VectorJobSpec) -> AbstractContextManager[None]:
+def follow_training(
+    tensorboard: str | None, when_idle: Callable[[], object], spec: VectorJobSpec
+) -> AbstractContextManager[None]:
     """Log each epoch's loss, and progress: records that carry `share_done`, twice a second."""
     plan, reported = spec.plan, 0
     if spec.start:
         progress = spec.start.progress
         done, reported = progress.schedule.start, len(progress.losses)
         log.info(f"Resuming from a checkpoint, after {done:.2f} of {plan.epochs} epoch(s).")
-    return following(spec.staging, tensorboard, partial(_report, plan), reported)
+
+    def report(status: Status, epochs_reported: int, board: Any) -> int:
+        if plan.replicas < plan.cores or len(status.losses) == plan.epochs:
+            when_idle()
+        return _report(plan, status, epochs_reported, board)
+
+    return following(spec.staging, tensorboard, report, reported)
 
 
 def _report(plan: Plan, status: Status, epochs_reported: int, board: Any) -> int:

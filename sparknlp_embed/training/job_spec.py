@@ -1,5 +1,6 @@
 """What the driver gives the workers that train word vectors."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -33,6 +34,11 @@ class VectorJobSpec(JobSpec):
     @property
     def module(self) -> str:
         return method_named(self.plan.method).worker
+
+    @property
+    def process_settings(self) -> Hashable | None:
+        """Those that `set_up_xla` reads. A GPU is given back at once."""
+        return None if self.plan.gpu else (self.module, self.plan.cores, self.plan.softmax)
 
     @property
     def result(self) -> Location:

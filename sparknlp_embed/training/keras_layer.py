@@ -1,6 +1,7 @@
 """Saving vectors as a Keras model of one `Embedding` layer."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,8 @@ def keras_file(matrix: NDArray[np.float32], masks_zero: bool) -> Iterator[bytes]
     with TemporaryDirectory() as folder:
         path = Path(folder) / "embedding.keras"
         child = Child("saving the Keras layer", {"CUDA_VISIBLE_DEVICES": ""}, verbose=False)
-        child.run(partial(_save, matrix, masks_zero, path))
+        with closing(child):
+            child.run(partial(_save, matrix, masks_zero, path))
         with path.open("rb") as file:
             yield from iter(partial(file.read, 1 << 24), b"")
 

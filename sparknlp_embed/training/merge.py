@@ -1,116 +1,104 @@
-"""Merging what several workers have learned in a round.
+"""Merging what the replicas have learned in a round into the model, which all then start from.
 
-Each row has an owner. Workers send the changes of the rows that they touched to the owners, who
-agree on one change a row and send that to all. Untouched rows cost nothing, and since one worker
-decides each row, all end with the same bits even on different processors.
+A worker first sums the changes of its own replicas, in memory. Each row has an owner among the
+workers, who gets those sums, agrees on one change and sends that to all. Untouched rows cost
+nothing, and since one worker decides each row, all end with the same bits even on different
+processors.
 """
 
 import time
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
-import tensorflow as tf
-from numpy.typing import NDArray
 
-from sparknlp_embed.training.agreement import Changes, agree, change_type
-from sparknlp_embed.training.batches import StepBlock
+from sparknlp_embed.training import agreement
+from sparknlp_embed.training.agreement import Changes, Floats
 from sparknlp_embed.training.communicator import Communicator
 from sparknlp_embed.training.model import Model
-from sparknlp_embed.training.objectives import Tensor
-from sparknlp_embed.training.optimizer import Table
+from sparknlp_embed.training.replica import Replica
+from sparknlp_embed.training.xla import as_arrays, variables_of
 
 _MESSAGE_BYTES = 1 << 25  # Gloo counts in 32 bits, and a message should stay small anyway
-_CALL_NUMBERS = 1 << 19  # that are worked on at a time, to stay in the processor's cache
+_PIECE_BYTES = 1 << 20  # of changes that a thread works on at a time
 
 
-class Transport(Protocol):
-    rank: int
-
-    def alltoall(self, rows: NDArray[Any], counts: NDArray[np.int64]) -> NDArray[Any]:
-        """Send the next `counts[n]` rows to worker n, and return all received, by rank."""
-
-    def allgather(self, rows: NDArray[Any]) -> NDArray[Any]:
-        """Every worker's rows, by rank."""
-
-
-@dataclass
-class Traffic:
-    merges: int = 0
-    bytes: int = 0  # that this worker sent to owners, and got back from them
-    seconds: float = 0
-
-
-class MergingCommunicator(Communicator):
-    def __init__(self, transport: Transport):
-        self.rank, self._transport, self.traffic = transport.rank, transport, Traffic()
-        agree(np.frombuffer(b"", change_type(1)))  # loads the kernel for read-only messages
-
-    def start(self, model: Model) -> None:
-        self._model, self._replicas = model, [_Replica(table) for table in model.tables]
-
-    def trained(self, block: StepBlock) -> None:
-        touched = self._model.touched([array[: block.steps] for array in block.batches])
-        for replica, arrays in zip(self._replicas, touched, strict=True):
-            for rows in arrays:
-                replica.touched[rows] = True
-
-    def gather(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        return self._transport.allgather(values[None])
-
-    def usage(self) -> dict[str, float]:
-        return {f"merge_{name}": value for name, value in asdict(self.traffic).items()}
+class Merger:
+    def __init__(
+        self, model: Model, replicas: Sequence[Replica], communicator: Communicator, pool: Executor
+    ):
+        self._plan, self._tables = model.plan, variables_of(model)
+        self._replicas, self._communicator, self._pool = replicas, communicator, pool
+        # `merge_bytes` are what this worker sent to owners, and got back from them.
+        self.usage = {"merge_merges": 0, "merge_bytes": 0, "merge_seconds": 0.0}
+        self._starts = [self._start_round(number) for number in range(len(self._tables))]
 
     def merge(self) -> None:
-        start, workers = time.perf_counter(), self._model.plan.workers
+        start = time.perf_counter()
+        with as_arrays([table.vectors for table in self._tables]) as vectors:
+            # An input row is scored against output rows, and the reverse. GloVe has one table.
+            axes = [agreement.common_axis(own[: self._plan.words]) for own in reversed(vectors)]
+        for number, axis in enumerate(axes):
+            self._merge_table(number, axis)
+            self._starts[number] = self._start_round(number)
+        self.usage["merge_merges"] += 1
+        self.usage["merge_seconds"] += time.perf_counter() - start
+
+    def _start_round(self, number: int) -> Floats:
+        """Give the replicas AdaGrad's numbers for a table, and return them."""
+        plan, squares = self._plan, self._tables[number].squares.numpy()
+        start = agreement.starting_squares(squares, plan.words, plan.all_replicas)
         for replica in self._replicas:
-            size = _MESSAGE_BYTES // replica.change_type.itemsize
-            for first in range(0, len(replica.touched), size):
-                rows = first + np.flatnonzero(replica.touched[first : first + size])
-                owners = (rows % workers).astype(np.uint16)
-                sent = replica.changes(rows[np.argsort(owners, kind="stable")])
-                received = self._transport.alltoall(sent, np.bincount(owners, minlength=workers))
-                agreed = self._transport.allgather(agree(received))
-                replica.apply(agreed)
-                self.traffic.bytes += sent.nbytes + agreed.nbytes
-            replica.touched[:] = False
-        self.traffic.merges += 1
-        self.traffic.seconds += time.perf_counter() - start
+            replica.tables[number].squares.assign(start.copy(), read_value=False)
+            replica.touched[number][:] = False
+        return start
+
+    def _merge_table(self, number: int, axis: Floats) -> None:
+        touched = tuple(replica.touched[number] for replica in self._replicas)
+        row_bytes = agreement.change_type(len(axis)).itemsize
+        message_rows, piece_rows = _MESSAGE_BYTES // row_bytes, max(_PIECE_BYTES // row_bytes, 1)
+        with (
+            as_arrays(self._tables[number]) as (vectors, squares),
+            as_arrays([replica.tables[number].vectors for replica in self._replicas]) as copies,
+            as_arrays(
+                [replica.tables[number].squares for replica in self._replicas]
+            ) as own_squares,
+        ):
+            summed = partial(
+                agreement.summed_changes,
+                start=(vectors, self._starts[number]),
+                vectors=copies,
+                squares=own_squares,
+                touched=touched,
+                axis=axis,
+            )
+            agree = partial(agreement.agree, squares=squares, axis=axis)
+            apply = partial(
+                agreement.apply_changes, vectors=vectors, squares=squares, copies=copies
+            )
+            for first in range(0, len(squares), message_rows):
+                flags = np.any([own[first : first + message_rows] for own in touched], axis=0)
+                pieces = _pieces(self._by_owner(first + np.flatnonzero(flags)), piece_rows)
+                if self._plan.workers == 1:
+                    list(self._pool.map(lambda rows: apply(agree(summed(rows))), pieces))
+                else:
+                    agreed = self._exchange(
+                        np.concatenate([*self._pool.map(summed, pieces)]), agree
+                    )
+                    list(self._pool.map(apply, _pieces(agreed, piece_rows)))
+
+    def _by_owner(self, rows: np.ndarray) -> np.ndarray:
+        return rows[np.argsort((rows % self._plan.workers).astype(np.uint16), kind="stable")]
+
+    def _exchange(self, sent: Changes, agree: Callable[[Changes], Changes]) -> Changes:
+        """The agreed changes of all workers, given this one's in the order of their owners."""
+        counts = np.bincount(sent["row"] % self._plan.workers, minlength=self._plan.workers)
+        agreed = self._communicator.allgather(agree(self._communicator.alltoall(sent, counts)))
+        self.usage["merge_bytes"] += sent.nbytes + agreed.nbytes
+        return agreed
 
 
-class _Replica:
-    """A worker's table, and beside it on the device the table as it was after the last merge."""
-
-    def __init__(self, table: Table):
-        self._local = Table(*(variable.value for variable in table))
-        self._common = Table(*(tf.Variable(variable + 0) for variable in self._local))
-        words, width = table.vectors.shape
-        self.touched, self.change_type = np.zeros(words, bool), change_type(width)
-        self._size = max(1, _CALL_NUMBERS // width)
-
-    def changes(self, rows: NDArray[np.int64]) -> Changes:
-        changes = np.zeros(len(rows), self.change_type)
-        changes["row"] = rows
-        for part, rows in self._parts(changes):
-            pairs = zip(self._local, self._common, strict=True)
-            vectors, squares = (new.sparse_read(rows) - old.sparse_read(rows) for new, old in pairs)
-            part["vector"] = np.asarray(tf.cast(vectors, tf.bfloat16)).view(np.uint16)
-            part["squares"] = np.asarray(squares)
-        return changes
-
-    def apply(self, changes: Changes) -> None:
-        """Add `changes` to the common table, and set the worker's own rows to the result."""
-        for part, rows in self._parts(changes):
-            vectors = tf.cast(tf.bitcast(tf.constant(part["vector"]), tf.bfloat16), tf.float32)
-            deltas = vectors, part["squares"]
-            for local, common, change in zip(self._local, self._common, deltas, strict=True):
-                new = tf.IndexedSlices(common.sparse_read(rows) + change, rows)
-                common.scatter_update(new)
-                local.scatter_update(new)
-
-    def _parts(self, changes: Changes) -> Iterator[tuple[Changes, Tensor]]:
-        for start in range(0, len(changes), self._size):
-            part = changes[start : start + self._size]
-            # A GPU's kernels count a table's numbers in the type of the index.
-            yield part, tf.constant(part["row"].astype(np.int64))
+def _pieces(array: np.ndarray, size: int) -> list[np.ndarray]:
+    """At least one, even if it is empty."""
+    return np.split(array, range(size, len(array), size))

@@ -1,7 +1,7 @@
 """The Keras models: tables of vectors, and the loop of steps that trains them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import keras
@@ -15,8 +15,7 @@ from sparknlp_embed.training.objectives import Cells, Tensor, WordBatch
 from sparknlp_embed.training.optimizer import INITIAL_SQUARES, Table, apply_gradients
 from sparknlp_embed.training.plan import Plan
 
-# A negative's gradient is summed over a whole chunk, so output rows need gentler steps.
-OUTPUT_RATE = 0.6
+OUTPUT_RATE = 0.6  # of the rate of the input rows
 _INITIAL_SPREAD = 0.8  # numbers start within this, over the root of the dimensions
 
 Tables = tuple[Table, ...]
@@ -24,13 +23,13 @@ Sums = tuple[Tensor, Tensor, Tensor]  # the loss; the examples it is of; an untr
 
 
 class Model(keras.Model):
-    """Maps rows of the vocabulary to word vectors."""
+    """Maps rows of the vocabulary to word vectors. Its tables may have spare rows at the end."""
 
     def __init__(self, plan: Plan, **vectors: NDArray[np.float32]):
         super().__init__()
         self.plan, self.parts = plan, list(vectors)
-        squares = np.full(plan.words, INITIAL_SQUARES, np.float32)
         for part, values in vectors.items():
+            squares = np.full(len(values), INITIAL_SQUARES, np.float32)
             setattr(self, f"{part}_vectors", keras.Variable(values))
             setattr(self, f"{part}_squares", keras.Variable(squares, trainable=False))
         self.built = True
@@ -40,10 +39,24 @@ class Model(keras.Model):
         """The variables, as a table of vectors and AdaGrad's sums for each part."""
         return tuple(Table(*(getattr(self, f"{p}_{f}") for f in Table._fields)) for p in self.parts)
 
-    def state(self) -> dict[str, Any]:
-        """The variables by name: what training on from here needs."""
-        names = [f"{part}_{field}" for part in self.parts for field in Table._fields]
-        return {name: getattr(self, name) for name in names}
+    @property
+    def state_names(self) -> list[str]:
+        """The arrays that training on from here needs."""
+        return [f"{part}_{field}" for part in self.parts for field in Table._fields]
+
+    def read(self, name: str) -> NDArray[np.float32]:
+        """A copy of one of those arrays, with a row for each word."""
+        return getattr(self, name).numpy()[: self.plan.words]
+
+    def write(self, name: str, values: NDArray[np.float32]) -> None:
+        variable = getattr(self, name)
+        whole = variable.numpy()
+        whole[: self.plan.words] = values.reshape(self.plan.words, *whole.shape[1:])
+        variable.assign(whole)
+
+    def state(self) -> Iterator[tuple[str, NDArray[np.float32]]]:
+        """Each of those arrays with its name, one at a time, since they are large."""
+        return ((name, self.read(name)) for name in self.state_names)
 
     def step(self, tables: Tables, batch: Sequence[Tensor], rate: Tensor) -> tuple[Tables, Sums]:
         """One update, as a pure function. Its sums are left as (chunks, length, 1)."""
@@ -90,13 +103,11 @@ class WordModel(Model):
         if plan.softmax:
             rows, untrained = ops.arange(plan.words), math.log(plan.words)
             softmax = objectives.WITH_SOFTMAX[plan.method]
-            gradients = softmax(vectors, outputs.vectors, batch, plan.window)
+            gradients = softmax(vectors, outputs.vectors, batch, plan)
         else:
-            rows = ops.concatenate([batch.words, batch.negatives], axis=1)
-            untrained = (1 + plan.negatives) * math.log(2)
-            gradients = objectives.WITH_NEGATIVES[plan.method](
-                vectors, ops.take(outputs.vectors, rows, axis=0), batch, plan.window, plan.negatives
-            )
+            rows, untrained = batch.words, (1 + plan.negatives) * math.log(2)
+            contrast = objectives.WITH_NEGATIVES[plan.method]
+            gradients = contrast(vectors, ops.take(outputs.vectors, rows, axis=0), batch, plan)
         tables = (
             apply_gradients(inputs, batch.words, gradients.inputs, rate, plan.step_cap),
             apply_gradients(outputs, rows, gradients.outputs, rate * OUTPUT_RATE, plan.step_cap),
@@ -104,9 +115,11 @@ class WordModel(Model):
         return tables, (gradients.losses, gradients.examples, gradients.examples * untrained)
 
     def touched(self, batches: Sequence[NDArray[Any]]) -> list[list[NDArray[np.int32]]]:
-        words, _, negatives = batches
-        others = np.arange(self.plan.words, dtype=np.int32) if self.plan.softmax else negatives
-        return [[words], [words, others]]
+        words = batches[0]
+        return [
+            [words],
+            [np.arange(self.plan.words, dtype=np.int32) if self.plan.softmax else words],
+        ]
 
 
 class GloveModel(Model):
@@ -141,7 +154,14 @@ def make_model(plan: Plan) -> Model:
 
 def _random_vectors(plan: Plan, width: int) -> NDArray[np.float32]:
     """Initial vectors. NumPy draws them, so every worker and back end starts alike."""
-    vectors = np.random.default_rng(plan.seed).random((plan.words, width), np.float32)
+    vectors = np.random.default_rng(plan.seed).random((_table_rows(plan), width), np.float32)
     vectors -= 0.5
     vectors *= 2 * _INITIAL_SPREAD / plan.dimensions**0.5
     return vectors
+
+
+def _table_rows(plan: Plan) -> int:
+    """The words, rounded up by at most an eighth, so that the next night's compiled step is the
+    same although the vocabulary has grown. The softmax would take spare rows for words."""
+    step = 1 if plan.softmax else 1 << max(plan.words.bit_length() - 4, 10)
+    return plan.words + -plan.words % step

@@ -1,7 +1,9 @@
 """The objectives: losses and gradients, as pure functions.
 
-A chunk is a run of consecutive words. Its rows are gathered once, and all its pairs are scored by
-one matrix product. The gradients are written out, so the step needs no back end's autodiff.
+A segment is a run of consecutive words, and a chunk is a few segments from unrelated places. A
+chunk's rows are gathered once, and one matrix product scores each of its words against each. Words
+near each other in a segment are the true pairs, and the other segments' words are the negatives.
+The gradients are written out, so the step needs no back end's autodiff.
 """
 
 from collections.abc import Callable
@@ -9,6 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from keras import ops
+from numpy.typing import NDArray
+
+from sparknlp_embed.training.plan import Plan
 
 Tensor = Any  # of whichever back end Keras runs on
 
@@ -16,7 +21,7 @@ Tensor = Any  # of whichever back end Keras runs on
 class WordBatch(NamedTuple):
     words: Tensor  # (chunks, length)
     documents: Tensor  # (chunks, length)
-    negatives: Tensor  # (chunks, shared)
+    noise: Tensor  # (chunks, length): how much each word weighs as a negative; 1 on average
 
 
 class Cells(NamedTuple):
@@ -33,43 +38,42 @@ class Gradients(NamedTuple):
     examples: Tensor  # (chunks, length, 1): the positive examples that this loss is spread over
 
 
-def skipgram(
-    inputs: Tensor, outputs: Tensor, batch: WordBatch, window: int, negatives: int
-) -> Gradients:
-    """Each word predicts the words around it. `outputs` has a chunk's words, then its negatives."""
-    pairs = _pair_weights(batch.documents, window)
+def skipgram(inputs: Tensor, outputs: Tensor, batch: WordBatch, plan: Plan) -> Gradients:
+    """Each word predicts the words around it. `inputs` and `outputs` are the chunks' rows."""
+    pairs = _pair_weights(batch.documents, plan)
     examples = _row_sums(pairs)
-    weights = ops.concatenate([pairs, _noise_weights(batch, examples, negatives)], axis=2)
-    signs = np.repeat(np.array([-1, 1], np.float32), [pairs.shape[1], batch.negatives.shape[1]])
-    return Gradients(*_contrast(inputs, outputs, weights, signs), examples)
+    slopes, losses = _contrast(_scores(inputs, outputs), pairs, examples, batch, plan)
+    return Gradients(*_gradients(slopes, inputs, outputs), losses, examples)
 
 
-def cbow(
-    inputs: Tensor, outputs: Tensor, batch: WordBatch, window: int, negatives: int
-) -> Gradients:
-    """The weighted mean of the words around a word predicts it."""
-    pairs, shares, examples = _contexts(batch.documents, window)
-    means = ops.matmul(pairs, inputs) * shares
-    targets, noise = ops.split(outputs, [pairs.shape[1]], axis=1)
-    slopes, losses = _logistic(_row_sums(means * targets), examples, -1.0)
-    weights = _noise_weights(batch, examples, negatives)
-    mean_gradients, noise_gradients, noise_losses = _contrast(means, noise, weights, 1.0)
-    return Gradients(
-        inputs=ops.matmul(pairs, (mean_gradients + slopes * targets) * shares),
-        outputs=ops.concatenate([slopes * means, noise_gradients], axis=1),
-        losses=losses + noise_losses,
-        examples=examples,
-    )
+def cbow(inputs: Tensor, outputs: Tensor, batch: WordBatch, plan: Plan) -> Gradients:
+    """The weighted mean of the words around a word predicts it.
+
+    The score of a mean is the mean of the scores, which are far fewer numbers than the vectors.
+    """
+    chunks, length = batch.words.shape
+    segments = ops.reshape(batch.documents, (-1, plan.segment_length))
+    pairs, shares, examples = _contexts(segments, plan)
+    shares, examples = (ops.reshape(a, (chunks, length, 1)) for a in (shares, examples))
+
+    def summed_around(values: Tensor) -> Tensor:
+        by_segment = ops.reshape(values, (-1, plan.segment_length, length))
+        return ops.reshape(ops.matmul(pairs, by_segment), (chunks, length, length))
+
+    scores = summed_around(_scores(inputs, outputs)) * shares
+    targets = examples * np.eye(length, dtype=np.float32)
+    slopes, losses = _contrast(scores, targets, examples, batch, plan)
+    return Gradients(*_gradients(summed_around(slopes * shares), inputs, outputs), losses, examples)
 
 
-def skipgram_softmax(inputs: Tensor, table: Tensor, batch: WordBatch, window: int) -> Gradients:
+def skipgram_softmax(inputs: Tensor, table: Tensor, batch: WordBatch, plan: Plan) -> Gradients:
     """Skip-gram with a full softmax over the output `table`, in place of negatives."""
-    pairs = _pair_weights(batch.documents, window)
+    pairs = _pair_weights(batch.documents, plan)
     return _softmax(inputs, table, batch.words, lambda v: ops.matmul(pairs, v), _row_sums(pairs))
 
 
-def cbow_softmax(inputs: Tensor, table: Tensor, batch: WordBatch, window: int) -> Gradients:
-    pairs, shares, examples = _contexts(batch.documents, window)
+def cbow_softmax(inputs: Tensor, table: Tensor, batch: WordBatch, plan: Plan) -> Gradients:
+    pairs, shares, examples = _contexts(batch.documents, plan)
     means = ops.matmul(pairs, inputs) * shares
     gradients = _softmax(means, table, batch.words, lambda v: examples * v, examples)
     return gradients._replace(inputs=ops.matmul(pairs, gradients.inputs * shares))
@@ -98,9 +102,9 @@ WITH_NEGATIVES = {"skipgram": skipgram, "cbow": cbow}
 WITH_SOFTMAX = {"skipgram": skipgram_softmax, "cbow": cbow_softmax}
 
 
-def _contexts(documents: Tensor, window: int) -> tuple[Tensor, Tensor, Tensor]:
+def _contexts(documents: Tensor, plan: Plan) -> tuple[Tensor, Tensor, Tensor]:
     """The symmetric pair weights, what scales each word's to sum to 1, and 1 if it has any."""
-    pairs = _pair_weights(documents, window)
+    pairs = _pair_weights(documents, plan)
     totals = _row_sums(pairs)
     return pairs, 1 / ops.maximum(totals, 1e-9), ops.cast(totals > 0, "float32")
 
@@ -128,27 +132,49 @@ def _softmax(
     )
 
 
-def _pair_weights(documents: Tensor, window: int) -> Tensor:
-    """(chunks, length, length): the chance that word2vec's shrinking window holds each pair."""
-    positions = np.arange(documents.shape[1])
+def _pair_weights(documents: Tensor, plan: Plan) -> Tensor:
+    """(chunks, length, length): the chance that word2vec's shrinking window holds each pair.
+
+    A cut between segments is more likely to part a distant pair, so such a pair weighs more.
+    """
+    window, segment, positions = plan.window, plan.segment_length, np.arange(documents.shape[1])
     distances = np.abs(positions[:, None] - positions)
-    band = np.maximum(window + 1 - distances, 0) * (distances > 0) / window
+    is_pair = (distances > 0) & (distances <= window) & ~_are_apart(len(positions), segment)
+    uncut = np.maximum(segment - distances, 1) / (segment - 1)  # beside a pair of neighbours
+    band = is_pair * (window + 1 - distances) / window / uncut
     return ops.where(documents[:, :, None] == documents[:, None, :], band.astype(np.float32), 0.0)
 
 
-def _noise_weights(batch: WordBatch, examples: Tensor, negatives: int) -> Tensor:
-    """(chunks, length, shared): weights that make shared negatives count as `negatives` each."""
-    is_itself = batch.words[:, :, None] == batch.negatives[:, None, :]
-    return ops.where(is_itself, 0.0, examples * (negatives / batch.negatives.shape[1]))
+def _are_apart(length: int, segment_length: int) -> NDArray[np.bool_]:
+    """(length, length): whether two positions of a chunk are in different segments."""
+    segments = np.arange(length) // segment_length
+    return segments[:, None] != segments
+
+
+def _scores(inputs: Tensor, outputs: Tensor) -> Tensor:
+    return ops.einsum("cld,ckd->clk", inputs, outputs)
+
+
+def _gradients(slopes: Tensor, inputs: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor]:
+    """Those of `inputs` and `outputs`, given the slopes of their `_scores`."""
+    return ops.matmul(slopes, outputs), ops.matmul(_transposed(slopes), inputs)
 
 
 def _contrast(
-    predictors: Tensor, outputs: Tensor, weights: Tensor, signs: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Score every predictor against every output. Gives the gradients of both, and the losses."""
-    slopes, losses = _logistic(ops.einsum("cld,ckd->clk", predictors, outputs), weights, signs)
-    output_gradients = ops.matmul(_transposed(slopes), predictors)
-    return ops.matmul(slopes, outputs), output_gradients, _row_sums(losses)
+    scores: Tensor, targets: Tensor, examples: Tensor, batch: WordBatch, plan: Plan
+) -> tuple[Tensor, Tensor]:
+    """The slopes of the `scores`, and each word's loss. `targets` are the true pairs' weights.
+
+    The other segments' words together count as `plan.negatives` for each of a word's `examples`.
+    """
+    length = scores.shape[1]
+    is_noise = _are_apart(length, plan.segment_length)
+    share = plan.negatives / (length - plan.segment_length)
+    is_itself = batch.words[:, :, None] == batch.words[:, None, :]
+    noise = ops.where(is_itself, 0.0, examples * share * batch.noise[:, None, :])
+    signs = np.where(is_noise, 1, -1).astype(np.float32)
+    slopes, losses = _logistic(scores, ops.where(is_noise, noise, targets), signs)
+    return slopes, _row_sums(losses)
 
 
 def _logistic(scores: Tensor, weights: Tensor, signs: Tensor) -> tuple[Tensor, Tensor]:

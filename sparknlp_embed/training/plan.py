@@ -63,14 +63,15 @@ class Plan(Objective):
     warm_up_epochs: float
     step_cap: float | None  # the root mean square that a row's step in one batch may reach
     workers: int
-    cores: int
+    replicas: int  # copies of the model that each worker trains side by side
+    cores: int  # of each worker
     gpu: bool
     chunk_length: int  # tokens that are scored against each other, or cells of one row
-    chunk_negatives: int  # negatives that those tokens share
+    segment_length: int  # of those, the tokens that are consecutive in the text
     batch_chunks: int  # chunks in one step
     block_steps: int  # steps in one compiled call
     buffer_units: int  # units whose chunks are shuffled together
-    merge_tokens: int  # that each worker reads in a round, which ends in a merge
+    merge_tokens: int  # that each replica reads in a round, which ends in a merge
     buckets: int = 0  # rows of the n-gram table; 0 for no subwords
     add_outputs: bool = True
     is_pretrained: bool = False  # then known words are published as they are trained
@@ -78,3 +79,8 @@ class Plan(Objective):
     @cached_property
     def tokens(self) -> int:
         return int(self.units.tokens.sum())
+
+    @property
+    def all_replicas(self) -> int:
+        """Those of all workers. Each has its own share of the tokens, and its part in a merge."""
+        return self.workers * self.replicas

@@ -1,8 +1,8 @@
 """Who trains on what, and when.
 
-An epoch is a seeded order of the units, whatever the number of workers. Each worker takes a stretch
-of it, and reads that in buffers. The epoch is also cut into rounds: all workers have the same
-number, however many batches they have, and they merge after each.
+An epoch is a seeded order of the units, whatever the number of replicas. Each replica takes a
+stretch of it, and reads that in buffers. The epoch is also cut into rounds: all replicas have the
+same number, however many batches they have, and they merge after each.
 """
 
 import math
@@ -22,7 +22,7 @@ OPEN_PARTS = 32  # parts whose units are mixed with each other
 
 @dataclass(frozen=True)
 class Buffer:
-    """Units whose chunks are shuffled together, and where they lie in a worker's stretch."""
+    """Units whose chunks are shuffled together, and where they lie in a replica's stretch."""
 
     units: Indices
     start: float
@@ -45,7 +45,7 @@ class Schedule:
 
     @property
     def rounds(self) -> int:
-        return max(1, math.ceil(self.tokens / self.plan.workers / self.plan.merge_tokens))
+        return max(1, math.ceil(self.tokens / self.plan.all_replicas / self.plan.merge_tokens))
 
     def onward(self) -> Iterator[Schedule]:
         """This epoch and the later ones."""
@@ -64,54 +64,52 @@ class Schedule:
         return float(self.epochs_done(np.array(self.first_round / self.rounds)))
 
     def epochs_done(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-        """How far training has come when each worker is `shares` through its stretch."""
+        """How far training has come when each replica is `shares` through its stretch."""
         return self.epoch + 1 - (1 - shares) * self.tokens / self.plan.tokens
 
     def learning_rates(self, shares: NDArray[np.float64]) -> NDArray[np.float32]:
-        """The rate rises from zero, and then falls to zero as the root of the share left."""
+        """The rate rises from zero, and then falls to zero as the fourth root of the share left."""
         plan, done = self.plan, self.epochs_done(shares)
-        rates = np.minimum(done / plan.warm_up_epochs, 1) * np.sqrt(1 - done / plan.epochs)
+        rates = np.minimum(done / plan.warm_up_epochs, 1) * (1 - done / plan.epochs) ** 0.25
         return (plan.learning_rate * rates).astype(np.float32)
 
-    def buffers(self, rank: int) -> list[Buffer]:
-        """A worker's buffers, without those that ended before the first round."""
-        return [b for b in self._buffers(self._stretches()[rank]) if not self._is_finished(b)]
+    def buffers(self, replica: int) -> list[Buffer]:
+        """A replica's buffers, without those that ended before the first round."""
+        return [b for b in self._buffers(self._stretches[replica]) if not self._is_finished(b)]
 
     def finished_units(self) -> tuple[int, ...]:
         """The units that other workers may skip on resuming. Half-done buffers are repeated."""
-        buffers = (b for stretch in self._stretches() for b in self._buffers(stretch))
+        buffers = (b for stretch in self._stretches for b in self._buffers(stretch))
         finished = (unit for b in buffers if self._is_finished(b) for unit in b.units.tolist())
         return (*self.skipped, *finished)
 
     def _is_finished(self, buffer: Buffer) -> bool:
         return buffer.end * self.rounds <= self.first_round
 
-    def _parts(self) -> Indices:
-        """Each unit's group: its part, whose units share a dictionary; or for cells, itself."""
-        units = self.plan.units
-        return np.arange(len(units)) if self.plan.reads_cells else units.file_of
-
+    @cached_property
     def _stretches(self) -> list[Indices]:
-        """Each worker's units, with its fair share of the tokens."""
-        plan, parts = self.plan, self._parts()
-        places = np.random.default_rng([plan.seed, self.epoch]).permutation(parts[-1] + 1)
-        units = np.argsort(places[parts], kind="stable")
+        """Each replica's units, with its fair share of the tokens.
+
+        A buffer's words are each other's negatives, so it has to be a fair sample of the corpus.
+        The units of `OPEN_PARTS` parts are therefore shuffled before they are shared out. More
+        would need more dictionaries in memory; files of cells have none.
+        """
+        plan, generator = self.plan, np.random.default_rng([self.plan.seed, self.epoch])
+        parts = 1 if plan.reads_cells else len(plan.units.files)
+        groups = generator.permutation(parts) % math.ceil(parts / OPEN_PARTS)
+        units = generator.permutation(len(plan.units))
+        units = units[np.argsort(groups[plan.units.file_of[units] % parts], kind="stable")]
         units = units[(plan.units.tokens[units] > 0) & ~np.isin(units, self.skipped)]
         tokens = plan.units.tokens[units]
-        owners = (tokens.cumsum() - tokens / 2) * plan.workers // tokens.sum()
-        return np.split(units, np.searchsorted(owners, np.arange(1, plan.workers)))
+        owners = (tokens.cumsum() - tokens / 2) * plan.all_replicas // tokens.sum()
+        return np.split(units, np.searchsorted(owners, np.arange(1, plan.all_replicas)))
 
     def _buffers(self, stretch: Indices) -> Iterator[Buffer]:
         if not len(stretch):
             return
-        plan = self.plan
-        generator = np.random.default_rng([plan.seed, self.epoch, stretch[0], 1])
-        total, start = int(plan.units.tokens[stretch].sum()), 0
-        part_starts = np.flatnonzero(np.diff(self._parts()[stretch], prepend=-1))
-        open_parts = len(part_starts) if plan.reads_cells else OPEN_PARTS
-        for mixed in np.split(stretch, part_starts[open_parts::open_parts]):
-            count = math.ceil(len(mixed) / plan.buffer_units)
-            for units in np.array_split(generator.permutation(mixed), count):
-                end = start + int(plan.units.tokens[units].sum())
-                yield Buffer(units, start / total, end / total)
-                start = end
+        tokens = self.plan.units.tokens
+        total, start = int(tokens[stretch].sum()), 0
+        for units in np.array_split(stretch, math.ceil(len(stretch) / self.plan.buffer_units)):
+            end = start + int(tokens[units].sum())
+            yield Buffer(units, start / total, end / total)
+            start = end

@@ -69,11 +69,6 @@ def add_subwords(
     return subwords
 
 
-def load_kernels() -> None:
-    """Numba takes as long to start as a fit does, so a worker has this done ahead."""
-    add_subwords(["one", "two"], np.ones(2, np.int64), np.eye(2, dtype=np.float32), 16, 1)
-
-
 def _spelled(
     words: Sequence[str], is_trained: NDArray[np.bool_], buckets: int
 ) -> tuple[NDArray[np.uint32], NDArray[np.int64], NDArray[np.int64], NDArray[np.uint32]]:

@@ -2,8 +2,6 @@
 
 import os
 import socket
-from importlib import import_module
-from threading import Thread
 
 import numpy as np
 import tensorflow as tf
@@ -13,33 +11,31 @@ from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.store.versions import GATE_WORDS
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoints
-from sparknlp_embed.training.communicator import Communicator
+from sparknlp_embed.training.communicator import Alone, Communicator
 from sparknlp_embed.training.finish import finish
 from sparknlp_embed.training.job_spec import VectorJobSpec
 from sparknlp_embed.training.loop import fit
 from sparknlp_embed.training.model import Model, make_model
 from sparknlp_embed.training.optimizer import INITIAL_SQUARES
 from sparknlp_embed.training.warm_start.weights import start_from
+from sparknlp_embed.training.xla import set_up_xla
 from sparknlp_embed.vectors.neighbours import Matrix
 
 _CALL_ROWS = 1 << 16
-_SUBWORD_FIT = "sparknlp_embed.training.subword_fit"
 
 
 def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
     plan = spec.plan
-    tf.config.threading.set_intra_op_parallelism_threads(plan.cores)
+    set_up_xla(plan)
     check_device(plan.gpu)
-    communicator = _join_workers(reporter) if plan.workers > 1 else Communicator()
+    communicator = _join_workers(reporter) if plan.workers > 1 else Alone()
     reporter.start()
-    if rank == 0 and plan.buckets:  # while XLA compiles, which leaves a core idle
-        Thread(target=lambda: import_module(_SUBWORD_FIT).load_kernels(), daemon=True).start()
     vocabulary = plan.vocabulary.read_table()
     checkpoints = Checkpoints(plan, spec.checkpoints, spec.start, spec.checkpoint_seconds)
     try:
         model = make_model(plan)
         remove_inertia = spec.warm_start and start_from(spec.warm_start, model, vocabulary["token"])
-        fit(model, Feed(plan, vocabulary, rank), communicator, checkpoints, reporter)
+        fit(model, Feed(plan, vocabulary), communicator, checkpoints, reporter)
         if remove_inertia:
             remove_inertia()
     except tf.errors.ResourceExhaustedError:
@@ -47,14 +43,11 @@ def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
             f"worker {rank} ran out of {'GPU ' * plan.gpu}memory.\n"
             "Lower vocabulary.max_size, training.dimensions or training.batch_tokens."
         ) from None
-    reporter.status.usage |= communicator.usage()
-    del communicator  # and with it the copy of the model that merging needs
     if rank == 0:
-        state = ((name, variable.numpy()) for name, variable in model.state().items())
         vectors, for_the_gate = word_vectors(model, plan.words, plan.add_outputs), None
         if len(model.tables) > 1 and not plan.add_outputs:
             for_the_gate = word_vectors(model, min(plan.words, GATE_WORDS))
-        finish(spec, vocabulary, vectors, state, reporter.status, for_the_gate)
+        finish(spec, vocabulary, vectors, model.state(), reporter.status, for_the_gate)
 
 
 def check_device(gpu: bool) -> None:
@@ -80,6 +73,5 @@ def word_vectors(model: Model, words: int, add_outputs: bool = True) -> Matrix:
 
 def _join_workers(reporter: Reporter) -> Communicator:
     from sparknlp_embed.runtime.transport import HorovodTransport
-    from sparknlp_embed.training.merge import MergingCommunicator
 
-    return MergingCommunicator(HorovodTransport(reporter))
+    return HorovodTransport(reporter)

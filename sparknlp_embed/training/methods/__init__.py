@@ -32,13 +32,14 @@ def method_named(name: str) -> Method:
 
 def default_epochs(tokens: int, fewest: int = 3, most: int = 50, large: int = 15_000_000) -> int:
     """From `large` up, the fewest are enough."""
-    return min(max(math.ceil(fewest * math.sqrt(large / tokens)), fewest), most)
+    return min(max(math.floor(fewest * math.sqrt(large / tokens)), fewest), most)
 
 
 def model_bytes(plan: Plan, tables: int) -> float:
     """The peak memory of a worker whose Keras model has this many tables of vectors."""
-    copies = tables * (2 if plan.workers > 1 else 1) + 2
-    scores = plan.words if plan.softmax else plan.chunk_length + plan.chunk_negatives
+    copies = tables * (plan.replicas + (plan.all_replicas > 1)) * 1.125 + 2  # with spare rows
+    scores = plan.words if plan.softmax else plan.chunk_length
     step = plan.batch_chunks * plan.chunk_length * 4 * (3 * scores + 12 * plan.dimensions)
     buffers = (14 if plan.gpu else 3) * plan.buffer_units * (5e6 if plan.reads_cells else 1.2e6)
-    return 1.4e9 + (copies * 4 * plan.dimensions + 400) * plan.words + step + buffers
+    tables_and_words = (copies * 4 * plan.dimensions + 400) * plan.words
+    return 1.4e9 + tables_and_words + plan.replicas * (step + buffers)

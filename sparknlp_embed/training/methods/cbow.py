@@ -7,7 +7,7 @@ from sparknlp_embed.training.methods import Method, default_epochs, model_bytes
 METHOD = Method(
     reads_cells=False,
     model="WordModel",
-    learning_rate=0.85,
+    learning_rate=0.45,
     epochs=partial(default_epochs, fewest=2),
     needed_bytes=partial(model_bytes, tables=2),
 )

@@ -22,19 +22,17 @@ def start_from(warm_start: WarmStart, model: Model, words: pa.ChunkedArray) -> C
     """
     rows, earlier_rows = shared_rows(words, read_words(warm_start.folder))
     sums: dict[str, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
-    for name, variable in model.state().items():
-        values = variable.numpy()
+    for name, values in model.state():
         values[rows] = (warm_start.folder / STATE / f"{name}.npy").read_array()[earlier_rows]
         if name.endswith("_squares"):
             kept = _scaled(values, warm_start.kept_squares)
             values = _scaled(values, warm_start.inertia)
             sums[name] = kept, values
-        variable.assign(values)
+        model.write(name, values)
 
     def remove_inertia() -> None:
         for name, (kept, started) in sums.items():
-            variable = model.state()[name]
-            variable.assign(kept + (variable.numpy() - started))
+            model.write(name, kept + (model.read(name) - started))
 
     return remove_inertia
 

@@ -1,0 +1,35 @@
+"""Sharing a training out: how many workers and replicas it is worth, and how often they merge."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from sparknlp_embed.runtime.job_spec import Resources
+
+# Quality follows the number of merges, and more replicas need more, up to this many in an epoch.
+_FEWEST_MERGES, _MERGES_A_REPLICA, _MOST_MERGES = 2, 4, 24
+_SHORTEST_ROUND = 16_384  # tokens; a shorter one would take less time than its merge
+FEWEST_TOKENS_A_REPLICA = _MOST_MERGES * _SHORTEST_ROUND
+# A merge costs by the word and training by the token. Rounds this long make merging cheap already.
+_CPU_TOKENS_A_WORD, _GPU_TOKENS_A_WORD, _CHEAP_ROUND = 100, 2000, 1_000_000
+
+
+def workers_and_replicas(
+    settings: Mapping[str, Any], tokens: int, resources: Resources
+) -> tuple[int, int]:
+    """The workers that an epoch of `tokens` is worth, and the replicas of each.
+
+    Those who choose `merge_tokens` have shared the work out themselves, and keep their workers.
+    """
+    worthwhile = max(1, tokens // FEWEST_TOKENS_A_REPLICA)
+    workers = resources.workers if settings["merge_tokens"] else min(resources.workers, worthwhile)
+    if resources.gpu:
+        return workers, 1
+    return workers, settings["replicas"] or max(1, min(resources.cores, worthwhile // workers))
+
+
+def default_merge_tokens(tokens: int, words: int, replicas: int, gpu: bool) -> int:
+    """How many tokens each of all workers' `replicas` reads between two merges."""
+    merges = min(max(_MERGES_A_REPLICA * (replicas - 1), _FEWEST_MERGES), _MOST_MERGES)
+    longest = max(_CHEAP_ROUND, words * (_GPU_TOKENS_A_WORD if gpu else _CPU_TOKENS_A_WORD))
+    return min(max(math.ceil(tokens / replicas / merges), _SHORTEST_ROUND), longest)
