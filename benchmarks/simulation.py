@@ -9,9 +9,7 @@ import numpy as np
 from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoints
-from sparknlp_embed.training.communicator import Communicator
 from sparknlp_embed.training.loop import fit
-from sparknlp_embed.training.merge import MergingCommunicator
 from sparknlp_embed.training.model import make_model
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.worker import word_vectors
@@ -35,18 +33,16 @@ class Mailbox:
         return received
 
 
-def simulate(plan: Plan) -> tuple[np.ndarray, Communicator]:
-    """The vectors, and worker 0's communicator."""
-    vocabulary = plan.vocabulary.read_table()
+def simulate(plan: Plan) -> tuple[np.ndarray, dict]:
+    """The vectors as `finish` gets them, and what worker 0's merges cost."""
+    feed = Feed(plan, plan.vocabulary.read_table())
     letters, barrier = [None] * plan.workers, threading.Barrier(plan.workers)
-    models = [make_model(plan) for _ in letters]
-    teams = [MergingCommunicator(Mailbox(rank, letters, barrier)) for rank in range(plan.workers)]
-    teams = teams if plan.workers > 1 else [Communicator()]
+    models, reporters = [make_model(plan) for _ in letters], [Reporter() for _ in letters]
 
     def work(rank: int) -> None:
         never = Checkpoints(plan, plan.source, None, math.inf)
         try:
-            fit(models[rank], Feed(plan, vocabulary, rank), teams[rank], never, Reporter())
+            fit(models[rank], feed, Mailbox(rank, letters, barrier), never, reporters[rank])
         except threading.BrokenBarrierError:
             pass  # another worker's error is the cause
         except BaseException:
@@ -55,4 +51,4 @@ def simulate(plan: Plan) -> tuple[np.ndarray, Communicator]:
 
     with ThreadPoolExecutor(plan.workers) as pool:
         list(pool.map(work, range(plan.workers)))
-    return word_vectors(models[0], plan.words), teams[0]
+    return word_vectors(models[0], plan.words, plan.add_outputs), reporters[0].status.usage

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast
 
 import numba
+from numba.core.registry import cpu_target
 
 from sparknlp_embed.caches import cache_folder
 
@@ -21,3 +22,8 @@ def compiled[Function: Callable[..., object]](function: Function) -> Function:
         return cast(Function, jit(cache=True)(function))
     except RuntimeError, OSError:  # there is nowhere to keep compiled code
         return cast(Function, jit()(function))
+
+
+def start_numba() -> None:
+    """Do now what Numba would do before the first call of any kernel."""
+    cpu_target.target_context.refresh()

@@ -33,7 +33,7 @@ class TrainingSettings(Section):
     except for token lists."""
     add_outputs: Annotated[bool | None, Shapes.OBJECTIVE] = None
     """Publish the sum of a word's input and output rows, for `skipgram` and `cbow`, and not the
-    input row alone. By default it is on only for token lists, and after `initial_vectors`."""
+    input row alone. By default it is on for `cbow`, for token lists and after `initial_vectors`."""
     initial_vectors: File | None = None
     """A vector file or a store from which training starts, instead of from random numbers."""
     hold_out: bool = True

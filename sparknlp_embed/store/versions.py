@@ -1,6 +1,7 @@
 """A version's files, and the pointer to them."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -35,10 +36,13 @@ def write_model(
     state: Iterable[tuple[str, NDArray[np.float32]]],
 ) -> None:
     """Write a model, with a row for each of `vocabulary`'s."""
-    write_lookup(folder, vocabulary, vectors)
-    write_vectors_table(table_file(folder / "vectors"), vocabulary, vectors)
-    for name, array in state:
-        (folder / STATE / f"{name}.npy").write_array(array)
+    with ThreadPoolExecutor(1) as pool:
+        file = table_file(folder / "vectors")
+        table_written = pool.submit(write_vectors_table, file, vocabulary, vectors)
+        write_lookup(folder, vocabulary, vectors)
+        for name, array in state:
+            (folder / STATE / f"{name}.npy").write_array(array)
+        table_written.result()
 
 
 def write_lookup(folder: Location, vocabulary: pa.Table, vectors: NDArray[np.float32]) -> None:

@@ -26,7 +26,7 @@ from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest, RowC
 from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.training.defaults import make_plan
 from sparknlp_embed.training.job_spec import VectorJobSpec
-from sparknlp_embed.training.memory import GIGABYTE, worker_bytes
+from sparknlp_embed.training.memory import GIGABYTE, within_memory, worker_bytes
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.plan import Plan, Units
 from sparknlp_embed.training.subword_table import buckets_for
@@ -79,27 +79,12 @@ def _with_publishing(
     """Settle which vectors are published. The spelling of an item's id means nothing."""
     is_text = _is_text(corpus.summary.text, corpus.summary.rows)
     has_subwords = is_text if settings.subwords is None else settings.subwords
-    adds_outputs = plan.is_pretrained or not is_text
+    adds_outputs = plan.is_pretrained or not is_text or method_named(plan.method).adds_outputs
     return replace(
         plan,
         buckets=buckets_for(plan.words, base.buckets if base else 0) if has_subwords else 0,
         add_outputs=adds_outputs if settings.add_outputs is None else settings.add_outputs,
     )
-
-
-def _within_memory(plan: Plan, spare_bytes: float) -> Plan:
-    """The plan with as many of its replicas as there is memory for, and at least one."""
-    smaller = (replace(plan, replicas=replicas) for replicas in range(plan.replicas, 1, -1))
-    fitting = next(
-        (p for p in smaller if worker_bytes(p) <= spare_bytes), replace(plan, replicas=1)
-    )
-    if fitting.replicas < plan.replicas:
-        log.warning(
-            f"each worker trains on {fitting.replicas} of its {plan.cores} cores, since it may "
-            f"take {spare_bytes / GIGABYTE:.1f} GB, and {plan.replicas} replicas would need "
-            f"{worker_bytes(plan) / GIGABYTE:.1f}. If there is room, set training.memory_gb."
-        )
-    return fitting
 
 
 def train_model(
@@ -124,7 +109,7 @@ def train_model(
         initial, origin = state_of(settings.initial_vectors), stage_initial_vectors(run, corpus)
     plan = replace(plan, is_pretrained=initial is not None)
     plan = _with_publishing(plan, settings, corpus, warm_from)
-    plan = plan if settings.replicas else _within_memory(plan, resources.spare_bytes)
+    plan = plan if settings.replicas else within_memory(plan, resources.spare_bytes)
     anchor = origin.folder if origin else None
     if current and current.training.dimensions == plan.dimensions:
         anchor = store.root / current.folder

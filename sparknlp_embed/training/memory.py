@@ -1,12 +1,16 @@
-"""Whether a machine has the memory that its workers need."""
+"""The memory that a worker needs, and whether its machine has it."""
 
+import logging
 import socket
+from dataclasses import replace
 
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.machine import machine_bytes
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.plan import Plan
 from sparknlp_embed.training.subword_table import fitting_bytes
+
+log = logging.getLogger(__name__)
 
 GIGABYTE = 10**9
 
@@ -30,3 +34,18 @@ def check_memory(plan: Plan, workers_here: int, limit: float | None) -> None:
         f"a worker needs about {needed / GIGABYTE:.1f} GB for {plan.words:,} words of "
         f"{plan.dimensions} dimensions, but {room}.\n{remedy}."
     )
+
+
+def within_memory(plan: Plan, spare_bytes: float) -> Plan:
+    """The plan with as many of its replicas as there is memory for, and at least one."""
+    smaller = (replace(plan, replicas=replicas) for replicas in range(plan.replicas, 1, -1))
+    fitting = next(
+        (p for p in smaller if worker_bytes(p) <= spare_bytes), replace(plan, replicas=1)
+    )
+    if fitting.replicas < plan.replicas:
+        log.warning(
+            f"each worker trains on {fitting.replicas} of its {plan.cores} cores, since it may "
+            f"take {spare_bytes / GIGABYTE:.1f} GB, and {plan.replicas} replicas would need "
+            f"{worker_bytes(plan) / GIGABYTE:.1f}. If there is room, set training.memory_gb."
+        )
+    return fitting

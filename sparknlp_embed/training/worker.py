@@ -6,6 +6,7 @@ import socket
 import numpy as np
 import tensorflow as tf
 
+from sparknlp_embed.compiling import start_numba
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.store.versions import GATE_WORDS
@@ -22,6 +23,9 @@ from sparknlp_embed.training.xla import set_up_xla
 from sparknlp_embed.vectors.neighbours import Matrix
 
 _CALL_ROWS = 1 << 16
+
+# A worker imports this ahead of its work, and Numba's start is as slow as an import.
+start_numba()
 
 
 def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:

@@ -12,7 +12,7 @@ from sparknlp_embed.training.cell_chunks import CellChunks
 from sparknlp_embed.training.methods import default_epochs
 from sparknlp_embed.training.plan import Units
 from sparknlp_embed.training.schedule import Schedule
-from sparknlp_embed.training.word_chunks import keep_probabilities
+from sparknlp_embed.training.subsampling import keep_probabilities
 from tests.corpora import clustered_lines
 
 
@@ -36,7 +36,7 @@ def test_every_token_is_fed_once_the_tail_too(planned):
 def test_words_share_a_document_number_only_if_they_share_a_document(planned):
     plan, vocabulary = planned([f"d{n} " * (1 + n % 5) for n in range(60_000)], sample=0)
     assert len(plan.units) > 1
-    words, documents, _ = chunks(plan, vocabulary)
+    words, documents, _ = (a.reshape(-1, plan.segment_length) for a in chunks(plan, vocabulary))
     same_number = documents[..., 1:] == documents[..., :-1]
     same_word = (words[..., 1:] == words[..., :-1]) & (documents[..., 1:] >= 0)
     assert np.array_equal(same_number, same_word & (documents[..., :-1] >= 0))
@@ -58,10 +58,12 @@ def test_subsampling_and_negatives_follow_word2vec(planned):
     keep = [reference.wv.get_vecattr(word, "sample_int") / 2**32 for word in ("the", "cat", "sat")]
     counts = vocabulary["count"].to_numpy()
     np.testing.assert_allclose(keep_probabilities(counts, 0.01), keep, rtol=1e-5)
-    words, documents, negatives = chunks(plan, vocabulary)
+    words, documents, noise = chunks(plan, vocabulary)
     np.testing.assert_allclose(np.bincount(words[documents >= 0]), counts * keep, rtol=0.03)
     shares = np.diff(reference.cum_table, prepend=0) / reference.cum_table[-1]
-    np.testing.assert_allclose(np.bincount(negatives.ravel()) / negatives.size, shares, rtol=0.03)
+    np.testing.assert_allclose(
+        np.bincount(words.ravel(), noise.ravel()) / noise.size, shares, rtol=0.03
+    )
 
 
 @pytest.mark.parametrize("workers", [1, 3, 8, 200])
@@ -72,6 +74,15 @@ def test_shards_cover_the_epoch_and_balance_tokens(planned, workers):
     assert sorted(unit for shard in shards for unit in shard) == list(range(280))
     for shard in shards:
         assert abs(units.tokens[shard].sum() - plan.tokens / workers) <= 1000
+
+
+def test_each_replica_draws_from_all_of_a_sorted_corpus(planned):
+    """Or words of different parts would never be each other's negatives."""
+    units = Units.of({f"part-{n}": [1000] * 20 for n in range(8)})
+    plan = replace(planned(["a b"])[0], units=units, replicas=8)
+    for replica in range(8):
+        (buffer,) = Schedule(plan).buffers(replica)
+        assert len(set(units.file_of[buffer.units])) >= 6
 
 
 def test_batches_do_not_depend_on_the_threads_that_make_them(planned):
@@ -104,7 +115,7 @@ def test_a_file_that_differs_from_the_manifest_is_an_error(planned, method):
 
 
 def test_a_small_corpus_gets_more_epochs():
-    assert [default_epochs(10**power) for power in (3, 6, 8)] == [50, 12, 3]
+    assert [default_epochs(10**power) for power in (3, 6, 8)] == [50, 11, 3]
 
 
 def test_prefetching_is_bounded_and_passes_errors_on():

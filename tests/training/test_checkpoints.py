@@ -12,7 +12,7 @@ from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoint, Checkpoints, Progress
-from sparknlp_embed.training.communicator import Communicator
+from sparknlp_embed.training.communicator import Alone
 from sparknlp_embed.training.loop import fit
 from sparknlp_embed.training.model import make_model
 from sparknlp_embed.training.plan import Units
@@ -24,21 +24,23 @@ def learn(plan, vocabulary, folder, blocks=None):
     """Train on from the checkpoint in `folder`, saving every round; stop short after `blocks`."""
     model, feed, whole = make_model(plan), Feed(plan, vocabulary), Feed(plan, vocabulary)
 
-    def cut_short(start):
-        yield from islice(whole.blocks(start), blocks)
+    def cut_short(start, replica):
+        yield from islice(whole.blocks(start, replica), blocks)
         if blocks:
             raise InterruptedError
 
     feed.blocks = cut_short
     checkpoints = Checkpoints(plan, folder, Checkpoint.find(folder, plan), 0)
-    losses = fit(model, feed, Communicator(), checkpoints, Reporter())
-    return losses, {name: variable.numpy().tobytes() for name, variable in model.state().items()}
+    losses = fit(model, feed, Alone(), checkpoints, Reporter())
+    return losses, {name: array.tobytes() for name, array in model.state()}
 
 
-@pytest.mark.parametrize("method", ["skipgram", "glove"])
-def test_a_resumed_run_ends_as_one_that_never_stopped(planned, tmp_path, method):
-    plan, vocabulary = planned(clustered_lines(11_000), method=method, epochs=3)
-    plan = replace(plan, buffer_units=2, block_steps=1000, merge_tokens=plan.tokens // 7)
+@pytest.mark.parametrize(("method", "replicas"), [("skipgram", 1), ("skipgram", 2), ("glove", 1)])
+def test_a_resumed_run_ends_as_one_that_never_stopped(planned, tmp_path, method, replicas):
+    lines = clustered_lines(11_000)
+    plan, vocabulary = planned(lines, method=method, epochs=3, replicas=replicas)
+    merge_tokens = plan.tokens // replicas // 7
+    plan = replace(plan, buffer_units=2, block_steps=1000, merge_tokens=merge_tokens)
     folder, places = Location.parse(tmp_path / "stopped"), []
     for _ in range(2):
         with pytest.raises(InterruptedError):
@@ -68,7 +70,7 @@ def test_other_workers_take_over_exactly_the_unfinished_units(planned, tmp_path)
             last = max(schedule.first_round, int(share * schedule.rounds))
             trained.update(u for b in left if b.end * schedule.rounds <= last for u in b.units)
             schedule = replace(schedule, first_round=last)
-            Checkpoints(own, folder, None, 0).save(Progress(schedule), {})
+            Checkpoints(own, folder, None, 0).save(Progress(schedule), [])
             done = schedule.start
 
     check()
@@ -86,9 +88,9 @@ def test_a_damaged_checkpoint_is_named(planned, tmp_path):
 
 def test_a_checkpoint_that_was_replaced_meanwhile_calls_for_another_attempt(planned, tmp_path):
     plan, folder = planned(["a b"])[0], Location.parse(tmp_path / "checkpoints")
-    state, old_worker = make_model(plan).state(), Checkpoints(plan, folder, None, 0)
-    old_worker.save(Progress(Schedule(plan)), state)
+    model, old_worker = make_model(plan), Checkpoints(plan, folder, None, 0)
+    old_worker.save(Progress(Schedule(plan)), model.state())
     new_worker = Checkpoints(plan, folder, Checkpoint.find(folder, plan), 0)
-    old_worker.save(Progress(Schedule(plan, 1)), state)
+    old_worker.save(Progress(Schedule(plan, 1)), model.state())
     with pytest.raises(WorkerLostError):
-        new_worker.restore(state)
+        new_worker.restore(model)

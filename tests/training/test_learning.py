@@ -8,7 +8,7 @@ from sparknlp_embed.errors import EmbedError, InputError
 from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.checkpoints import Checkpoints, Progress
-from sparknlp_embed.training.communicator import Communicator
+from sparknlp_embed.training.communicator import Alone
 from sparknlp_embed.training.loop import _advance, fit
 from sparknlp_embed.training.model import make_model
 from sparknlp_embed.training.schedule import Schedule
@@ -18,7 +18,7 @@ from tests.corpora import cluster_purity, clustered_lines
 
 def learn(plan, vocabulary):
     model, never = make_model(plan), Checkpoints(plan, plan.source, None, math.inf)
-    losses = fit(model, Feed(plan, vocabulary), Communicator(), never, Reporter())
+    losses = fit(model, Feed(plan, vocabulary), Alone(), never, Reporter())
     return word_vectors(model, plan.words), losses
 
 

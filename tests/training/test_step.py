@@ -8,36 +8,44 @@ import pytest
 import tensorflow as tf
 
 from sparknlp_embed.training.batches import StepBlock
-from sparknlp_embed.training.loop import compile_block
 from sparknlp_embed.training.model import OUTPUT_RATE, make_model
 from sparknlp_embed.training.optimizer import Table, apply_gradients
+from sparknlp_embed.training.xla import compile_block, variables_of
 
-WORDS, DIMENSIONS, WINDOW, NEGATIVES, RATE = 6, 5, 3, 4, 0.5
+WORDS, DIMENSIONS, WINDOW, NEGATIVES, SEGMENT, RATE = 6, 5, 3, 4, 6, 0.5
+SETTINGS = {"window": WINDOW, "negatives": NEGATIVES, "dimensions": DIMENSIONS, "words": WORDS}
+SETTINGS |= {"segment_length": SEGMENT, "seed": 0, "step_cap": None}
 generator = np.random.default_rng(0)
 # So few words that rows repeat, and negatives hit the words themselves.
-words = generator.integers(WORDS, size=(2, 8), dtype=np.int32)
-documents = np.array([[0, 0, 0, 0, 0, 1, 1, 2], [3, 3, 3, 3, 3, 3, -1, -2]], np.int32)
-negatives = generator.integers(WORDS, size=(2, 3), dtype=np.int32)
+words = generator.integers(WORDS, size=(2, 2 * SEGMENT), dtype=np.int32)
+documents = np.int32([[0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 2, 3], [4] * 10 + [-1, -2]])
+noise_weights = generator.random(words.shape, np.float32) + 0.5
 
 
 def contexts():
+    """Each word, its weighted neighbours, and its weighted negatives."""
     for chunk, position in np.ndindex(words.shape):
-        around = {
-            words_at: (WINDOW + 1 - abs(words_at - position)) / WINDOW
-            for words_at in range(words.shape[1])
-            if 0 < abs(words_at - position) <= WINDOW
-            and documents[chunk, words_at] == documents[chunk, position]
-        }
-        pairs = [(words[chunk, other], weight) for other, weight in around.items()]
+        pairs, noise = [], []
+        for other, word in enumerate(words[chunk]):
+            distance = abs(other - position)
+            if other // SEGMENT != position // SEGMENT:
+                noise.append((word, noise_weights[chunk, other]))
+            elif 0 < distance <= WINDOW and documents[chunk, other] == documents[chunk, position]:
+                # Of all placings of the cuts, those that leave such a pair, or neighbours, together.
+                together = [
+                    sum(start + d < SEGMENT for start in range(SEGMENT)) for d in (distance, 1)
+                ]
+                pairs.append((word, (WINDOW + 1 - distance) / WINDOW * together[1] / together[0]))
         if pairs:
-            yield words[chunk, position], pairs, negatives[chunk]
+            yield words[chunk, position], pairs, noise
 
 
 def negative_loss(predictor, target, word, noise, outputs):
     loss = -tf.math.log_sigmoid(tf.tensordot(predictor, outputs[target], 1))
-    for negative in noise[noise != word]:
+    for negative, weight in noise:
         score = tf.tensordot(predictor, outputs[negative], 1)
-        loss -= tf.math.log_sigmoid(-score) * NEGATIVES / len(noise)
+        if negative != word:
+            loss -= tf.math.log_sigmoid(-score) * weight * NEGATIVES / len(noise)
     return loss
 
 
@@ -63,14 +71,13 @@ def cbow_loss(example_loss, inputs, outputs):
 
 
 def check_step(loss_of, batch, rates, spread, **settings):
-    shared = {"window": WINDOW, "negatives": NEGATIVES, "dimensions": DIMENSIONS, "words": WORDS}
-    model = make_model(SimpleNamespace(**shared, **settings, seed=0, step_cap=None))
+    model = make_model(SimpleNamespace(**SETTINGS, **settings))
     shape = len(rates), *model.tables[0].vectors.shape
     start = np.random.default_rng(1).normal(0, spread, shape).astype(np.float32)
     # With AdaGrad's numbers far above any gradient, its step is a plain one of rate / 1e6.
     for table, vectors in zip(model.tables, start, strict=True):
         table.vectors.assign(vectors)
-        table.squares.assign(np.full(WORDS, 1e12, np.float32))
+        table.squares.assign(np.full(len(vectors), 1e12, np.float32))
     tables = list(map(tf.constant, start))
     with tf.GradientTape() as tape:
         tape.watch(tables)
@@ -80,29 +87,30 @@ def check_step(loss_of, batch, rates, spread, **settings):
     # The block has room for two steps, and only the first may run.
     arrays = tuple(np.stack([array, array]) for array in batch)
     sums = compile_block(model)(
-        StepBlock(1, arrays, np.full(2, rates[0] * 1e6, np.float32), (0, 0), 1)
+        variables_of(model), StepBlock(1, arrays, np.full(2, rates[0] * 1e6, np.float32), (0, 0), 1)
     )
 
     np.testing.assert_allclose(sums[:2], [loss, examples], rtol=1e-5)
     for table, before, gradient, rate in zip(model.tables, start, gradients, rates, strict=True):
         moved = (before - table.vectors.numpy()) / rate
-        np.testing.assert_allclose(moved, gradient.numpy(), rtol=1e-4, atol=1e-4 * spread)
+        np.testing.assert_allclose(
+            moved, tf.convert_to_tensor(gradient), rtol=1e-4, atol=1e-4 * spread
+        )
 
 
 @pytest.mark.parametrize("spread", [0.5, 10], ids=["ordinary", "saturated"])
 @pytest.mark.parametrize("example_loss", [negative_loss, softmax_loss])
 @pytest.mark.parametrize(("method", "loss_of"), [("skipgram", skipgram_loss), ("cbow", cbow_loss)])
 def test_the_compiled_update_is_the_gradient_of_the_loss(method, loss_of, example_loss, spread):
-    batch, rates = (words, documents, negatives), (RATE, RATE * OUTPUT_RATE)
+    batch, rates = (words, documents, noise_weights), (RATE, RATE * OUTPUT_RATE)
     softmax = example_loss is softmax_loss
     check_step(partial(loss_of, example_loss), batch, rates, spread, method=method, softmax=softmax)
 
 
 def test_a_block_trains_as_its_steps_would_one_by_one():
-    plan = SimpleNamespace(method="skipgram", softmax=False, seed=0, step_cap=None)
-    vars(plan).update(window=WINDOW, negatives=NEGATIVES, dimensions=DIMENSIONS, words=WORDS)
+    plan = SimpleNamespace(**SETTINGS, method="skipgram", softmax=False)
     model, rates = make_model(plan), np.float32([0.5, 0.2, 0.9])
-    batches = [((words + n) % WORDS, documents, (negatives + 2 * n) % WORDS) for n in range(3)]
+    batches = [((words + n) % WORDS, documents, noise_weights + n) for n in range(3)]
     tables = tuple(
         Table(*map(tf.constant, (t.vectors.numpy(), t.squares.numpy()))) for t in model.tables
     )
@@ -110,7 +118,8 @@ def test_a_block_trains_as_its_steps_would_one_by_one():
         tables, _ = model.step(tables, list(map(tf.constant, batch)), rate)
 
     compile_block(model)(
-        StepBlock(3, tuple(map(np.stack, zip(*batches, strict=True))), rates, (0, 0), 1)
+        variables_of(model),
+        StepBlock(3, tuple(map(np.stack, zip(*batches, strict=True))), rates, (0, 0), 1),
     )
 
     for table, expected in zip(model.tables, tables, strict=True):
@@ -129,7 +138,9 @@ def test_the_compiled_glove_update_is_the_gradient_of_its_loss():
             loss += weights[chunk, place] * (fitted - logarithms[chunk, place]) ** 2 / 2
         return loss, weights.sum()
 
-    check_step(loss_of, (rows, words, logarithms, weights), [RATE], 0.5, method="glove")
+    check_step(
+        loss_of, (rows, words, logarithms, weights), [RATE], 0.5, method="glove", softmax=False
+    )
 
 
 def test_the_cap_holds_a_rows_summed_step():

@@ -18,6 +18,7 @@ class Method:
     learning_rate: float  # at 100 dimensions
     epochs: Callable[[int], int]  # the default, for this many tokens or cells
     needed_bytes: Callable[[Plan], float]  # a worker's peak, from measurements, and a little high
+    adds_outputs: bool = False  # whether a text's words get the sum of their input and output rows
     memory_remedy: str = "Lower vocabulary.max_size or training.dimensions"
 
     @property

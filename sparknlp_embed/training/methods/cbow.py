@@ -9,5 +9,6 @@ METHOD = Method(
     model="WordModel",
     learning_rate=0.45,
     epochs=partial(default_epochs, fewest=2),
+    adds_outputs=True,
     needed_bytes=partial(model_bytes, tables=2),
 )
