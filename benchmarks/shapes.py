@@ -16,12 +16,12 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import smart_open
+from gensim_peer import run_gensim
 from local_spark import start_spark
 from pyspark.sql import SparkSession
 from scores import print_row
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from timing import timed
-from vector_peers import run_gensim
 from word_vectors import tokenize_in_python
 
 from sparknlp_embed import Settings, Vectors, embed, features, train, transform

@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 import smart_open
 from gensim.models.fasttext import load_facebook_vectors
+from gensim_peer import run_gensim
 from product import CORES, train
 from scores import print_row, score, score_cells, typos_of
 from timing import timed
-from vector_peers import run_gensim
 from word_vectors import tokenize_in_python
 
 from sparknlp_embed import Vectors

@@ -6,18 +6,22 @@ python benchmarks/word_vectors.py CORPUS.txt[.gz] EVALUATION_FILE... [--peers NA
 import argparse
 import re
 import shutil
-import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 import smart_open
 from gensim.models import KeyedVectors
-from product import BIN, CORES, train
+from gensim_peer import Result
+from product import CORES, train
 from scores import is_equal_quality, print_row, score, score_cells
-from vector_peers import PEERS, Result
+from vector_peers import PEERS
+
+from sparknlp_embed import Vectors
 
 RIVALS = {"skipgram": "skipgram", "glove": "skipgram", "svd": "skipgram", "cbow": "cbow"}
 
@@ -30,12 +34,12 @@ def tokenize_in_python(lines: Iterable[str], target: Path) -> float:
     return time.perf_counter() - start
 
 
-def run_product(corpus: Path, method: str, dimensions: int, workers: int, folder: Path) -> Result:
-    store, exported = folder / f"{method}-{workers}", folder / "vectors.txt"
-    run = train(store, corpus, method=method, dimensions=dimensions, workers=workers)
-    subprocess.run([BIN / "sparknlp-embed", "export", store, exported], check=True)
+def run_product(corpus: Path, method: str, dimensions: int, workers: int) -> Result:
+    with tempfile.TemporaryDirectory() as store:
+        run = train(Path(store), corpus, method=method, dimensions=dimensions, workers=workers)
+        ours, vectors = Vectors.load(store), KeyedVectors(dimensions)
+        vectors.add_vectors(ours.words, ours.matrix)
     name = f"sparknlp-embed {method}" + (f", {workers} workers" if workers > 1 else "")
-    vectors = KeyedVectors.load_word2vec_format(exported)
     memory = f"{run.manifest['usage']['peak_bytes'] / 1e9:.1f} GB"
     return Result(name, run.manifest["seconds"], run.seconds, vectors, memory)
 
@@ -59,6 +63,31 @@ def print_comparison(peer: Result, ours: list[Result], sets: list[Path]) -> None
     print(f"\nScored on the {len(words):,} words that both know; {CORES} cores.", flush=True)
 
 
+def compare(
+    options: argparse.Namespace, theirs: str, tokens: Path, tokenizing_seconds: float
+) -> None:
+    """The peers' method and the product's rivals to it, in turns, and then the median ratios."""
+    ratios = defaultdict(list)
+    for _ in range(options.turns):
+        ours = [
+            run_product(options.corpus, method, options.dimensions, workers)
+            for method in options.methods
+            for workers in options.workers
+            if RIVALS[method] == theirs and (method != "svd" or workers == 1)
+        ]
+        for run_peer in map(PEERS.get, options.peers):
+            if peer := run_peer(tokens, theirs, options.dimensions):
+                peer = replace(peer, whole_seconds=peer.whole_seconds + tokenizing_seconds)
+                print_comparison(peer, ours, options.sets)
+                for own in ours:
+                    training = peer.training_seconds / own.training_seconds
+                    whole = peer.whole_seconds / own.whole_seconds
+                    ratios[f"{own.name} to {peer.name}"].append((training, whole))
+    for pair, turns in ratios.items():
+        training, whole = map(median, zip(*turns, strict=True))
+        print(f"Median ratios of {pair}: {training:.1f} in training, {whole:.1f} from raw text.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="text, a document on each line")
@@ -67,6 +96,7 @@ def main() -> None:
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=["gensim"])
     parser.add_argument("--workers", nargs="+", type=int, default=[1])
     parser.add_argument("--dimensions", type=int, default=100)
+    parser.add_argument("--turns", type=int, default=1)
     options = parser.parse_args()
     if "fasttext" in options.peers and not shutil.which("fasttext"):
         parser.error("fasttext is not on the path")
@@ -75,16 +105,7 @@ def main() -> None:
         with smart_open.open(options.corpus, encoding="utf-8") as lines:
             tokenizing_seconds = tokenize_in_python(lines, folder / "tokens.txt")
         for theirs in dict.fromkeys(map(RIVALS.get, options.methods)):
-            ours = [
-                run_product(options.corpus, method, options.dimensions, workers, folder)
-                for method in options.methods
-                for workers in options.workers
-                if RIVALS[method] == theirs and (method != "svd" or workers == 1)
-            ]
-            for run_peer in map(PEERS.get, options.peers):
-                if peer := run_peer(folder / "tokens.txt", theirs, options.dimensions):
-                    peer = replace(peer, whole_seconds=peer.whole_seconds + tokenizing_seconds)
-                    print_comparison(peer, ours, options.sets)
+            compare(options, theirs, folder / "tokens.txt", tokenizing_seconds)
 
 
 if __name__ == "__main__":

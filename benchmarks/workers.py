@@ -6,6 +6,7 @@ python benchmarks/workers.py EXPERIMENT STORE EVALUATION_FILE... [--workers N...
 import argparse
 import shutil
 import tempfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
@@ -21,7 +22,7 @@ from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.parts import read_documents
-from sparknlp_embed.training.driver import plan_training
+from sparknlp_embed.training.driver import plan_training, with_publishing
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.plan import Plan
 
@@ -30,9 +31,9 @@ def default_plan(options: argparse.Namespace, method: str, workers: int) -> Plan
     store, _ = Store.open(options.store)
     settings = TrainingSettings(method=method)
     cells = store.features("cooccurrence") if method_named(settings.method).reads_cells else None
-    return plan_training(
-        store, store.corpus(), cells, settings, Resources(workers, max(1, CORES // workers))
-    )
+    resources = Resources(workers, max(1, CORES // workers))
+    plan = plan_training(store, store.corpus(), cells, settings, resources)
+    return with_publishing(plan, settings, store.corpus(), None)
 
 
 def train_copy(options: argparse.Namespace, **training) -> tuple[Run, dict[str, str]]:
@@ -67,39 +68,49 @@ def quality(options: argparse.Namespace) -> None:
 
 
 def speed(options: argparse.Namespace) -> None:
-    """A worker on each core against one held to one core, in turns."""
-    ratios = []
+    """One core against all, in turns: for one worker, and for a Horovod worker on each core."""
+    ratios, epochs = defaultdict(list), {"epochs": options.epochs} if options.epochs else {}
     for turn in range(options.turns):
-        one, many = (train_copy(options, workers=n, one_core=n == 1)[0] for n in (1, CORES))
-        ratios.append(one.manifest["seconds"] / many.manifest["seconds"])
-        usage = many.manifest["usage"]
-        cells = {
-            "One worker": f"{one.manifest['seconds']:.1f} s",
-            f"{CORES} workers": f"{many.manifest['seconds']:.1f} s",
-            "Ratio": f"{ratios[-1]:.2f}",
-            "Whole command's ratio": f"{one.seconds / many.seconds:.2f}",
-            "MB a merge": f"{usage['merge_bytes'] / usage['merge_merges'] / 1e6:.0f}",
-            "Seconds a merge": f"{usage['merge_seconds'] / usage['merge_merges']:.2f}",
-        }
+        seconds = train_copy(options, one_core=True, **epochs)[0].manifest["seconds"]
+        cells = {"One core": f"{seconds:.1f} s"}
+        for name, workers in ("One worker", 1), (f"{CORES} workers", CORES):
+            manifest = train_copy(options, workers=workers, **epochs)[0].manifest
+            ratios[name].append(seconds / manifest["seconds"])
+            merging = manifest["usage"].get("merge_seconds", 0)
+            cells[name] = f"{manifest['seconds']:.1f} s, {merging:.1f} of them merging"
         print_row(cells, header=not turn)
-    print(f"\nThe median ratio is {median(ratios):.2f}.")
+    for name, turns in ratios.items():
+        ratio = median(turns)
+        serial = (CORES / ratio - 1) / (CORES - 1)  # by Amdahl's law
+        print(
+            f"\n{name}: the median ratio is {ratio:.2f}. A serial share of {serial:.1%} explains "
+            f"that, and predicts {1 / (serial + (1 - serial) / 16):.1f} for 16 cores."
+        )
 
 
 def simulated(options: argparse.Namespace) -> None:
     """More workers than there is memory for processes."""
     from simulation import simulate
 
+    from sparknlp_embed.training.subword_fit import add_subwords
+
     for method in options.methods:
         for workers in options.workers:
             plan = default_plan(options, method, workers)
-            vectors, communicator = simulate(plan)
-            words = plan.vocabulary.read_table()["token"].to_pylist()
-            cells = {"Method": method, "Workers": workers, "Interval": f"{plan.merge_tokens:,}"}
+            (vectors, usage), vocabulary = simulate(plan), plan.vocabulary.read_table()
+            words, counts = vocabulary["token"].to_pylist(), vocabulary["count"].to_numpy()
+            vectors -= vectors.mean(axis=0)
+            add_subwords(words, counts, vectors, plan.buckets, CORES)
+            cells = {
+                "Method": method,
+                "Workers": plan.workers,
+                "Interval": f"{plan.merge_tokens:,}",
+            }
             cells |= score_cells(score(words, vectors, options.sets))
-            cells["MB a merge"] = (
-                f"{communicator.traffic.bytes / communicator.traffic.merges / 1e6:.0f}"
+            megabytes = usage.get("merge_bytes", 0) / usage.get("merge_merges", 1) / 1e6
+            print_row(
+                cells | {"MB a merge": f"{megabytes:.0f}"}, header=workers == options.workers[0]
             )
-            print_row(cells, header=workers == options.workers[0])
 
 
 def mllib(options: argparse.Namespace) -> None:
@@ -112,7 +123,7 @@ def mllib(options: argparse.Namespace) -> None:
 
     def fit(partitions: int) -> dict[str, str]:
         documents = spark.read.parquet(folder)
-        model = fit_mllib(documents, numPartitions=partitions, maxIter=options.epochs)
+        model = fit_mllib(documents, numPartitions=partitions, maxIter=options.epochs or 1)
         return score_cells(score(words, mllib_vectors(model)[words], options.sets))
 
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
@@ -134,7 +145,7 @@ def main() -> None:
     parser.add_argument("--workers", nargs="+", type=int, default=[1, 4, 8])
     parser.add_argument("--interval", type=int, default=1, help="times the default")
     parser.add_argument("--turns", type=int, default=3, help="for speed")
-    parser.add_argument("--epochs", type=int, default=1, help="for mllib, whose default this is")
+    parser.add_argument("--epochs", type=int, help="for speed and mllib")
     options = parser.parse_args()
     experiments[options.experiment](options)
 

@@ -81,3 +81,12 @@ def trained_store(spark, clustered_corpus, tmp_path_factory):
     store = tmp_path_factory.mktemp("trained") / "store"
     train(store, clustered_corpus, spark=spark)
     return store
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup():
+    """A worker is kept for the next training only while the environment stays the same."""
+    os.environ.pop("PYTEST_CURRENT_TEST", None)
+
+
+pytest_pyfunc_call = pytest_fixture_setup

@@ -67,7 +67,9 @@ class Standby:
 
 def _conditions(spec: JobSpec) -> Hashable:
     """All that a process takes on when it starts, or at its first training, and cannot change."""
-    surroundings = Path.cwd(), tuple(sys.path), tuple(os.environ.items())
+    # Importing scikit-learn sets OpenMP's variables, which are of no concern to a worker.
+    variables = frozenset(item for item in os.environ.items() if not item[0].startswith("KMP_"))
+    surroundings = Path.cwd(), tuple(sys.path), variables
     return spec.process_settings, spec.verbose, surroundings
 
 

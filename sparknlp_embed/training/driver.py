@@ -73,7 +73,7 @@ def _is_text(text: TextSettings, rows: RowCounts) -> bool:
     return not text.pretokenized and 2 * rows.token_lists <= rows.documents
 
 
-def _with_publishing(
+def with_publishing(
     plan: Plan, settings: TrainingSettings, corpus: CorpusManifest, base: VersionManifest | None
 ) -> Plan:
     """Settle which vectors are published. The spelling of an item's id means nothing."""
@@ -108,7 +108,7 @@ def train_model(
     elif settings.initial_vectors:
         initial, origin = state_of(settings.initial_vectors), stage_initial_vectors(run, corpus)
     plan = replace(plan, is_pretrained=initial is not None)
-    plan = _with_publishing(plan, settings, corpus, warm_from)
+    plan = with_publishing(plan, settings, corpus, warm_from)
     plan = plan if settings.replicas else within_memory(plan, resources.spare_bytes)
     anchor = origin.folder if origin else None
     if current and current.training.dimensions == plan.dimensions:

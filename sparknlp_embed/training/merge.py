@@ -50,7 +50,7 @@ class Merger:
         plan, squares = self._plan, self._tables[number].squares.numpy()
         start = agreement.starting_squares(squares, plan.words, plan.all_replicas)
         for replica in self._replicas:
-            replica.tables[number].squares.assign(start.copy(), read_value=False)
+            replica.tables[number].squares.assign(start.copy())
             replica.touched[number][:] = False
         return start
 

@@ -7,14 +7,13 @@ round, and then the copies are merged.
 from collections.abc import Callable, Iterator
 
 import numpy as np
-import tensorflow as tf
 from numpy.typing import NDArray
 
 from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.training.batches import Feed, StepBlock
 from sparknlp_embed.training.model import Model, Tables
 from sparknlp_embed.training.schedule import Schedule
-from sparknlp_embed.training.xla import TrainBlock, compile_block, variables_of
+from sparknlp_embed.training.xla import TrainBlock, compile_block, copy_of, variables_of
 
 
 class Replica:
@@ -29,7 +28,7 @@ class Replica:
         self._blocks, self._upcoming = blocks, list[StepBlock]()
         self.tables: Tables = variables_of(model)
         if model.plan.all_replicas > 1:  # the only replica trains the model itself
-            self.tables = tf.nest.map_structure(_copy_of, self.tables)
+            self.tables = copy_of(self.tables)
         # For each table, the rows that may have changed since the last merge.
         self.touched = [np.zeros(table.squares.shape, bool) for table in self.tables]
 
@@ -74,7 +73,3 @@ def make_replicas(
         )
         for number in range(count)
     ]
-
-
-def _copy_of(variable: tf.Variable) -> tf.Variable:
-    return tf.Variable(variable + 0)  # without the sum, both would share their memory

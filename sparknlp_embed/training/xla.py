@@ -1,10 +1,10 @@
 """Compiling the model's steps with TensorFlow's XLA, and reaching its variables from NumPy."""
 
 import os
+import shutil
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,6 +14,7 @@ from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 from numpy.typing import NDArray
 
 from sparknlp_embed.caches import cache_folder
+from sparknlp_embed.errors import WorkerLostError
 from sparknlp_embed.training.batches import StepBlock
 from sparknlp_embed.training.model import Model, Tables
 from sparknlp_embed.training.objectives import Tensor
@@ -31,12 +32,16 @@ def set_up_xla(plan: Plan) -> None:
     """Call this before TensorFlow's first operation. In a later training it changes nothing."""
     tf.config.threading.set_intra_op_parallelism_threads(plan.cores)
     if not plan.softmax:
-        os.environ["XLA_FLAGS"] = f"{_WHOLE_KERNELS} {os.environ.get('XLA_FLAGS', '')}"
+        _add_flags("XLA_FLAGS", _WHOLE_KERNELS)
     if not plan.gpu and (folder := _compiled_steps()):
-        os.environ.setdefault("TF_XLA_FLAGS", f'--tf_xla_persistent_cache_directory="{folder}"')
+        _add_flags("TF_XLA_FLAGS", f'--tf_xla_persistent_cache_directory="{folder}"')
 
 
-@cache
+def _add_flags(variable: str, flags: str) -> None:
+    """The user's own come last, and so take precedence."""
+    os.environ[variable] = f"{flags} {os.environ.get(variable, '').removeprefix(flags)}"
+
+
 def _compiled_steps() -> Path | None:
     """The folder in which XLA keeps compiled steps between runs, if there can be one.
 
@@ -54,6 +59,11 @@ def variables_of(model: Model) -> Tables:
     return tf.nest.map_structure(lambda variable: variable.value, model.tables)
 
 
+def copy_of(tables: Tables) -> Tables:
+    # Without the sum, a new variable would share the memory of the old.
+    return tf.nest.map_structure(lambda variable: tf.Variable(variable + 0), tables)
+
+
 def compile_block(model: Model) -> TrainBlock:
     """A function that trains tables on a block in one XLA call, and returns the model's sums."""
 
@@ -66,7 +76,15 @@ def compile_block(model: Model) -> TrainBlock:
         return sums
 
     def train_block(tables: Tables, block: StepBlock) -> NDArray[np.float32]:
-        return run(tables, block.batches, block.rates, tf.constant(block.steps)).numpy()
+        try:
+            return run(tables, block.batches, block.rates, tf.constant(block.steps)).numpy()
+        except tf.errors.OpError as error:
+            folder = _compiled_steps()
+            if folder is None or isinstance(error, tf.errors.ResourceExhaustedError):
+                raise
+            # XLA would fail on a damaged file every night. The next attempt compiles anew.
+            shutil.rmtree(folder, ignore_errors=True)
+            raise WorkerLostError(f"XLA failed, so {folder} was cleared: {error.message}") from None
 
     return train_block
 
@@ -82,7 +100,7 @@ def as_arrays(variables: Sequence[tf.Variable]) -> Iterator[tuple[NDArray[np.flo
         tensors = [tf.identity(tensor) for tensor in tensors]
     yield tuple(map(_writable, tensors))
     for variable, tensor in zip(variables, tensors, strict=True):
-        variable.assign(tensor, read_value=False)
+        variable.assign(tensor)
 
 
 def _writable(tensor: Tensor) -> NDArray[np.float32]:

@@ -149,7 +149,8 @@ def test_svd_refuses_what_will_not_fit_and_pads_a_tiny_vocabulary(build, spark, 
 def test_glove_on_two_horovod_workers(spark, tmp_path):
     # GloVe learns nothing from empty cells, so topics must meet now and then to be told apart.
     corpus = write_lines(tmp_path / "a.txt", clustered_lines(20_000, topics=20, words=50, strays=4))
-    settings = Settings(training={"method": "glove", "workers": 2, "epochs": 5, "dimensions": 30})
+    sharing = {"workers": 2, "merge_tokens": 65_536}
+    settings = Settings(training={"method": "glove", "epochs": 5, "dimensions": 30} | sharing)
     train(tmp_path / "store", corpus, settings, spark=spark)
     vectors = Vectors.load(tmp_path / "store")
     assert cluster_purity(vectors.words, vectors.matrix) > 0.98

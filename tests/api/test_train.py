@@ -75,7 +75,7 @@ def test_a_vocabulary_of_one_word_leaves_the_store_as_it_was(spark, store):
 @pytest.mark.cluster
 def test_two_workers_are_repeatable_and_one_may_have_no_batches(spark, tmp_path):
     corpus = write_lines(tmp_path / "a.txt", clustered_lines(1000, topics=4))  # a single unit
-    settings = Settings(training={"workers": 2, "epochs": 3, "sample": 0})
+    settings = Settings(training={"workers": 2, "merge_tokens": 65_536, "epochs": 3, "sample": 0})
     for name in "ab":
         train(tmp_path / name, corpus, settings, spark=spark)
     first, second = Vectors.load(tmp_path / "a"), Vectors.load(tmp_path / "b")

@@ -24,7 +24,8 @@ from sparknlp_embed.store.location import Location
 from tests.corpora import cluster_purity, labelled_rows, write_rows
 from tests.processes import is_alive, survivors
 
-TRAINING = {"workers": 2, "epochs": 24, "dimensions": 16}
+TWO_WORKERS = {"workers": 2, "merge_tokens": 65_536}  # or so small a corpus would get one
+TRAINING = TWO_WORKERS | {"epochs": 24, "dimensions": 16}
 GPUS = ["spark.executor.resource.gpu.amount=1", "spark.task.resource.gpu.amount=1"]
 
 
@@ -52,7 +53,7 @@ def test_the_whole_pipeline_between_network_namespaces(
     can = subprocess.run("unshare --net ip link add b type bridge", shell=True, capture_output=True)
     with start_cluster(*([] if can.returncode else ["--namespaces"])) as cluster:
         paths = ["--input", clustered_corpus, "--output", tmp_path]
-        cluster.submit("run_pipeline.py", *paths, *options(workers=2, epochs=4))
+        cluster.submit("run_pipeline.py", *paths, *options(**TWO_WORKERS, epochs=4))
     assert len(list(cluster.folder.glob("node-*/app-*/*/stderr"))) == 2
     vectors = Vectors.load(tmp_path)
     assert cluster_purity(vectors.words, vectors.matrix) > 0.98
@@ -67,7 +68,7 @@ def test_the_whole_pipeline_with_input_and_store_on_s3(
     store = f"{s3_bucket}/store"
     paths = ["--input", "s3a://corpus/text/*/*.gz", "--output", "s3a://corpus/store"]
     handed_on = [f"spark.executorEnv.{k}={v}" for k, v in os.environ.items() if k[:4] == "AWS_"]
-    training = options(workers=2, epochs=4, checkpoint_seconds=0)
+    training = options(**TWO_WORKERS, epochs=4, checkpoint_seconds=0)
     cluster.submit("run_pipeline.py", *paths, *training, spark=handed_on)
     vectors = Vectors.load(store)
     assert cluster_purity(vectors.words, vectors.matrix) > 0.98

@@ -44,6 +44,7 @@ def submit(request):
 def test_spark_submit_trains_with_two_horovod_workers(submit, clustered_corpus, tmp_path):
     store = tmp_path / "store"
     settings = ["--set", "training.workers=2", "--set", "training.epochs=8"]
+    settings += ["--set", "training.merge_tokens=65536"]
     done = submit("train_embeddings.py", "--input", clustered_corpus, "--output", store, *settings)
     vectors = Vectors.load(store)
     assert cluster_purity(vectors.words, vectors.matrix) > 0.98
@@ -75,6 +76,7 @@ def test_the_nightly_job_passes_exit_status_3_on(submit, trained_store, tmp_path
     random.Random(0).shuffle(words)
     garbage = write_lines(tmp_path / "garbage.txt", [" ".join(words[n::3000]) for n in range(3000)])
     options = ["--input", garbage, "--set", "training.workers=2", "--set", "training.epochs=2"]
+    options += ["--set", "training.merge_tokens=65536"]
     options += ["--set", "gate.min_new_text_fit=-1", "--set", "gate.min_cosine=1"]  # so it trains
     done = submit("nightly_retrain.py", "--output", store, *options, status=3)
     assert "Going on from version 1" in done.stdout and "held back version 2" in done.stdout

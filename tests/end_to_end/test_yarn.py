@@ -20,7 +20,7 @@ pytestmark = pytest.mark.cluster
 
 SETTINGS = ["training.workers=2", "training.dimensions=12", "training.sample=0"]
 SETTINGS += ["training.epochs=60", "training.checkpoint_seconds=0", "training.timeout=90"]
-SETTINGS += ["text.stop_words=true", "nightly.settle_seconds=0"]
+SETTINGS += ["text.stop_words=true", "nightly.settle_seconds=0", "training.merge_tokens=65536"]
 OPTIONS = [word for setting in SETTINGS for word in ("--set", setting)]
 
 

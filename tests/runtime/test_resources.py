@@ -18,6 +18,12 @@ def context(conf):
     return Mock(master=master, getConf=lambda: SparkConf(loadDefaults=False).setAll(conf.items()))
 
 
+def unchecked_cluster(monkeypatch, conf):
+    for check in ("check_slots", "in_barrier_tasks", "check_gpu"):
+        monkeypatch.setattr(resources, check, Mock(return_value=[64e9]))
+    return Mock(application=context(conf))
+
+
 EIGHT = GPUS | {"spark.executor.instances": "2"}
 
 
@@ -35,9 +41,7 @@ EIGHT = GPUS | {"spark.executor.instances": "2"}
     ],
 )
 def test_workers_default_to_the_gpus_requested(monkeypatch, conf, remembered, given, expected):
-    for check in ("check_slots", "in_barrier_tasks", "check_gpu"):
-        monkeypatch.setattr(resources, check, Mock())
-    cluster = Mock(application=context(conf))
+    cluster = unchecked_cluster(monkeypatch, conf)
     found = resources.choose_resources(TrainingSettings(**remembered | given), set(given), cluster)
     assert (found.workers, found.gpu) == expected
 
@@ -75,7 +79,21 @@ def test_dynamic_allocation_is_refused():
 def test_a_standalone_cluster_is_asked_for_cores_and_a_task_may_have_half_of_one(monkeypatch):
     with pytest.raises(InputError, match="--total-executor-cores"):
         resources.gpu_workers(context(GPUS | {"master": "spark://127.0.0.1:7077"}), None)
-    for check in ("check_slots", "in_barrier_tasks"):
-        monkeypatch.setattr(resources, check, Mock())
-    cluster = Mock(application=context({"spark.task.cpus": "0.5"}))
+    cluster = unchecked_cluster(monkeypatch, {"spark.task.cpus": "0.5"})
     assert resources.choose_resources(TrainingSettings(), set(), cluster).cores == 1
+
+
+@pytest.mark.parametrize(
+    ("master", "training", "expected"),
+    [("yarn", {}, 3 * 2**30), ("spark://a", {}, 64e9), ("yarn", {"memory_gb": 20}, 20e9)],
+)
+def test_replicas_stay_within_a_tasks_share_of_the_overhead(
+    spark, monkeypatch, master, training, expected
+):
+    conf = {"master": master, "spark.task.cpus": "4", "spark.executor.cores": "8"}
+    conf |= {"spark.executor.memoryOverhead": "4096", "spark.executor.pyspark.memory": "2g"}
+    cluster = unchecked_cluster(monkeypatch, conf)
+    cluster.context.master = master
+    cluster.context._jsc.sc().conf.return_value = SparkConf(False).setAll(conf.items())._jconf
+    found = resources.choose_resources(TrainingSettings(**training), set(), cluster)
+    assert found.spare_bytes == expected

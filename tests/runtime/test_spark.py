@@ -38,9 +38,8 @@ def test_another_release_of_spark_is_refused(monkeypatch, version):
 def test_code_in_a_zip_compiles_where_no_home_can_be_written(tmp_path):
     code = shutil.make_archive(tmp_path / "code", "zip", ROOT, "sparknlp_embed")
     script = """
-import numpy as np
 from sparknlp_embed.training import agreement
-print(agreement.__file__, len(agreement.agree(np.zeros(1, agreement.change_type(1)))))"""
+print(agreement.__file__, agreement._step_size(1.0, 3.0))"""
     variables = ["-u", "XDG_CACHE_HOME", "HOME=/dev/null", f"PYTHONPATH={code}"]
     printed = run("env", *variables, sys.executable, "-c", script, cwd=tmp_path).stdout
-    assert printed.startswith(code) and printed.endswith(" 1\n")
+    assert printed.startswith(code) and printed.endswith(" 1.0\n")

@@ -31,7 +31,7 @@ def contexts():
             if other // SEGMENT != position // SEGMENT:
                 noise.append((word, noise_weights[chunk, other]))
             elif 0 < distance <= WINDOW and documents[chunk, other] == documents[chunk, position]:
-                # Of all placings of the cuts, those that leave such a pair, or neighbours, together.
+                # The placings of the cuts that leave such a pair together, and neighbours.
                 together = [
                     sum(start + d < SEGMENT for start in range(SEGMENT)) for d in (distance, 1)
                 ]
