@@ -17,6 +17,7 @@ class Resources:
     gpu: bool = False
     in_tasks: bool = False  # one worker on a local master needs no Spark
     spare_bytes: float = math.inf  # up to which each may grow for the sake of speed
+    most_replicas: int | None = None  # that fit in those, once the model's size is known
 
 
 class Scale(Protocol):

@@ -83,8 +83,10 @@ def _overhead_bytes(context: SparkContext, cores: int) -> float:
     if not str(context.master).startswith(("yarn", "k8s")):
         return math.inf
     conf = context._jsc.sc().conf()
-    names = "spark.executor.memoryOverhead", "spark.executor.pyspark.memory"
-    megabytes = sum(conf.getSizeAsMb(name, "0") for name in names)
+    factor = conf.getDouble("spark.executor.memoryOverheadFactor", 0.1)
+    default = f"{int(factor * conf.getSizeAsMb('spark.executor.memory', '1g'))}m"
+    megabytes = conf.getSizeAsMb("spark.executor.memoryOverhead", default)
+    megabytes += conf.getSizeAsMb("spark.executor.pyspark.memory", "0")
     return float(megabytes * 2**20 * cores / max(conf.getInt("spark.executor.cores", 1), cores))
 
 

@@ -24,8 +24,12 @@ _MOST_KEPT_BYTES = 1.5e9  # a process that has grown beyond this gives its memor
 @dataclass(frozen=True)
 class _Kept:
     child: Child
-    conditions: Hashable
+    settings: Hashable  # the `process_settings` of its last work
+    surroundings: Hashable
     timer: threading.Timer
+
+    def suits(self, surroundings: Hashable) -> bool:
+        return self.surroundings == surroundings and self.child.belongs_to_this_thread()
 
 
 _kept: list[_Kept] = []  # at most one; whoever pops it has it
@@ -39,16 +43,17 @@ class Standby:
 
     def start(self, gpu: bool, verbose: bool) -> None:
         """Have a worker importing, unless an earlier run has left one."""
-        if not (self._started or _kept):
-            preload = "sparknlp_embed.training.worker"
-            self._started = start_worker(WorkerSlot(), gpu, verbose, preload)
+        if self._started or any(kept.suits(_surroundings(verbose)) for kept in _kept):
+            return
+        _end_kept()
+        self._started = start_worker(WorkerSlot(), gpu, verbose, "sparknlp_embed.training.worker")
 
     @contextmanager
     def worker(self, spec: JobSpec) -> Iterator[Child]:
         """A process for one attempt. It is kept afterwards only if that went well."""
-        conditions = _conditions(spec)
+        surroundings = _surroundings(spec.verbose)
         child, self._started = self._started, None
-        child = child or _take_kept(conditions)
+        child = child or _take_kept(spec.process_settings, surroundings)
         child = child or start_worker(WorkerSlot(), spec.plan.gpu, spec.verbose)
         try:
             yield child
@@ -57,38 +62,36 @@ class Standby:
             raise
         if spec.process_settings is None or child.resident_bytes() > _MOST_KEPT_BYTES:
             child.close()
-        else:
-            _keep(child, conditions)
+            return
+        _end_kept()
+        timer = threading.Timer(_KEPT_SECONDS, _end_kept)
+        timer.daemon = True
+        _kept.append(_Kept(child, spec.process_settings, surroundings, timer))
+        timer.start()
 
     def close(self) -> None:
         if self._started:
             self._started.close()
 
 
-def _conditions(spec: JobSpec) -> Hashable:
-    """All that a process takes on when it starts, or at its first training, and cannot change."""
-    # Importing scikit-learn sets OpenMP's variables, which are of no concern to a worker.
+def _surroundings(verbose: bool) -> Hashable:
+    """All that a process takes on when it starts, but for what changes to no purpose.
+
+    Importing scikit-learn sets OpenMP's variables, and each Spark context adds to the path.
+    """
     variables = frozenset(item for item in os.environ.items() if not item[0].startswith("KMP_"))
-    surroundings = Path.cwd(), tuple(sys.path), variables
-    return spec.process_settings, spec.verbose, surroundings
+    paths = tuple(path for path in sys.path if not Path(path).name.startswith("userFiles-"))
+    return verbose, Path.cwd(), paths, variables
 
 
-def _keep(child: Child, conditions: Hashable) -> None:
-    _end_kept()
-    timer = threading.Timer(_KEPT_SECONDS, _end_kept)
-    timer.daemon = True
-    _kept.append(_Kept(child, conditions, timer))
-    timer.start()
-
-
-def _take_kept(conditions: Hashable) -> Child | None:
-    """The kept worker, if it is alive and was kept under these `conditions`. Any other is ended."""
+def _take_kept(settings: Hashable, surroundings: Hashable) -> Child | None:
+    """The kept worker, if it can do such work. Any other is ended."""
     try:
         kept = _kept.pop()
     except IndexError:
         return None
     kept.timer.cancel()
-    if kept.conditions == conditions and kept.child.belongs_to_this_thread():
+    if kept.settings == settings and kept.suits(surroundings):
         return kept.child
     kept.child.close()
     return None
@@ -96,4 +99,4 @@ def _take_kept(conditions: Hashable) -> Child | None:
 
 @atexit.register
 def _end_kept() -> None:
-    _take_kept(None)
+    _take_kept(None, None)

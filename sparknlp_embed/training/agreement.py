@@ -23,7 +23,7 @@ Changes = NDArray[np.void]
 Floats = NDArray[np.float32]
 Halves = NDArray[np.uint16]
 
-_AXIS_WORDS = 5000
+AXIS_WORDS = 5000  # the commonest, whose mean gives the axis
 # What a change carries beside its row and its vector. Each is a sum over replicas, of: 1; what
 # was added to AdaGrad's number; the steps' size; and the change's squared length off the axis.
 _SUMS = "replicas", "squares", "steps", "lengths"
@@ -46,9 +46,9 @@ def starting_squares(squares: Floats, words: int, replicas: int) -> Floats:
     return np.maximum(squares / np.float32(2 * replicas), np.minimum(squares, median))
 
 
-def common_axis(vectors: Floats) -> Floats:
+def common_axis(commonest: Floats) -> Floats:
     """The direction of the commonest words' mean, or zeros."""
-    mean = vectors[:_AXIS_WORDS].mean(axis=0)
+    mean = commonest.mean(axis=0)
     return mean / max(np.linalg.norm(mean), np.float32(1e-9))
 
 

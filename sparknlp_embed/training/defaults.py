@@ -44,7 +44,7 @@ def make_plan(
     """Fill in what `training` settings leave open. `units` are this `share` of the corpus."""
     counts = vocabulary.read_table(["count"])["count"].to_numpy()
     method, tokens = method_named(settings["method"]), int(units.tokens.sum())
-    workers, replicas = workers_and_replicas(settings, tokens, resources)
+    workers, replicas = workers_and_replicas(settings, units, resources)
     if method.reads_cells:
         segment = length = _CELLS_A_CHUNK
         trained, safe_batch = float(tokens), float(_MOST_COLUMN_REPEATS * len(counts))

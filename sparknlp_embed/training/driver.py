@@ -26,7 +26,7 @@ from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest, RowC
 from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.training.defaults import make_plan
 from sparknlp_embed.training.job_spec import VectorJobSpec
-from sparknlp_embed.training.memory import GIGABYTE, within_memory, worker_bytes
+from sparknlp_embed.training.memory import GIGABYTE, replicas_within, worker_bytes
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.plan import Plan, Units
 from sparknlp_embed.training.subword_table import buckets_for
@@ -102,6 +102,10 @@ def train_model(
     """
     store, settings = run.store, run.settings.training
     plan, origin, initial = plan_training(store, corpus, cells, settings, resources), None, None
+    if plan.replicas > 1 and not settings.replicas:
+        whole = with_publishing(plan, settings, corpus, warm_from)
+        resources = replace(resources, most_replicas=replicas_within(whole, resources.spare_bytes))
+        plan = plan_training(store, corpus, cells, settings, resources)
     if warm_from:
         plan, origin = warm_start(run, corpus, plan, resources, warm_from)
         initial = warm_from.made_from.vectors
@@ -109,7 +113,6 @@ def train_model(
         initial, origin = state_of(settings.initial_vectors), stage_initial_vectors(run, corpus)
     plan = replace(plan, is_pretrained=initial is not None)
     plan = with_publishing(plan, settings, corpus, warm_from)
-    plan = plan if settings.replicas else within_memory(plan, resources.spare_bytes)
     anchor = origin.folder if origin else None
     if current and current.training.dimensions == plan.dimensions:
         anchor = store.root / current.folder

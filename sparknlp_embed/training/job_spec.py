@@ -38,7 +38,9 @@ class VectorJobSpec(JobSpec):
     @property
     def process_settings(self) -> Hashable | None:
         """Those that `set_up_xla` reads. A GPU is given back at once."""
-        return None if self.plan.gpu else (self.module, self.plan.cores, self.plan.softmax)
+        if self.plan.gpu or not method_named(self.plan.method).is_iterative:
+            return None
+        return self.plan.cores, self.plan.softmax
 
     @property
     def result(self) -> Location:

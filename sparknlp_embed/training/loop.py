@@ -41,6 +41,7 @@ def fit(
             if merger:
                 merger.merge()
                 reporter.status.usage = dict(merger.usage)
+            reporter.report(progress.schedule.start)
             reporter.status.losses = progress.losses
             is_due = everyone[0, 3] and progress.schedule.epoch < plan.epochs
             if is_due or progress.schedule.epoch > schedule.epoch:

@@ -30,22 +30,24 @@ def check_memory(plan: Plan, workers_here: int, limit: float | None) -> None:
     else:
         return
     remedy = method.memory_remedy.format(cells=plan.tokens)
+    if plan.replicas > 1:
+        remedy = f"Lower training.replicas, which is {plan.replicas}"
     raise InputError(
         f"a worker needs about {needed / GIGABYTE:.1f} GB for {plan.words:,} words of "
         f"{plan.dimensions} dimensions, but {room}.\n{remedy}."
     )
 
 
-def within_memory(plan: Plan, spare_bytes: float) -> Plan:
-    """The plan with as many of its replicas as there is memory for, and at least one."""
-    smaller = (replace(plan, replicas=replicas) for replicas in range(plan.replicas, 1, -1))
-    fitting = next(
-        (p for p in smaller if worker_bytes(p) <= spare_bytes), replace(plan, replicas=1)
-    )
-    if fitting.replicas < plan.replicas:
+def replicas_within(plan: Plan, spare_bytes: float) -> int:
+    """As many of the plan's replicas as there is memory for, and at least one."""
+    replicas = plan.replicas
+    while replicas > 1 and worker_bytes(replace(plan, replicas=replicas)) > spare_bytes:
+        replicas -= 1
+    if replicas < plan.replicas:
         log.warning(
-            f"each worker trains on {fitting.replicas} of its {plan.cores} cores, since it may "
-            f"take {spare_bytes / GIGABYTE:.1f} GB, and {plan.replicas} replicas would need "
-            f"{worker_bytes(plan) / GIGABYTE:.1f}. If there is room, set training.memory_gb."
+            f"each worker uses at most {replicas} of its {plan.cores} cores, since it may take "
+            f"{spare_bytes / GIGABYTE:.1f} GB, and {plan.replicas} replicas would need "
+            f"{worker_bytes(plan) / GIGABYTE:.1f}.\nOn YARN or Kubernetes, raise "
+            "spark.executor.memoryOverhead. Elsewhere, if there is room, set training.memory_gb."
         )
-    return fitting
+    return replicas

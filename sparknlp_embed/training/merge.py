@@ -1,8 +1,8 @@
 """Merging what the replicas have learned in a round into the model, which all then start from.
 
 A worker first sums the changes of its own replicas, in memory. Each row has an owner among the
-workers, who gets those sums, agrees on one change and sends that to all. Untouched rows cost
-nothing, and since one worker decides each row, all end with the same bits even on different
+workers, who gets those sums, agrees on one change and sends that to all. Untouched rows are
+not sent, and since one worker decides each row, all end with the same bits even on different
 processors.
 """
 
@@ -36,9 +36,11 @@ class Merger:
 
     def merge(self) -> None:
         start = time.perf_counter()
-        with as_arrays([table.vectors for table in self._tables]) as vectors:
-            # An input row is scored against output rows, and the reverse. GloVe has one table.
-            axes = [agreement.common_axis(own[: self._plan.words]) for own in reversed(vectors)]
+        # An input row is scored against output rows, and the reverse. GloVe has one table.
+        commonest = min(agreement.AXIS_WORDS, self._plan.words)
+        axes = [
+            agreement.common_axis(np.asarray(t.vectors[:commonest])) for t in self._tables[::-1]
+        ]
         for number, axis in enumerate(axes):
             self._merge_table(number, axis)
             self._starts[number] = self._start_round(number)

@@ -13,7 +13,7 @@ from sparknlp_embed.training import objectives
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.objectives import Cells, Tensor, WordBatch
 from sparknlp_embed.training.optimizer import INITIAL_SQUARES, Table, apply_gradients
-from sparknlp_embed.training.plan import Plan
+from sparknlp_embed.training.plan import Plan, StepSettings
 
 OUTPUT_RATE = 0.6  # of the rate of the input rows
 _INITIAL_SPREAD = 0.8  # numbers start within this, over the root of the dimensions
@@ -27,7 +27,7 @@ class Model(keras.Model):
 
     def __init__(self, plan: Plan, **vectors: NDArray[np.float32]):
         super().__init__()
-        self.plan, self.parts = plan, list(vectors)
+        self.plan, self.settings, self.parts = plan, StepSettings.of(plan), list(vectors)
         for part, values in vectors.items():
             squares = np.full(len(values), INITIAL_SQUARES, np.float32)
             setattr(self, f"{part}_vectors", keras.Variable(values))
@@ -59,7 +59,7 @@ class Model(keras.Model):
         return ((name, self.read(name)) for name in self.state_names)
 
     def step(self, tables: Tables, batch: Sequence[Tensor], rate: Tensor) -> tuple[Tables, Sums]:
-        """One update, as a pure function. Its sums are left as (chunks, length, 1)."""
+        """One update: a pure function of `settings`, whose sums are left as (chunks, length, 1)."""
         raise NotImplementedError
 
     def touched(self, batches: Sequence[NDArray[Any]]) -> list[list[NDArray[np.int32]]]:
@@ -98,19 +98,24 @@ class WordModel(Model):
         return inputs + outputs if add_outputs else inputs
 
     def step(self, tables: Tables, batch: Sequence[Tensor], rate: Tensor) -> tuple[Tables, Sums]:
-        plan, batch, (inputs, outputs) = self.plan, WordBatch(*batch), tables
+        settings, batch, (inputs, outputs) = self.settings, WordBatch(*batch), tables
         vectors = ops.take(inputs.vectors, batch.words, axis=0)
-        if plan.softmax:
-            rows, untrained = ops.arange(plan.words), math.log(plan.words)
-            softmax = objectives.WITH_SOFTMAX[plan.method]
-            gradients = softmax(vectors, outputs.vectors, batch, plan)
+        if settings.softmax:
+            rows, untrained = (
+                ops.arange(outputs.vectors.shape[0]),
+                math.log(outputs.vectors.shape[0]),
+            )
+            softmax = objectives.WITH_SOFTMAX[settings.method]
+            gradients = softmax(vectors, outputs.vectors, batch, settings)
         else:
-            rows, untrained = batch.words, (1 + plan.negatives) * math.log(2)
-            contrast = objectives.WITH_NEGATIVES[plan.method]
-            gradients = contrast(vectors, ops.take(outputs.vectors, rows, axis=0), batch, plan)
+            rows, untrained = batch.words, (1 + settings.negatives) * math.log(2)
+            contrast = objectives.WITH_NEGATIVES[settings.method]
+            gradients = contrast(vectors, ops.take(outputs.vectors, rows, axis=0), batch, settings)
         tables = (
-            apply_gradients(inputs, batch.words, gradients.inputs, rate, plan.step_cap),
-            apply_gradients(outputs, rows, gradients.outputs, rate * OUTPUT_RATE, plan.step_cap),
+            apply_gradients(inputs, batch.words, gradients.inputs, rate, settings.step_cap),
+            apply_gradients(
+                outputs, rows, gradients.outputs, rate * OUTPUT_RATE, settings.step_cap
+            ),
         )
         return tables, (gradients.losses, gradients.examples, gradients.examples * untrained)
 
@@ -137,8 +142,10 @@ class GloveModel(Model):
         (table,), cells = tables, Cells(*batch)
         rows, columns = (ops.take(table.vectors, ids, axis=0) for ids in cells[:2])
         gradients = objectives.glove(rows, columns, cells)
-        table = apply_gradients(table, cells.rows, gradients.inputs, rate, self.plan.step_cap)
-        table = apply_gradients(table, cells.columns, gradients.outputs, rate, self.plan.step_cap)
+        table = apply_gradients(table, cells.rows, gradients.inputs, rate, self.settings.step_cap)
+        table = apply_gradients(
+            table, cells.columns, gradients.outputs, rate, self.settings.step_cap
+        )
         # The 1 stands for the random start, which a table of nothing but ones would fit worst.
         untrained = gradients.examples * (1 + ops.square(cells.logarithms[:, :, None])) / 2
         return (table,), (gradients.losses, gradients.examples, untrained)

@@ -13,7 +13,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
-from sparknlp_embed.training.plan import Plan
+from sparknlp_embed.training.plan import StepSettings
 
 Tensor = Any  # of whichever back end Keras runs on
 
@@ -38,42 +38,48 @@ class Gradients(NamedTuple):
     examples: Tensor  # (chunks, length, 1): the positive examples that this loss is spread over
 
 
-def skipgram(inputs: Tensor, outputs: Tensor, batch: WordBatch, plan: Plan) -> Gradients:
+def skipgram(
+    inputs: Tensor, outputs: Tensor, batch: WordBatch, settings: StepSettings
+) -> Gradients:
     """Each word predicts the words around it. `inputs` and `outputs` are the chunks' rows."""
-    pairs = _pair_weights(batch.documents, plan)
+    pairs = _pair_weights(batch.documents, settings)
     examples = _row_sums(pairs)
-    slopes, losses = _contrast(_scores(inputs, outputs), pairs, examples, batch, plan)
+    slopes, losses = _contrast(_scores(inputs, outputs), pairs, examples, batch, settings)
     return Gradients(*_gradients(slopes, inputs, outputs), losses, examples)
 
 
-def cbow(inputs: Tensor, outputs: Tensor, batch: WordBatch, plan: Plan) -> Gradients:
+def cbow(inputs: Tensor, outputs: Tensor, batch: WordBatch, settings: StepSettings) -> Gradients:
     """The weighted mean of the words around a word predicts it.
 
     The score of a mean is the mean of the scores, which are far fewer numbers than the vectors.
     """
     chunks, length = batch.words.shape
-    segments = ops.reshape(batch.documents, (-1, plan.segment_length))
-    pairs, shares, examples = _contexts(segments, plan)
+    segments = ops.reshape(batch.documents, (-1, settings.segment_length))
+    pairs, shares, examples = _contexts(segments, settings)
     shares, examples = (ops.reshape(a, (chunks, length, 1)) for a in (shares, examples))
 
     def summed_around(values: Tensor) -> Tensor:
-        by_segment = ops.reshape(values, (-1, plan.segment_length, length))
+        by_segment = ops.reshape(values, (-1, settings.segment_length, length))
         return ops.reshape(ops.matmul(pairs, by_segment), (chunks, length, length))
 
     scores = summed_around(_scores(inputs, outputs)) * shares
     targets = examples * np.eye(length, dtype=np.float32)
-    slopes, losses = _contrast(scores, targets, examples, batch, plan)
+    slopes, losses = _contrast(scores, targets, examples, batch, settings)
     return Gradients(*_gradients(summed_around(slopes * shares), inputs, outputs), losses, examples)
 
 
-def skipgram_softmax(inputs: Tensor, table: Tensor, batch: WordBatch, plan: Plan) -> Gradients:
+def skipgram_softmax(
+    inputs: Tensor, table: Tensor, batch: WordBatch, settings: StepSettings
+) -> Gradients:
     """Skip-gram with a full softmax over the output `table`, in place of negatives."""
-    pairs = _pair_weights(batch.documents, plan)
+    pairs = _pair_weights(batch.documents, settings)
     return _softmax(inputs, table, batch.words, lambda v: ops.matmul(pairs, v), _row_sums(pairs))
 
 
-def cbow_softmax(inputs: Tensor, table: Tensor, batch: WordBatch, plan: Plan) -> Gradients:
-    pairs, shares, examples = _contexts(batch.documents, plan)
+def cbow_softmax(
+    inputs: Tensor, table: Tensor, batch: WordBatch, settings: StepSettings
+) -> Gradients:
+    pairs, shares, examples = _contexts(batch.documents, settings)
     means = ops.matmul(pairs, inputs) * shares
     gradients = _softmax(means, table, batch.words, lambda v: examples * v, examples)
     return gradients._replace(inputs=ops.matmul(pairs, gradients.inputs * shares))
@@ -102,9 +108,9 @@ WITH_NEGATIVES = {"skipgram": skipgram, "cbow": cbow}
 WITH_SOFTMAX = {"skipgram": skipgram_softmax, "cbow": cbow_softmax}
 
 
-def _contexts(documents: Tensor, plan: Plan) -> tuple[Tensor, Tensor, Tensor]:
+def _contexts(documents: Tensor, settings: StepSettings) -> tuple[Tensor, Tensor, Tensor]:
     """The symmetric pair weights, what scales each word's to sum to 1, and 1 if it has any."""
-    pairs = _pair_weights(documents, plan)
+    pairs = _pair_weights(documents, settings)
     totals = _row_sums(pairs)
     return pairs, 1 / ops.maximum(totals, 1e-9), ops.cast(totals > 0, "float32")
 
@@ -132,12 +138,16 @@ def _softmax(
     )
 
 
-def _pair_weights(documents: Tensor, plan: Plan) -> Tensor:
+def _pair_weights(documents: Tensor, settings: StepSettings) -> Tensor:
     """(chunks, length, length): the chance that word2vec's shrinking window holds each pair.
 
     A cut between segments is more likely to part a distant pair, so such a pair weighs more.
     """
-    window, segment, positions = plan.window, plan.segment_length, np.arange(documents.shape[1])
+    window, segment, positions = (
+        settings.window,
+        settings.segment_length,
+        np.arange(documents.shape[1]),
+    )
     distances = np.abs(positions[:, None] - positions)
     is_pair = (distances > 0) & (distances <= window) & ~_are_apart(len(positions), segment)
     uncut = np.maximum(segment - distances, 1) / (segment - 1)  # beside a pair of neighbours
@@ -161,15 +171,15 @@ def _gradients(slopes: Tensor, inputs: Tensor, outputs: Tensor) -> tuple[Tensor,
 
 
 def _contrast(
-    scores: Tensor, targets: Tensor, examples: Tensor, batch: WordBatch, plan: Plan
+    scores: Tensor, targets: Tensor, examples: Tensor, batch: WordBatch, settings: StepSettings
 ) -> tuple[Tensor, Tensor]:
     """The slopes of the `scores`, and each word's loss. `targets` are the true pairs' weights.
 
-    The other segments' words together count as `plan.negatives` for each of a word's `examples`.
+    The other segments together count as `settings.negatives` for each of the `examples`.
     """
     length = scores.shape[1]
-    is_noise = _are_apart(length, plan.segment_length)
-    share = plan.negatives / (length - plan.segment_length)
+    is_noise = _are_apart(length, settings.segment_length)
+    share = settings.negatives / (length - settings.segment_length)
     is_itself = batch.words[:, :, None] == batch.words[:, None, :]
     noise = ops.where(is_itself, 0.0, examples * share * batch.noise[:, None, :])
     signs = np.where(is_noise, 1, -1).astype(np.float32)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,21 @@ class Objective:
     sample: float
     x_max: float
     seed: int
+
+
+class StepSettings(NamedTuple):
+    """All that a step depends on, apart from its arguments."""
+
+    method: str
+    softmax: bool
+    window: int
+    negatives: int
+    segment_length: int
+    step_cap: float | None
+
+    @classmethod
+    def of(cls, plan: Plan) -> StepSettings:
+        return cls(*(getattr(plan, name) for name in cls._fields))
 
 
 @dataclass(frozen=True)

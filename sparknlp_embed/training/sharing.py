@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from sparknlp_embed.runtime.job_spec import Resources
+from sparknlp_embed.training.methods import method_named
+from sparknlp_embed.training.plan import Units
 
 # Quality follows the number of merges, and more replicas need more, up to this many in an epoch.
 _FEWEST_MERGES, _MERGES_A_REPLICA, _MOST_MERGES = 2, 4, 24
@@ -15,17 +17,18 @@ _CPU_TOKENS_A_WORD, _GPU_TOKENS_A_WORD, _CHEAP_ROUND = 100, 2000, 1_000_000
 
 
 def workers_and_replicas(
-    settings: Mapping[str, Any], tokens: int, resources: Resources
+    settings: Mapping[str, Any], units: Units, resources: Resources
 ) -> tuple[int, int]:
-    """The workers that an epoch of `tokens` is worth, and the replicas of each.
+    """The workers that an epoch over `units` is worth, and the replicas of each.
 
     Those who choose `merge_tokens` have shared the work out themselves, and keep their workers.
     """
-    worthwhile = max(1, tokens // FEWEST_TOKENS_A_REPLICA)
+    worthwhile = max(1, int(units.tokens.sum()) // FEWEST_TOKENS_A_REPLICA)
     workers = resources.workers if settings["merge_tokens"] else min(resources.workers, worthwhile)
-    if resources.gpu:
+    if resources.gpu or not method_named(settings["method"]).is_iterative:
         return workers, 1
-    return workers, settings["replicas"] or max(1, min(resources.cores, worthwhile // workers))
+    default = min(resources.most_replicas or resources.cores, worthwhile // workers)
+    return workers, max(1, min(settings["replicas"] or default, len(units) // workers))
 
 
 def default_merge_tokens(tokens: int, words: int, replicas: int, gpu: bool) -> int:

@@ -4,7 +4,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,7 +18,7 @@ from sparknlp_embed.errors import WorkerLostError
 from sparknlp_embed.training.batches import StepBlock
 from sparknlp_embed.training.model import Model, Tables
 from sparknlp_embed.training.objectives import Tensor
-from sparknlp_embed.training.plan import Plan
+from sparknlp_embed.training.plan import Plan, StepSettings
 
 TrainBlock = Callable[[Tables, StepBlock], NDArray[np.float32]]
 
@@ -26,6 +26,9 @@ TrainBlock = Callable[[Tables, StepBlock], NDArray[np.float32]]
 _WHOLE_KERNELS = (
     "--xla_cpu_multi_thread_eigen=false --xla_disable_hlo_passes=cpu-parallel-task-assigner"
 )
+_KEPT_STEPS = 100
+
+_last_compiled: dict[tuple[StepSettings, bool], TrainBlock] = {}
 
 
 def set_up_xla(plan: Plan) -> None:
@@ -34,6 +37,9 @@ def set_up_xla(plan: Plan) -> None:
     if not plan.softmax:
         _add_flags("XLA_FLAGS", _WHOLE_KERNELS)
     if not plan.gpu and (folder := _compiled_steps()):
+        with suppress(OSError):  # another worker may be doing the same
+            for file in sorted(folder.iterdir(), key=os.path.getmtime)[:-_KEPT_STEPS]:
+                file.unlink()
         _add_flags("TF_XLA_FLAGS", f'--tf_xla_persistent_cache_directory="{folder}"')
 
 
@@ -65,8 +71,18 @@ def copy_of(tables: Tables) -> Tables:
 
 
 def compile_block(model: Model) -> TrainBlock:
-    """A function that trains tables on a block in one XLA call, and returns the model's sums."""
+    """A function that trains tables on a block in one XLA call, and returns the model's sums.
 
+    The last one is used again if it can be. XLA would take one that is traced anew for another.
+    """
+    key = model.settings, model.plan.gpu
+    if (train_block := _last_compiled.get(key)) is None:
+        _last_compiled.clear()
+        _last_compiled[key] = train_block = _compile_block(model)
+    return train_block
+
+
+def _compile_block(model: Model) -> TrainBlock:
     @tf.function(jit_compile=True, autograph=False)  # type: ignore[untyped-decorator]
     def run(tables: Tables, batches: tuple[Tensor, ...], rates: Tensor, steps: Tensor) -> Tensor:
         # XLA updates variables in place, whereas it would copy a table passed as a tensor.
@@ -79,7 +95,7 @@ def compile_block(model: Model) -> TrainBlock:
         try:
             return run(tables, block.batches, block.rates, tf.constant(block.steps)).numpy()
         except tf.errors.OpError as error:
-            folder = _compiled_steps()
+            folder = None if model.plan.gpu else _compiled_steps()
             if folder is None or isinstance(error, tf.errors.ResourceExhaustedError):
                 raise
             # XLA would fail on a damaged file every night. The next attempt compiles anew.

@@ -47,8 +47,9 @@ def test_a_warm_start_learns_a_new_word_and_leaves_the_old_in_place(start_nights
         retrained, state = Vectors.load(nights.store), nights.store / "versions/000003/state"
         assert versions(nights.store)[-1]["warm_start"] is None
         assert mean_cosine(new, retrained) > 0.85
-        inputs = np.load(state / "input_vectors.npy")  # which have turned with the vectors
-        assert mean_cosine(retrained, Vectors(retrained.words, inputs, new.tokenizer)) > 0.8
+        summed = np.load(state / "input_vectors.npy") + np.load(state / "output_vectors.npy")
+        # So the state has turned with the vectors.
+        assert mean_cosine(retrained, Vectors(retrained.words, summed, new.tokenizer)) > 0.8
         assert (
             np.dot(*(own["t3w99"] / np.linalg.norm(own["t3w99"]) for own in (new, retrained))) > 0.8
         )

@@ -36,8 +36,11 @@ def waiting_worker():
     return workers[0] if workers else None
 
 
-def test_a_kept_worker_gives_the_same_vectors_and_a_failure_ends_it(trained):
-    (first, worker), _, (again, same_worker) = trained(), trained(method="cbow"), trained()
+def test_a_kept_worker_gives_the_same_vectors_and_a_failure_ends_it(trained, monkeypatch, tmp_path):
+    first, worker = trained()
+    trained(method="cbow")
+    monkeypatch.syspath_prepend(tmp_path / "userFiles-1")  # as a new Spark context does
+    again, same_worker = trained()
     assert worker and worker == same_worker and np.array_equal(first, again)
     with pytest.raises(EmbedError, match="diverged"):
         trained(learning_rate=1e30)
@@ -55,10 +58,14 @@ def test_a_worker_that_ended_with_its_thread_costs_no_retry(trained, monkeypatch
 def test_compiled_steps_serve_a_grown_vocabulary_and_damage_heals(trained, tmp_path, monkeypatch):
     cache = tmp_path / "a cache"
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache))  # which a worker kept before would not see
-    (first, _), (_, worker) = trained(), trained(words=31)
+    first, worker = trained()
+    worker.kill()
+    assert not survivors([worker])
+    _, worker = trained(words=31)
     (step,) = cache.glob("sparknlp-embed/xla-*/*")
     step.write_bytes(step.read_bytes()[:1000])
     worker.kill()
+    assert not survivors([worker])
     assert np.array_equal(trained()[0], first) and step.stat().st_size > 1000
 
 
