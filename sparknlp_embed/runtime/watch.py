@@ -61,6 +61,7 @@ class Watch:
             rank
             for rank, status in running.items()
             if now - self._moved[rank] > self._timeout
+            and now - self._heard[rank] < self._timeout / 2  # or it will soon be named as silent
             and (any(waited) or 0 < status.epochs_done < self._epochs)
         ]
         if stuck:
