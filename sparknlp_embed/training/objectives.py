@@ -17,6 +17,11 @@ from sparknlp_embed.training.plan import StepSettings
 
 Tensor = Any  # of whichever back end Keras runs on
 
+_POINTS = np.linspace(0.001, 1)
+_LOG_SERIES = (
+    np.polynomial.polynomial.polyfit(_POINTS, np.log1p(_POINTS) / _POINTS, 6).round(7).tolist()
+)
+
 
 class WordBatch(NamedTuple):
     words: Tensor  # (chunks, length)
@@ -193,7 +198,15 @@ def _logistic(scores: Tensor, weights: Tensor, signs: Tensor) -> tuple[Tensor, T
     # One exponential that cannot overflow gives both the sigmoid and the softplus.
     small = ops.exp(-ops.abs(errors))
     slopes = weights * signs * ops.where(errors > 0, 1.0, small) / (1 + small)
-    return slopes, weights * (ops.maximum(errors, 0.0) + ops.log(1 + small))
+    return slopes, weights * (ops.maximum(errors, 0.0) + _log_of_one_plus(small))
+
+
+def _log_of_one_plus(values: Tensor) -> Tensor:
+    """For values from 0 to 1, to five digits. A true logarithm would take 5% of a step."""
+    result = 0.0
+    for coefficient in reversed(_LOG_SERIES):
+        result = (result + coefficient) * values
+    return result
 
 
 def _transposed(matrices: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from importlib import import_module
 
 import numpy as np
 import tensorflow as tf
@@ -24,8 +25,9 @@ from sparknlp_embed.vectors.neighbours import Matrix
 
 _CALL_ROWS = 1 << 16
 
-# A worker imports this ahead of its work, and Numba's start is as slow as an import.
+# A worker imports this ahead of its work, which would otherwise begin by waiting for these.
 start_numba()
+import_module("pandas")  # as pyarrow does at its first array
 
 
 def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
