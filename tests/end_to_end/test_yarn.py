@@ -19,7 +19,7 @@ from tests.servers.hadoop import hadoop_cluster
 pytestmark = pytest.mark.cluster
 
 SETTINGS = ["training.workers=2", "training.dimensions=12", "training.sample=0"]
-SETTINGS += ["training.epochs=60", "training.checkpoint_seconds=0", "training.timeout=90"]
+SETTINGS += ["training.epochs=60", "training.checkpoint_seconds=0"]
 SETTINGS += ["text.stop_words=true", "nightly.settle_seconds=0", "training.merge_tokens=65536"]
 OPTIONS = [word for setting in SETTINGS for word in ("--set", setting)]
 
@@ -33,6 +33,10 @@ def workers_of(folder, node):
     manager = psutil.Process(int((folder / f"nodemanager-{node}.pid").read_text()))
     started = [process for process in manager.children(recursive=True) if is_alive(process)]
     return manager, started, [p for p in started if "sparknlp_embed.runtime.process" in cmdline(p)]
+
+
+def output_of_the_driver(folder):
+    return "".join(file.read_text() for file in folder.glob("node*/logs/*/*1/stdout"))
 
 
 def cmdline(process):
@@ -57,8 +61,7 @@ def test_two_nights_on_yarn_outlast_a_node_and_give_the_counts_of_a_local_run(tm
         with log.open("w") as file, subprocess.Popen(map(str, night), stderr=file) as first:
             lost_workers = kill_a_node_during_training(folder, first, Location(store))
         assert first.returncode == 0, log.read_text()[-3000:]
-        driver = "".join(file.read_text() for file in folder.glob("node*/logs/*/*1/stdout"))
-        assert (driver.count("Trying again") > 0) == (lost_workers > 0)
+        assert ("Trying again" in output_of_the_driver(folder)) == (lost_workers > 0)
         assert embed.info(store)["version"] == 1
 
         write_lines(text / "day=2" / "b.txt", phrase_lines(100, seed=2))
@@ -83,7 +86,7 @@ def kill_a_node_during_training(folder, night, store):
     Returns its workers. YARN gives each node one in turn, so there is nearly always one.
     """
     while not any(path.endswith("checkpoint.json") for path in (store / "checkpoints").walk()):
-        assert night.poll() is None
+        assert night.poll() is None, output_of_the_driver(folder)[-3000:]
         time.sleep(0.2)
     for node in 1, 2:
         manager, started, workers = workers_of(folder, node)

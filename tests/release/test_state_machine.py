@@ -42,7 +42,7 @@ class Training:
 
     goes_wrong = False
 
-    def __call__(self, run, corpus, cells, resources, current, warm_from):
+    def __call__(self, run, corpus, cells, resources, current, warm_from, meanwhile):
         plan = plan_training(run.store, corpus, cells, run.settings.training, resources)
         vocabulary = plan.vocabulary.read_table()
         vectors = np.random.default_rng(0).normal(size=(len(vocabulary), plan.dimensions))
