@@ -63,7 +63,8 @@ class Release:
         named = given.training.model_fields_set
         if not night or "initial_vectors" in named:
             check_initial_vectors(training)
-        self._resources = choose_resources(training, named, run.cluster, self._method.is_iterative)
+        keras_module = self._method.worker if self._method.is_iterative else None
+        self._resources = choose_resources(training, named, run.cluster, keras_module)
         self._text_checks: list[Check] = []
         self._is_whole = True  # the current version
 

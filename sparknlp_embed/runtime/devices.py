@@ -1,7 +1,10 @@
 """Which GPU, if any, a worker takes."""
 
 import os
+import socket
 from typing import TYPE_CHECKING
+
+from sparknlp_embed.errors import InputError
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -34,3 +37,15 @@ def gpu_environment(address: str | None) -> dict[str, str]:
         "CUDA_DEVICE_ORDER": "PCI_BUS_ID",  # as nvidia-smi, and so Spark, numbers them
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",
     }
+
+
+def check_device(gpu: bool) -> None:
+    """In a worker: refuse if a GPU was asked for, and TensorFlow finds none."""
+    import tensorflow as tf
+
+    if gpu and not tf.config.list_physical_devices("GPU"):
+        raise InputError(
+            f"training was asked to use GPUs, but TensorFlow on {socket.gethostname()} finds none "
+            f"with CUDA_VISIBLE_DEVICES={os.environ.get('CUDA_VISIBLE_DEVICES', '')}.\n"
+            'Check the driver and the "gpu" extra there, or use --set training.device=cpu'
+        )

@@ -28,19 +28,19 @@ if TYPE_CHECKING:
 
 
 def choose_resources(
-    settings: TrainingSettings, given: Set[str], cluster: Cluster, on_keras: bool = True
+    settings: TrainingSettings, given: Set[str], cluster: Cluster, keras_module: str | None
 ) -> Resources:
     """Refuses, before any long work, workers that could not start.
 
     `given` names the settings of this very run: GPUs that it asks Spark for outrank the others.
-    Work that is not `on_keras` has one worker, on CPU.
+    `keras_module` is what a Keras worker runs. Work that has none gets one worker, on CPU.
     """
     if settings.tensorboard:
         _check_tensorboard(settings.tensorboard)
     context = cluster.application if cluster.is_given else None
     on_cluster = context is not None and not is_local(context.master)
     workers, gpu = settings.workers, settings.device == "gpu"
-    if not on_keras:
+    if not keras_module:
         if gpu:
             raise InputError(
                 f"{settings.method.upper()} runs on CPU only. Use --set training.device=cpu"
@@ -66,8 +66,8 @@ def choose_resources(
     elif gpu:
         check_gpu(in_task=False, verbose=is_verbose())
     # Importing gives no sign of life, so a short time-out would take it for a hang.
-    if on_keras and not resources.in_tasks and settings.timeout >= 60:
-        cluster.standby.start(gpu, is_verbose())
+    if keras_module and not resources.in_tasks and settings.timeout >= 60:
+        cluster.standby.start(keras_module, gpu, is_verbose())
     if settings.memory_gb:
         spare_bytes = settings.memory_gb * 1e9
     return replace(resources, spare_bytes=spare_bytes)

@@ -41,17 +41,18 @@ class Standby:
     def __init__(self) -> None:
         self._started: Child | None = None
 
-    def start(self, gpu: bool, verbose: bool) -> None:
-        """Have a worker importing, unless an earlier run has left one."""
-        if self._started or any(kept.suits(_surroundings(verbose)) for kept in _kept):
+    def start(self, module: str, gpu: bool, verbose: bool) -> None:
+        """Have a worker importing its `module`, unless an earlier run has left such a one."""
+        surroundings = _surroundings(module, gpu, verbose)
+        if self._started or any(kept.suits(surroundings) for kept in _kept):
             return
         _end_kept()
-        self._started = start_worker(WorkerSlot(), gpu, verbose, "sparknlp_embed.training.worker")
+        self._started = start_worker(WorkerSlot(), gpu, verbose, module)
 
     @contextmanager
     def worker(self, spec: JobSpec) -> Iterator[Child]:
         """A process for one attempt. It is kept afterwards only if that went well."""
-        surroundings = _surroundings(spec.verbose)
+        surroundings = _surroundings(spec.module, spec.plan.gpu, spec.verbose)
         child, self._started = self._started, None
         child = child or _take_kept(spec.process_settings, surroundings)
         child = child or start_worker(WorkerSlot(), spec.plan.gpu, spec.verbose)
@@ -74,14 +75,14 @@ class Standby:
             self._started.close()
 
 
-def _surroundings(verbose: bool) -> Hashable:
+def _surroundings(module: str, gpu: bool, verbose: bool) -> Hashable:
     """All that a process takes on when it starts, but for what changes to no purpose.
 
     Importing scikit-learn sets OpenMP's variables, and each Spark context adds to the path.
     """
     variables = frozenset(item for item in os.environ.items() if not item[0].startswith("KMP_"))
     paths = tuple(path for path in sys.path if not Path(path).name.startswith("userFiles-"))
-    return verbose, Path.cwd(), paths, variables
+    return module, gpu, verbose, Path.cwd(), paths, variables
 
 
 def _take_kept(settings: Hashable, surroundings: Hashable) -> Child | None:

@@ -10,7 +10,7 @@ from functools import partial
 from importlib import import_module
 
 from sparknlp_embed.errors import PeerLostError
-from sparknlp_embed.runtime.devices import gpu_environment
+from sparknlp_embed.runtime.devices import check_device, gpu_environment
 from sparknlp_embed.runtime.job_spec import JobSpec
 from sparknlp_embed.runtime.process import Cancel, Child
 from sparknlp_embed.runtime.status import Reporter
@@ -76,7 +76,7 @@ def check_gpu(in_task: bool, verbose: bool) -> None:
     """Fail as training would, if this worker's GPU is not there."""
     environment = gpu_environment(_task_gpu() if in_task else WorkerSlot.gpu)
     with closing(Child("the check for a GPU", environment, verbose)) as child:
-        child.run(_find_gpu)
+        child.run(partial(check_device, gpu=True))
 
 
 def _task_gpu() -> str:
@@ -86,10 +86,6 @@ def _task_gpu() -> str:
     task = BarrierTaskContext.get()
     given = task.resources().get("gpu")
     return given.addresses[0] if given else str(task.partitionId())
-
-
-def _find_gpu() -> None:
-    import_module("sparknlp_embed.training.worker").check_device(gpu=True)
 
 
 def _work(spec: JobSpec, rank: int) -> None:

@@ -66,7 +66,9 @@ def make_plan(
     block_steps = _BLOCK_TOKENS // (chunks * length)
     # AdaGrad moves every number alike, so a longer vector needs a lower rate to move as far.
     scale = math.sqrt(100 / settings["dimensions"])
-    merge_tokens = default_merge_tokens(tokens, len(counts), workers * replicas, resources.gpu)
+    merge_tokens = default_merge_tokens(
+        tokens, epochs, len(counts), workers * replicas, resources.gpu
+    )
     given = {field.name: settings[field.name] for field in fields(Objective)}
     is_large_enough = int(counts.sum()) >= FEWEST_TOKENS
     overshoots = batch > safe_batch or len(counts) < _TINY_VOCABULARY

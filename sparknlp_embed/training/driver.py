@@ -105,7 +105,8 @@ def train_model(
     if plan.replicas > 1 and not settings.replicas:
         whole = with_publishing(plan, settings, corpus, warm_from)
         resources = replace(resources, most_replicas=replicas_within(whole, resources.spare_bytes))
-        plan = plan_training(store, corpus, cells, settings, resources)
+        if resources.most_replicas != plan.replicas:
+            plan = plan_training(store, corpus, cells, settings, resources)
     if warm_from:
         plan, origin = warm_start(run, corpus, plan, resources, warm_from)
         initial = warm_from.made_from.vectors

@@ -7,7 +7,7 @@ processors.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 
@@ -58,14 +58,11 @@ class Merger:
 
     def _merge_table(self, number: int, axis: Floats) -> None:
         touched = tuple(replica.touched[number] for replica in self._replicas)
-        row_bytes = agreement.change_type(len(axis)).itemsize
-        message_rows, piece_rows = _MESSAGE_BYTES // row_bytes, max(_PIECE_BYTES // row_bytes, 1)
+        tables = [replica.tables[number] for replica in self._replicas]
         with (
             as_arrays(self._tables[number]) as (vectors, squares),
-            as_arrays([replica.tables[number].vectors for replica in self._replicas]) as copies,
-            as_arrays(
-                [replica.tables[number].squares for replica in self._replicas]
-            ) as own_squares,
+            as_arrays([table.vectors for table in tables]) as copies,
+            as_arrays([table.squares for table in tables]) as own_squares,
         ):
             summed = partial(
                 agreement.summed_changes,
@@ -79,16 +76,15 @@ class Merger:
             apply = partial(
                 agreement.apply_changes, vectors=vectors, squares=squares, copies=copies
             )
-            for first in range(0, len(squares), message_rows):
-                flags = np.any([own[first : first + message_rows] for own in touched], axis=0)
-                pieces = _pieces(self._by_owner(first + np.flatnonzero(flags)), piece_rows)
+            row_bytes = agreement.change_type(len(axis)).itemsize
+            size = max(_PIECE_BYTES // row_bytes, 1)
+            for rows in _touched_rows(touched, _MESSAGE_BYTES // row_bytes):
                 if self._plan.workers == 1:
-                    list(self._pool.map(lambda rows: apply(agree(summed(rows))), pieces))
+                    list(self._pool.map(lambda own: apply(agree(summed(own))), _pieces(rows, size)))
                 else:
-                    agreed = self._exchange(
-                        np.concatenate([*self._pool.map(summed, pieces)]), agree
-                    )
-                    list(self._pool.map(apply, _pieces(agreed, piece_rows)))
+                    sums = self._pool.map(summed, _pieces(self._by_owner(rows), size))
+                    agreed = self._exchange(np.concatenate([*sums]), agree)
+                    list(self._pool.map(apply, _pieces(agreed, size)))
 
     def _by_owner(self, rows: np.ndarray) -> np.ndarray:
         return rows[np.argsort((rows % self._plan.workers).astype(np.uint16), kind="stable")]
@@ -99,6 +95,12 @@ class Merger:
         agreed = self._communicator.allgather(agree(self._communicator.alltoall(sent, counts)))
         self.usage["merge_bytes"] += sent.nbytes + agreed.nbytes
         return agreed
+
+
+def _touched_rows(touched: Sequence[np.ndarray], size: int) -> Iterator[np.ndarray]:
+    """For each range of `size` rows, those that any of this worker's replicas has touched."""
+    for first in range(0, len(touched[0]), size):
+        yield first + np.flatnonzero(np.any([own[first : first + size] for own in touched], axis=0))
 
 
 def _pieces(array: np.ndarray, size: int) -> list[np.ndarray]:

@@ -51,7 +51,9 @@ class Model(keras.Model):
     def write(self, name: str, values: NDArray[np.float32]) -> None:
         variable = getattr(self, name)
         whole = variable.numpy()
-        whole[: self.plan.words] = values.reshape(self.plan.words, *whole.shape[1:])
+        if values.shape != (shape := whole[: self.plan.words].shape):
+            raise ValueError(f"{name} should have the shape {shape}, but has {values.shape}.")
+        whole[: self.plan.words] = values
         variable.assign(whole)
 
     def state(self) -> Iterator[tuple[str, NDArray[np.float32]]]:
@@ -168,7 +170,10 @@ def _random_vectors(plan: Plan, width: int) -> NDArray[np.float32]:
 
 
 def _table_rows(plan: Plan) -> int:
-    """The words, rounded up by at most an eighth, so that the next night's compiled step is the
-    same although the vocabulary has grown. The softmax would take spare rows for words."""
+    """The words, rounded up by at most an eighth or 1,024 rows.
+
+    So the next night's compiled step is the same, although the vocabulary has grown. The softmax
+    has no spare rows, since it would take them for words.
+    """
     step = 1 if plan.softmax else 1 << max(plan.words.bit_length() - 4, 10)
     return plan.words + -plan.words % step

@@ -10,6 +10,7 @@ from sparknlp_embed.training.plan import Units
 
 # Quality follows the number of merges, and more replicas need more, up to this many in an epoch.
 _FEWEST_MERGES, _MERGES_A_REPLICA, _MOST_MERGES = 2, 4, 24
+_EPOCHS_A_REPLICA = 2  # a longer run needs no more merges in all
 _SHORTEST_ROUND = 16_384  # tokens; a shorter one would take less time than its merge
 FEWEST_TOKENS_A_REPLICA = _MOST_MERGES * _SHORTEST_ROUND
 # A merge costs by the word and training by the token. Rounds this long make merging cheap already.
@@ -31,8 +32,9 @@ def workers_and_replicas(
     return workers, max(1, min(settings["replicas"] or default, len(units) // workers))
 
 
-def default_merge_tokens(tokens: int, words: int, replicas: int, gpu: bool) -> int:
+def default_merge_tokens(tokens: int, epochs: int, words: int, replicas: int, gpu: bool) -> int:
     """How many tokens each of all workers' `replicas` reads between two merges."""
-    merges = min(max(_MERGES_A_REPLICA * (replicas - 1), _FEWEST_MERGES), _MOST_MERGES)
+    merges = _MERGES_A_REPLICA * (replicas - 1) * min(_EPOCHS_A_REPLICA * replicas / epochs, 1)
+    merges = min(max(math.ceil(merges), _FEWEST_MERGES), _MOST_MERGES)
     longest = max(_CHEAP_ROUND, words * (_GPU_TOKENS_A_WORD if gpu else _CPU_TOKENS_A_WORD))
     return min(max(math.ceil(tokens / replicas / merges), _SHORTEST_ROUND), longest)

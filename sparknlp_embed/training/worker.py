@@ -1,7 +1,5 @@
 """A Keras worker's work: train, and on worker 0 write the model."""
 
-import os
-import socket
 from importlib import import_module
 
 import numpy as np
@@ -9,6 +7,7 @@ import tensorflow as tf
 
 from sparknlp_embed.compiling import start_numba
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.devices import check_device
 from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.store.versions import GATE_WORDS
 from sparknlp_embed.training.batches import Feed
@@ -54,16 +53,6 @@ def work(spec: VectorJobSpec, rank: int, reporter: Reporter) -> None:
         if len(model.tables) > 1 and not plan.add_outputs:
             for_the_gate = word_vectors(model, min(plan.words, GATE_WORDS))
         finish(spec, vocabulary, vectors, model.state(), reporter.status, for_the_gate)
-
-
-def check_device(gpu: bool) -> None:
-    """Refuse if a GPU was asked for and TensorFlow finds none in this process."""
-    if gpu and not tf.config.list_physical_devices("GPU"):
-        raise InputError(
-            f"training was asked to use GPUs, but TensorFlow on {socket.gethostname()} finds none "
-            f"with CUDA_VISIBLE_DEVICES={os.environ.get('CUDA_VISIBLE_DEVICES', '')}.\n"
-            'Check the driver and the "gpu" extra there, or use --set training.device=cpu'
-        )
 
 
 def word_vectors(model: Model, words: int, add_outputs: bool = True) -> Matrix:

@@ -18,6 +18,10 @@ def context(conf):
     return Mock(master=master, getConf=lambda: SparkConf(loadDefaults=False).setAll(conf.items()))
 
 
+def choose(settings, given, cluster):
+    return resources.choose_resources(settings, given, cluster, "sparknlp_embed.training.worker")
+
+
 def unchecked_cluster(monkeypatch, conf):
     for check in ("check_slots", "in_barrier_tasks", "check_gpu"):
         monkeypatch.setattr(resources, check, Mock(return_value=[64e9]))
@@ -42,7 +46,7 @@ EIGHT = GPUS | {"spark.executor.instances": "2"}
 )
 def test_workers_default_to_the_gpus_requested(monkeypatch, conf, remembered, given, expected):
     cluster = unchecked_cluster(monkeypatch, conf)
-    found = resources.choose_resources(TrainingSettings(**remembered | given), set(given), cluster)
+    found = choose(TrainingSettings(**remembered | given), set(given), cluster)
     assert (found.workers, found.gpu) == expected
 
 
@@ -55,7 +59,7 @@ def test_workers_default_to_the_gpus_requested(monkeypatch, conf, remembered, gi
 )
 def test_a_bad_place_is_refused_at_once(training, error):
     with pytest.raises(InputError, match=error):
-        resources.choose_resources(TrainingSettings(**training), set(), Mock(is_given=False))
+        choose(TrainingSettings(**training), set(), Mock(is_given=False))
 
 
 @pytest.mark.parametrize(
@@ -80,7 +84,7 @@ def test_a_standalone_cluster_is_asked_for_cores_and_a_task_may_have_half_of_one
     with pytest.raises(InputError, match="--total-executor-cores"):
         resources.gpu_workers(context(GPUS | {"master": "spark://127.0.0.1:7077"}), None)
     cluster = unchecked_cluster(monkeypatch, {"spark.task.cpus": "0.5"})
-    assert resources.choose_resources(TrainingSettings(), set(), cluster).cores == 1
+    assert choose(TrainingSettings(), set(), cluster).cores == 1
 
 
 @pytest.mark.parametrize(
@@ -95,5 +99,5 @@ def test_replicas_stay_within_a_tasks_share_of_the_overhead(
     cluster = unchecked_cluster(monkeypatch, conf)
     cluster.context.master = master
     cluster.context._jsc.sc().conf.return_value = SparkConf(False).setAll(conf.items())._jconf
-    found = resources.choose_resources(TrainingSettings(**training), set(), cluster)
+    found = choose(TrainingSettings(**training), set(), cluster)
     assert found.spare_bytes == expected

@@ -8,7 +8,7 @@ from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.training.memory import check_memory, replicas_within, worker_bytes
 from sparknlp_embed.training.plan import Units
-from sparknlp_embed.training.sharing import workers_and_replicas
+from sparknlp_embed.training.sharing import default_merge_tokens, workers_and_replicas
 
 
 @pytest.mark.parametrize(
@@ -31,6 +31,14 @@ def test_all_cores_are_used_if_the_corpus_is_worth_them(tokens, resources, setti
     settings = {"method": "skipgram", "merge_tokens": None, "replicas": None} | settings
     units = Units.of({"part": [50_000] * (tokens // 50_000) or [tokens]})
     assert workers_and_replicas(settings, units, resources) == expected
+
+
+@pytest.mark.parametrize(
+    ("replicas", "epochs", "merges"), [(2, 3, 4), (2, 8, 2), (2, 50, 2), (4, 3, 12), (8, 10, 24)]
+)
+def test_more_replicas_merge_more_often_and_long_runs_less(replicas, epochs, merges):
+    interval = default_merge_tokens(9_600_000, epochs, 100_000, replicas, gpu=False)
+    assert interval * replicas * merges == 9_600_000
 
 
 def test_replicas_give_way_to_memory(planned, caplog):

@@ -9,7 +9,7 @@ from uuid import uuid4
 from sparknlp_embed.classifiers.findings import Findings, combined
 from sparknlp_embed.classifiers.fitted import Fitted
 from sparknlp_embed.classifiers.labelled import Labelled
-from sparknlp_embed.classifiers.neural.plan import NetworkJobSpec, plan_network
+from sparknlp_embed.classifiers.neural.plan import WORKER, NetworkJobSpec, plan_network
 from sparknlp_embed.classifiers.neural.staging import stage_rows, stage_vocabulary
 from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.runtime.attempts import train_until_done
@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 def fit_neural(labelled: Labelled, settings: ClassifierSettings) -> Fitted:
     """Train a network, and judge it on the validation rows."""
     run, training = labelled.run, labelled.run.settings.training
-    resources = choose_resources(training, labelled.given.training.model_fields_set, run.cluster)
+    named = labelled.given.training.model_fields_set
+    resources = choose_resources(training, named, run.cluster, WORKER)
     examples, vectors, start = labelled.examples, labelled.vectors, time.perf_counter()
     width = None if vectors is None else vectors.matrix.shape[1]
     plan = plan_network(settings, examples, resources, training.seed, width)

@@ -12,6 +12,8 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.memory import GIGABYTE
 from sparknlp_embed.training.plan import Units
 
+WORKER = f"{__package__}.worker"
+
 # Dimensions, length, batch size and learning rate.
 _DEFAULTS = {
     "pooled": (50, 500, 128, 0.005),
@@ -91,7 +93,7 @@ class NetworkJobSpec(JobSpec):
 
     @property
     def module(self) -> str:
-        return f"{__package__}.worker"
+        return WORKER
 
     @property
     def result(self) -> Location:

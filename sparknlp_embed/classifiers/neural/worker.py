@@ -15,13 +15,13 @@ from sparknlp_embed.classifiers.neural.networks import (
 from sparknlp_embed.classifiers.neural.plan import NetworkJobSpec
 from sparknlp_embed.classifiers.neural.staging import RATIOS
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.devices import check_device
 from sparknlp_embed.runtime.status import Reporter
 from sparknlp_embed.store.layout import table_file
 from sparknlp_embed.store.versions import MATRIX, write_lookup
 from sparknlp_embed.text.hashing import FIRST_ID
 from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.text.word_index import WordIndex
-from sparknlp_embed.training.worker import check_device
 
 
 def work(spec: NetworkJobSpec, rank: int, reporter: Reporter) -> None:
