@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 import sparknlp_embed
 from sparknlp_embed.cli.output import AsJson, print_line, print_scores, print_summary
@@ -65,12 +65,38 @@ def documents(
     store: Annotated[str, Argument(metavar="STORE")],
     text: Annotated[str | None, Argument(metavar="[TEXT]")] = None,
     document_id: Annotated[str | None, Option("--id", help="A stored document's id.")] = None,
+    queries: Annotated[
+        str | None, Option(metavar="FILE", help="Search by BM25, for the query on each line.")
+    ] = None,
+    plain: Annotated[
+        bool, Option("--plain", help="With --queries: no stems, stop words or word vectors.")
+    ] = False,
     top: Top = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Show the stored documents nearest to a text or to a document, by TF-IDF cosine."""
-    nearest = sparknlp_embed.Tfidf.load(store).most_similar(text, document_id=document_id, top=top)
-    print_scores(nearest, as_json, key="document_id")
+    """Show the stored documents nearest to a text or a document, or search for many queries."""
+    if queries is not None and (text is not None or document_id is not None):
+        raise BadParameter("give a text, --id or --queries, and not two of them")
+    if plain and queries is None:
+        raise BadParameter("--plain goes with --queries")
+    tfidf = sparknlp_embed.Tfidf.load(store)
+    if queries is None:
+        nearest = tfidf.most_similar(text, document_id=document_id, top=top)
+        print_scores(nearest, as_json, key="document_id")
+        return
+    from sparknlp_embed.corpus.tfidf.queries import read_queries
+
+    texts = read_queries(queries)
+    found = tfidf.search(texts, top, plain=plain)
+    if as_json:
+        lists = [[{"document_id": name, "score": score} for name, score in own] for own in found]
+        print(json.dumps(lists, indent=2))
+        return
+    for query, results in zip(texts, found, strict=True):
+        print_line(
+            f"{query}:" + f" (ignored: {', '.join(results.ignored)})" * bool(results.ignored)
+        )
+        print_scores(results, as_json)
 
 
 COMMANDS = info, similar, similarity, analogy, odd_one_out, documents

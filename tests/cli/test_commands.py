@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from sparknlp_embed import features
 from sparknlp_embed.cli.app import main
 from sparknlp_embed.cli.console import logging_to_console
 from tests.corpora import labelled_rows, write_lines, write_rows
@@ -50,6 +51,18 @@ def test_similar_and_export(command, trained_store, tmp_path):
     assert [(list(row), row["token"][:2]) for row in neighbours] == [(["token", "score"], "t3")] * 3
     assert command("export", trained_store, "a.txt", "--format", "word2vec")[0] == 0
     assert (tmp_path / "a.txt").read_text().startswith("300 100\n")
+
+
+def test_a_file_of_queries_gets_a_list_for_each_line(command, tmp_path, spark):
+    write_lines(tmp_path / "a.txt", ["red foxes", "a blue car"])
+    features("store", "a.txt", spark=spark)
+    (tmp_path / "q.txt").write_bytes(b"\xef\xbb\xbfThe fox\r\n\r\nblue ship\r\n\r\n")
+    status, out, err = command("documents", "store", "--queries", "q.txt", "--json")
+    found = [[row["document_id"][-7:] for row in own] for own in json.loads(out)]
+    assert (status, found) == (0, [["a.txt:1"], [], ["a.txt:2"]])
+    assert "the, ship" in err
+    assert "blue ship: (ignored: ship)" in command("documents", "store", "--queries", "q.txt")[1]
+    assert command("documents", "store", "fox", "--queries", "q.txt")[0] == 2
 
 
 def test_the_queries_on_an_imported_file(command, tmp_path):

@@ -1,5 +1,6 @@
 """Using a store's terms and TF-IDF table. Only `spark_vectors` needs Spark."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,9 @@ import pyarrow.compute as pc
 
 from sparknlp_embed.config.features import TfidfSettings
 from sparknlp_embed.corpus.tfidf.nearest import nearest_documents
-from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, weigh
+from sparknlp_embed.corpus.tfidf.queries import Queries
+from sparknlp_embed.corpus.tfidf.search import Meanings, Results, Search
+from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, sparse_rows, weigh
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.machine import usable_cores
 from sparknlp_embed.store.features import current_features, feature_tables, table_files
@@ -22,12 +25,18 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.text.token_lists import Text
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
     from scipy.sparse import csr_matrix
 
+log = logging.getLogger(__name__)
+
 Values = Literal["weights", "counts"]
+
+_NAMED_WORDS = 200
+_MOST_VECTORS = 300_000  # the commonest words', which help a search
 
 
 def ml_vectors(size: int, ids: pa.ListArray, values: pa.ListArray) -> pa.StructArray:
@@ -47,6 +56,7 @@ class Tfidf:
     tokenizer: Tokenizer
     documents: int
     columns: int
+    root: Location  # of the store
 
     @classmethod
     def load(cls, source: str | os.PathLike[str]) -> Tfidf:
@@ -67,6 +77,7 @@ class Tfidf:
             read_tokenizer(store.root / manifest.folder),
             manifest.corpus.rows.documents,
             manifest.columns,
+            store.root,
         )
 
     @cached_property
@@ -81,12 +92,13 @@ class Tfidf:
     def matrix(self, values: Values = "weights") -> csr_matrix:
         """The stored documents, one on each row."""
         table = self._read(["term_ids", values])
-        return self._sparse(table["term_ids"], table[values])
+        return sparse_rows(table["term_ids"], table[values], self.columns)
 
     def transform(self, texts: Sequence[Text], values: Values = "weights") -> csr_matrix:
         """New texts, weighed by the stored terms and idf."""
         columns = self.weigh(self.tokenizer.encode(texts))
-        return self._sparse(*(pa.chunked_array([columns[name]]) for name in ("term_ids", values)))
+        ids, numbers = (pa.chunked_array([columns[name]]) for name in ("term_ids", values))
+        return sparse_rows(ids, numbers, self.columns)
 
     def weigh(self, tokens: Tokenized) -> dict[str, pa.ListArray]:
         """The `tfidf` table's list columns for new texts."""
@@ -140,6 +152,39 @@ class Tfidf:
             raise InputError(f'"{document_id or text}" has none of the stored terms.')
         return nearest_documents(table_files(self.tables["tfidf"]), ids, weights, document_id, top)
 
+    def search(self, texts: Sequence[Text], top: int = 10, *, plain: bool = False) -> list[Results]:
+        """For each query, the ids and scores of its `top` documents, and its `ignored` words.
+
+        It ranks by BM25 on stems, without stop words, and helped by the store's word vectors.
+        With `plain`, it does none of the three.
+        """
+        if isinstance(texts, str):
+            raise InputError("search takes a list of queries. For one, give [text].")
+        if top < 1:
+            raise InputError(f"top must be at least 1, but got {top}.")
+        if not (texts := list(texts)):
+            return []
+        queries = Queries.of(texts, self.tokenizer, self.settings, self.terms, plain)
+        meanings = None if plain else self._meanings
+        vectors = (
+            meanings.of(self.transform(texts, "counts").astype(np.float32)) if meanings else None
+        )
+        files = table_files(self.tables["tfidf"])
+        results = Search(files, self.columns, self.documents, queries, meanings, vectors).results(
+            top
+        )
+        _name_ignored(results)
+        return results
+
+    @cached_property
+    def _meanings(self) -> Meanings | None:
+        """By the current vectors, if the store has any, and its terms are the words of a text."""
+        settings, store = self.settings, Store(self.root)
+        has_words = settings.shortest_ngram == 1 and not settings.hash_buckets
+        if not has_words or self.tokenizer.for_token_lists or not store.version_pointer.exists():
+            return None
+        return Meanings(Vectors.load(self.root.uri, _MOST_VECTORS), self.terms)
+
     def _stored(self, document_id: str) -> pa.Table:
         for file in table_files(self.tables["tfidf"]):
             row = pc.index(file.read_table(["document_id"])["document_id"], document_id).as_py()
@@ -155,9 +200,12 @@ class Tfidf:
             files = table_files(self.tables["tfidf"])
             return pa.concat_tables(pool.map(lambda file: file.read_table(columns), files))
 
-    def _sparse(self, ids: pa.ChunkedArray, values: pa.ChunkedArray) -> csr_matrix:
-        from scipy.sparse import csr_matrix
 
-        starts = np.concatenate([[0], np.cumsum(pc.list_value_length(ids).to_numpy())])
-        data, columns = (np.array(pc.list_flatten(lists)) for lists in (values, ids))
-        return csr_matrix((data, columns, starts), shape=(len(ids), self.columns))
+def _name_ignored(results: list[Results]) -> None:
+    words = list(dict.fromkeys(word for found in results for word in found.ignored))
+    if words:
+        others = f", and {len(words) - _NAMED_WORDS:,} more" * (len(words) > _NAMED_WORDS)
+        log.warning(
+            f"{len(words):,} query word(s) were ignored, as stop words or as in no document: "
+            f"{', '.join(words[:_NAMED_WORDS])}{others}"
+        )

@@ -1,10 +1,11 @@
 """scikit-learn's TF-IDF, on the documents that are in memory."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
+from numpy.typing import DTypeLike, NDArray
 
 from sparknlp_embed.config.features import TfidfSettings
 from sparknlp_embed.store import schemas
@@ -12,6 +13,9 @@ from sparknlp_embed.store.parts import Documents
 from sparknlp_embed.text.hashing import hash_ids
 from sparknlp_embed.text.ngrams import Ngrams, find_ngrams
 from sparknlp_embed.text.tokenized import Tokenized, count_pairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 
 def find_terms(tokens: Tokenized, settings: TfidfSettings) -> Ngrams:
@@ -78,3 +82,14 @@ def cell_weights(
 def tfidf_table(documents: Documents, lists: dict[str, pa.ListArray]) -> pa.Table:
     """The rows of the `tfidf` table, from what `weigh` gave for `documents`."""
     return pa.table({"document_id": documents.places["document_id"], **lists}, schema=schemas.TFIDF)
+
+
+def sparse_rows(
+    ids: pa.ChunkedArray, values: pa.ChunkedArray, columns: int, dtype: DTypeLike | None = None
+) -> csr_matrix:
+    """From a list of term ids for each row, and a list of their values."""
+    from scipy.sparse import csr_matrix
+
+    starts = np.concatenate([[0], np.cumsum(pc.list_value_length(ids).to_numpy())])
+    data, indices = np.array(pc.list_flatten(values), dtype), np.array(pc.list_flatten(ids))
+    return csr_matrix((data, indices, starts), shape=(len(ids), columns))
