@@ -35,7 +35,7 @@ from sparknlp_embed.training.schedule import Schedule
 
 SETTINGS = {"method": "skipgram", "softmax": False, "window": 5, "negatives": 5, "sample": 1e-4}
 SETTINGS |= {"x_max": 10, "hold_out": True, "seed": 0, "learning_rate": None, "merge_tokens": None}
-SETTINGS |= {"bound_repeats": True, "replicas": None}
+SETTINGS |= {"bound_repeats": True, "replicas": None, "sessions": False, "negative_exponent": 0.75}
 ON_CPU = {"JAX_PLATFORMS": "cpu", "CUDA_VISIBLE_DEVICES": ""}
 ON_CPU["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sparknlp_embed.api.exchange import export as export
     from sparknlp_embed.api.exchange import import_vectors as import_vectors
     from sparknlp_embed.api.info import info as info
+    from sparknlp_embed.api.neighbours import neighbours as neighbours
     from sparknlp_embed.api.nightly import nightly as nightly
     from sparknlp_embed.api.pipeline import features as features
     from sparknlp_embed.api.pipeline import prepare as prepare
@@ -67,6 +68,7 @@ _MODULES = {
     "history": "api.state",
     "import_vectors": "api.exchange",
     "info": "api.info",
+    "neighbours": "api.neighbours",
     "nightly": "api.nightly",
     "pin": "api.versions",
     "pin_classifier": "api.classifier_versions",

@@ -142,3 +142,19 @@ def labelled_rows(count, seed=0, labels=TOPICS):
 
 def write_rows(path, rows):
     return write_lines(path, map(json.dumps, rows))
+
+
+def shop_sessions(count, seed=0, items=200, prefix="Item "):
+    """Sessions of 2 to 12 items. Most steps lead to one of the next three numbers."""
+    generator, sessions = random.Random(seed), []
+    for _ in range(count):
+        numbers = [generator.randrange(items)]
+        for _ in range(generator.randint(1, 11)):
+            step = generator.choice([1, 1, 2, 3, generator.randrange(items)])
+            numbers.append((numbers[-1] + step) % items)
+        sessions.append([f"{prefix}{number}" for number in numbers])
+    return sessions
+
+
+def write_sessions(path, sessions):
+    return write_rows(path, ({"text": items} for items in sessions))

@@ -9,7 +9,7 @@ from sparknlp_embed.store.corpora import corpus_tables
 from sparknlp_embed.store.features import feature_tables
 from sparknlp_embed.store.layout import FEATURES, REPORT, Store, table_file
 from sparknlp_embed.store.location import PathLike
-from sparknlp_embed.store.versions import TABLES
+from sparknlp_embed.store.versions import version_tables
 
 _COMMONEST = 10
 
@@ -25,7 +25,8 @@ def info(source: PathLike) -> dict[str, Any]:
     outdated: list[str] = []
     if version:
         summary = version.corpus
-        tables = {name: store.version_folder(version.version) / name for name in TABLES}
+        folder = store.version_folder(version.version)
+        tables = {name: folder / name for name in version_tables(version.made_from)}
         seconds = {"train": version.seconds}
         seconds |= {"subwords": version.subword_seconds} if version.subword_seconds else {}
     elif not corpus and models:

@@ -14,13 +14,15 @@ Chosen = Annotated[list[str] | None, Option("--word", metavar="WORD", help="May 
 
 def evaluate(
     source: Source,
-    files: Annotated[list[str], Argument(metavar="FILE...", help="Similarity or analogy files.")],
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE]...", help="Similarity or analogy files.")
+    ] = None,
     limit: Annotated[int, Option(min=1, help="The commonest words that take part.")] = 300_000,
     as_json: AsJson = False,
 ) -> None:
-    """Score vectors, over the questions that they know and over all."""
-    found = sparknlp_embed.evaluate(source, files, limit=limit)
-    if not as_json:
+    """Score vectors on files; or without any, a store of sessions on its held-out next items."""
+    found = sparknlp_embed.evaluate(source, files or (), limit=limit)
+    if files and not as_json:
         sections = [
             [{"file": scored["file"], "kind": scored["kind"]} | scored]
             + [

@@ -146,4 +146,21 @@ def embed(
     print_summary(result, as_json)
 
 
-COMMANDS = prepare, features, train, run, nightly, transform, embed
+def neighbours(
+    source: Source,
+    output: Folder,
+    top: Annotated[int, Option(help="How many neighbours each token gets.")] = 10,
+    allowed: Annotated[
+        str | None, Option(metavar="FILE", help="The only tokens that may be one, on a line each.")
+    ] = None,
+    cosine: Annotated[bool, Option("--cosine", help="Rank sessions by cosine, as text.")] = False,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a table of each token's neighbours, from a store or a vector file."""
+    with showing_libraries(verbose):
+        result = sparknlp_embed.neighbours(source, output, top=top, allowed=allowed, cosine=cosine)
+    print_summary(result, as_json)
+
+
+COMMANDS = prepare, features, train, run, nightly, transform, embed, neighbours

@@ -140,6 +140,6 @@ class VocabularySettings(Section):
     shapes = Shapes.CORPUS
 
     min_count: int = Field(default=5, ge=1, lt=2**63)
-    """Leave out words seen fewer times than this."""
+    """Leave out words seen fewer times than this. For token lists the default is 1."""
     max_size: int = Field(default=2_000_000, ge=1, le=100_000_000)
     """Keep at most this many words, the commonest."""

@@ -27,6 +27,8 @@ class GateSettings(Section):
     hold one back. Never remembered."""
     max_loss_increase: float = Field(default=0.1, ge=0)
     """The share by which the loss on held-out text may rise."""
+    max_hit_rate_drop: float = Field(default=0.1, ge=0, le=1)
+    """For token lists, the share by which the hit rate on held-out next items may fall."""
     min_new_text_fit: float = Field(default=0.35, le=1)
     """How well a new file's text, or its labels, must be predicted: an ordinary file has about 1,
     and words or labels in random order 0."""

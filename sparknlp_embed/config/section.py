@@ -28,6 +28,7 @@ class Shapes(Flag):
     OBJECTIVE = auto()  # the vectors, so much that training cannot go on from other ones
     TRAINING = auto()  # the vectors, in any other way
     PARALLELISM = auto()  # the vectors, by how the work is shared; a checkpoint outlasts a change
+    NEIGHBOURS = auto()  # a version's table of neighbours
     CLASSIFIER = auto()
     GATE = auto()
 

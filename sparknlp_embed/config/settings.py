@@ -8,11 +8,18 @@ from pydantic import BaseModel
 from sparknlp_embed.config.classifier import ClassifierSettings
 from sparknlp_embed.config.corpus import InputSettings, TextSettings, VocabularySettings
 from sparknlp_embed.config.features import CooccurrenceSettings, SequenceSettings, TfidfSettings
+from sparknlp_embed.config.neighbours import NeighbourSettings
 from sparknlp_embed.config.releases import GateSettings, NightlySettings, RetentionSettings
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.training import TrainingSettings
 
 Chosen = dict[str, dict[str, Any]]  # values that users gave, by section and key
+
+# The defaults that differ for a corpus of token lists. docs/benchmarks.md has the reasons.
+SESSION_DEFAULTS: Chosen = {
+    "vocabulary": {"min_count": 1},
+    "training": {"sample": 1e-3, "negatives": 15},
+}
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
@@ -25,6 +32,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     cooccurrence: CooccurrenceSettings = CooccurrenceSettings()
     sequences: SequenceSettings = SequenceSettings()
     training: TrainingSettings = TrainingSettings()
+    neighbours: NeighbourSettings = NeighbourSettings()
     nightly: NightlySettings = NightlySettings()
     gate: GateSettings = GateSettings()
     retention: RetentionSettings = RetentionSettings()
@@ -58,6 +66,10 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     def over(self, earlier: Chosen) -> Self:
         """These settings, with `earlier` choices wherever these make none."""
         return self.model_validate(overlaid(earlier, self.chosen()))
+
+    def for_corpus(self, of_sessions: bool) -> Self:
+        """These settings, with the defaults for sessions if the corpus is of those."""
+        return self.over(SESSION_DEFAULTS) if of_sessions else self
 
     def flat(self) -> dict[str, Any]:
         """Every value, by its `section.key` name."""

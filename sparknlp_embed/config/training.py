@@ -23,9 +23,13 @@ class TrainingSettings(Section):
     window: Annotated[int, Shapes.OBJECTIVE] = Field(default=5, ge=1, le=100)
     """The most words between a word and its context, on either side."""
     negatives: Annotated[int, Shapes.OBJECTIVE] = Field(default=5, ge=1, le=100)
-    """Negative samples for each positive one."""
+    """Negative samples for each positive one. For token lists the default is 15."""
+    negative_exponent: Annotated[float, Shapes.OBJECTIVE] = Field(default=0.75, ge=-1, le=1)
+    """The power of the counts by which negatives are drawn: at 0 all words alike, and at 1 as
+    often as they occur."""
     sample: Annotated[float, Shapes.OBJECTIVE] = Field(default=1e-4, ge=0, lt=1)
-    """Words whose share of the corpus is above this are subsampled. 0 keeps them all."""
+    """Words whose share of the corpus is above this are subsampled. 0 keeps them all. For token
+    lists the default is 0.001."""
     x_max: Annotated[float, Shapes.OBJECTIVE] = Field(default=10, gt=0, le=1e12)
     """GloVe gives a cell its full weight from this co-occurrence up."""
     subwords: Annotated[bool | None, Shapes.OBJECTIVE] = None
@@ -37,13 +41,14 @@ class TrainingSettings(Section):
     initial_vectors: File | None = None
     """A vector file or a store from which training starts, instead of from random numbers."""
     hold_out: bool = True
-    """Keep 1 in 200 passages of a corpus of 500,000 tokens or more from `skipgram` and `cbow`,
-    for the gate to measure."""
+    """Keep a little of the corpus from `skipgram` and `cbow`, for the gate to measure: 1 in 200
+    passages of text, or the last item of some token lists."""
     bound_repeats: bool | None = None
     """Leave out the copies of a passage that repeats, exactly or as a template. By default it
     is on, except for token lists: list columns, and `text.pretokenized`."""
     epochs: int | None = Field(default=None, ge=1, le=10_000)
-    """Passes over the corpus. By default 3 (CBOW 2, GloVe 8), and more for a small corpus."""
+    """Passes over the corpus. By default 3 (CBOW 2, GloVe 8), and more for a small corpus. Token
+    lists get half as many."""
     learning_rate: float | None = Field(default=None, gt=0)
     """AdaGrad's learning rate. By default it follows from method and dimensions."""
     batch_tokens: Annotated[int | None, Shapes.PARALLELISM] = Field(default=None, ge=1, le=1 << 22)

@@ -19,6 +19,7 @@ from sparknlp_embed.runtime.inputs import Inputs, name_inputs
 from sparknlp_embed.runtime.spark import Cluster, spark_cluster
 from sparknlp_embed.store.location import Location, PathLike, move_all
 from sparknlp_embed.store.manifests import RowCounts
+from sparknlp_embed.store.new_folder import NewFolder
 from sparknlp_embed.store.parts import Documents
 from sparknlp_embed.text.tokenizer import Tokenizer
 
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 
 Convert = Callable[[Documents], Iterable[pa.Table]]
 
-_STAGING, _REJECTED = "_staging", "_rejected"
+_REJECTED = "_rejected"
 
 
 class Reading:
@@ -72,28 +73,22 @@ class Reading:
         return staged, rows
 
 
-class NewTable:
+class NewTable(NewFolder):
     """A new folder, which gets a row for each document."""
 
     def __init__(self, name: str, output: PathLike, reading: Reading, *skipped: Location):
+        super().__init__(output)
         self._name, self._reading, self._skipped = name, reading, skipped
-        self._folder = folder = Location.parse(output)
-        if folder.is_file() or any(child.name != _STAGING for child in folder.children()):
-            raise InputError(f"the output {folder} is not empty. Name a new folder.")
-        self.staging = folder / _STAGING
 
     def write(
         self, tokenizer: Tokenizer, convert: Convert, spark: SparkSession | None
     ) -> dict[str, Any]:
-        folder = self._folder
+        folder = self.folder
         batch = Batch(1, self.staging, tokenizer, handle=partial(_write, convert))
-        try:
+        with self.filling():
             with spark_cluster(spark, 1, self.staging) as cluster:
                 staged, rows = self._reading.run(cluster, batch, folder, *self._skipped)
             move_all([(p.attempt / name, folder / name) for p in staged for name in p.result])
-            (folder / "_SUCCESS").write_text("")
-        finally:
-            self.staging.delete()
         if rejected := sum(rows.rejected.values()):
             log.warning(f"{rejected:,} row(s) rejected; see {folder / _REJECTED}")
         counts = rows.model_dump(exclude={"duplicates_removed", "token_lists"})

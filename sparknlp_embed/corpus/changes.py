@@ -81,6 +81,11 @@ class Changes:
         """Only when all is read, so that old and new documents have the same ones."""
         return self.tokenizer.settings.phrases and not self.kept and not self.frozen
 
+    @property
+    def were_sessions(self) -> bool:
+        """Whether the stored corpus is of sessions. Only reading new files can change that."""
+        return bool(self.stored and self.stored.summary.rows.are_sessions)
+
     def made_from(self, settings: Settings, tokenizer: Tokenizer | None = None) -> MadeFrom:
         """That of the corpus to come. Give the `tokenizer` if it has learned phrases."""
         shaping = settings.shaping(Shapes.CORPUS)

@@ -24,7 +24,7 @@ from sparknlp_embed.store.parts import read_surplus, stretches_of
 from sparknlp_embed.store.provenance import MadeFrom
 from sparknlp_embed.text.hashing import FIRST_ID
 from sparknlp_embed.text.tokenizer import Tokenizer
-from sparknlp_embed.training.driver import bounds_repeats
+from sparknlp_embed.training.corpus_kinds import bounds_repeats
 from sparknlp_embed.training.methods import method_named
 
 if TYPE_CHECKING:

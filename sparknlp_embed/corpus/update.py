@@ -105,7 +105,8 @@ def _update(
             raise _UnfitError(unfit)
 
     is_whole = not changes.to_read and not changes.damaged
-    if stored and is_whole and stored.made_from.matches(changes.made_from(settings)):
+    wanted = changes.made_from(settings.for_corpus(changes.were_sessions))
+    if stored and is_whole and stored.made_from.matches(wanted):
         check_fit([(store.root, part) for part in stored.parts], stored.files)
         check_vocabulary(stored.summary, fewest_words)
         log.info("The corpus is up to date.")
@@ -140,6 +141,8 @@ def _update(
 
     places = earlier + [part.place for part in staged]
     tally = _tally(store, None if changes.damaged else stored, places)
+    rows = RowCounts.total([record.rows for record in files.values()])
+    settings = settings.for_corpus(rows.are_sessions)
     counts = count_vocabulary(context, tally, settings.vocabulary, run.staging)
     summary = CorpusSummary(
         number=number,
@@ -147,7 +150,7 @@ def _update(
         revision=tokenizer.revision,
         vocabulary=settings.vocabulary,
         deduplicated=batch.deduplicate,
-        rows=RowCounts.total([record.rows for record in files.values()]),
+        rows=rows,
         repeated_ids=count_repeated_ids(context, places) if _ids_can_repeat(run.request) else 0,
         distinct_words=counts.distinct,
         highest_count=counts.highest_count,

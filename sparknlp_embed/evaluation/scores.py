@@ -7,9 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sparknlp_embed.errors import InputError
+from sparknlp_embed.evaluation.next_items import as_rows
 from sparknlp_embed.evaluation.sets import EvaluationSet, read_sets
+from sparknlp_embed.store.holdout import FEWEST_ITEMS
+from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import PathLike
-from sparknlp_embed.store.version_records import Score
+from sparknlp_embed.store.version_records import Score, VersionManifest
+from sparknlp_embed.vectors.loading import find_vectors, is_vector_file
 from sparknlp_embed.vectors.neighbours import unit_rows
 from sparknlp_embed.vectors.vectors import Vectors
 
@@ -81,11 +86,16 @@ class Answers:
 
 def evaluate(
     source: PathLike | Vectors,
-    files: PathLike | Sequence[PathLike],
+    files: PathLike | Sequence[PathLike] = (),
     *,
     limit: int = EVALUATED_WORDS,
 ) -> list[dict[str, Any]]:
-    """The scores on each file, and on its sections, among the `limit` commonest words."""
+    """The scores on each file, and on its sections, among the `limit` commonest words.
+
+    Without files, those of a version of sessions on its held-out next items.
+    """
+    if isinstance(files, Sequence) and not isinstance(files, str) and not files:
+        return _on_next_items(source)
     sets = read_sets(files)
     vectors = source.first(limit) if isinstance(source, Vectors) else Vectors.load(source, limit)
     return [
@@ -94,6 +104,22 @@ def evaluate(
         | {"sections": {name: score.model_dump() for name, score in answers.sections().items()}}
         for answers in (Answers.of(vectors, questions) for questions in sets)
     ]
+
+
+def _on_next_items(source: PathLike | Vectors) -> list[dict[str, Any]]:
+    version = None
+    if not isinstance(source, Vectors) and not is_vector_file(source):
+        version = find_vectors(*Store.named_by(source))
+    if not isinstance(version, VersionManifest) or not version.corpus.rows.are_sessions:
+        raise InputError(
+            "name a similarity or analogy file. Only a store of token lists has a score of its own."
+        )
+    if not version.next_items or not version.next_items.scores:
+        raise InputError(
+            f"version {version.version} has too few held-out next items for a score. That takes "
+            f"skipgram or cbow, training.hold_out, and about {FEWEST_ITEMS:,} tokens."
+        )
+    return as_rows(version.next_items)
 
 
 def scores_of(vectors: Vectors, sets: Sequence[EvaluationSet]) -> dict[str, Score]:

@@ -19,9 +19,12 @@ _SHARED = Shapes.INPUT | Shapes.WORDS | Shapes.CORPUS
 
 def check_candidate(run: Run) -> None:
     """Refuse settings and inputs that would change the corpus, if the store has one."""
-    if not run.store.corpus_pointer.exists():
+    if not (corpus := run.store.corpus()):
         return
-    before, now = run.store.settings().shaping(_SHARED), run.settings.shaping(_SHARED)
+    before, now = (
+        settings.for_corpus(corpus.summary.rows.are_sessions).shaping(_SHARED)
+        for settings in (run.store.settings(), run.settings)
+    )
     changed = changed_settings(before, now)
     if changed or run.request.inputs != run.store.saved().inputs:
         raise _shared(changed[0] if changed else "a change of inputs")

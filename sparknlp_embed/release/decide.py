@@ -9,7 +9,7 @@ from sparknlp_embed.store.history import ModelHistory, Quarantined
 from sparknlp_embed.store.provenance import Files, MadeFrom, files_beyond
 
 # A night goes on from the current version unless one of these differs. A change to any other
-# setting waits for new text.
+# setting waits for new text, unless it is of the table of neighbours.
 _RULES_OUT_A_WARM_START = Shapes.CORPUS | Shapes.TABLE | Shapes.OBJECTIVE
 
 
@@ -45,7 +45,9 @@ def decide(model: ModelHistory, wanted: Wanted, accepted: Files, damaged: bool =
     current, held = model.current, model.held_back
 
     def is_wanted(number: int) -> bool:
-        return model.versions[number].made_from.matches(wanted.made_from, compared)
+        return model.versions[number].made_from.matches(
+            wanted.made_from, compared | Shapes.NEIGHBOURS
+        )
 
     if wanted.full:
         return Decision("from_scratch", "--full was given")
@@ -58,7 +60,9 @@ def decide(model: ModelHistory, wanted: Wanted, accepted: Files, damaged: bool =
 
     entry = model.versions[current]
     changed = entry.made_from.differences(wanted.made_from, compared)
-    if not entry.imported and not changed and not _has_news(wanted, accepted):
+    has_news = _has_news(wanted, accepted)
+    of_the_table = entry.made_from.differences(wanted.made_from, Shapes.NEIGHBOURS)
+    if not (entry.imported or changed or has_news or of_the_table):
         return _staying(model, wanted, "nothing is new")
     for number in model.in_state("rolled_back"):
         if number > current and is_wanted(number):
@@ -69,9 +73,10 @@ def decide(model: ModelHistory, wanted: Wanted, accepted: Files, damaged: bool =
         return Decision("from_scratch", f"version {current} was imported", current)
     if changed:
         return Decision("from_scratch", f"{', '.join(changed)} changed", current)
+    reason = f"{'the input' if has_news else ', '.join(of_the_table)} changed"
     if wanted.nightly and wanted.can_go_on:
-        return Decision("warm_start", "the input changed", current)
-    return Decision("from_scratch", "the input changed")
+        return Decision("warm_start", reason, current)
+    return Decision("from_scratch", reason)
 
 
 def version_to_retry(model: ModelHistory, settings: dict[str, Any]) -> int | None:

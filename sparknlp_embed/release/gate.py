@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.config.releases import GateSettings
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.evaluation.loss import CHANCE, Sample, standard_error
+from sparknlp_embed.evaluation.next_items import FEWEST_QUESTIONS, TOP, model_hits
 from sparknlp_embed.evaluation.scores import compare
 from sparknlp_embed.evaluation.sets import EvaluationSet, read_sets
 from sparknlp_embed.store.location import Location
@@ -30,6 +32,7 @@ class Version:
     manifest: VersionManifest
     vectors: Vectors  # of the `GATE_WORDS`, as they are published
     trained: Vectors  # and as training left them
+    predictor: Location | None  # its folder, if it has held-out next items and can predict them
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Text:
     root: Location
     known: list[PartRecord]
     new: list[PartRecord]
+    questions: pa.Table  # the held-out next items, if it is of sessions
 
 
 class Gate:
@@ -75,15 +79,36 @@ class Gate:
         # Phrases that were learned anew change the tokenizer, but few of the words.
         settings = before.made_from.model_copy(update={"tokenizer": after.made_from.tokenizer})
         if not same_text or settings.differences(after.made_from, Shapes.OBJECTIVE | Shapes.TABLE):
-            yield from map(skipped, ["loss", "drift"])
+            yield from map(skipped, ["next_item" if new.predictor else "loss", "drift"])
             return
-        # On text that it has been trained on, and no other, the old version would always win.
-        parts = text.known if held_out and text.known else text.known + text.new
-        yield self._loss(old, new, Sample.draw(old.trained, text.root, parts, held_out), held_out)
+        if check := self._next_item(old, new, text.questions):
+            yield check
+        else:
+            # On text that it has been trained on, and no other, the old version would always win.
+            parts = text.known if held_out and text.known else text.known + text.new
+            sample = Sample.draw(old.trained, text.root, parts, held_out)
+            yield self._loss(old, new, sample, held_out)
         if drift:
             yield self._drift(before, after, drift)
         else:
             yield skipped("drift", "the current version was imported")
+
+    def _next_item(self, old: Version, new: Version, questions: pa.Table) -> Check | None:
+        """None unless both can be asked. The models are judged alone, as counts would hide much."""
+        if not (old.predictor and new.predictor):
+            return None
+        hits = model_hits([old.predictor, new.predictor], questions)
+        if hits.shape[1] < FEWEST_QUESTIONS:
+            return None
+        (before, after), allowed = hits.mean(axis=1).tolist(), self._settings.max_hit_rate_drop
+        limit = before - max(allowed * before, _ERRORS * standard_error(hits[1] - hits[0]))
+        detail = (
+            f"the model's hit rate at {TOP} is {after:.3f} after {before:.3f}, on "
+            f"{hits.shape[1]:,} held-out items, where the limit is {limit:.3f} "
+            f"(gate.max_hit_rate_drop is {allowed:g})"
+        )
+        passed = after >= limit
+        return Check(name="next_item", passed=passed, value=after, limit=limit, detail=detail)
 
     def _loss(self, old: Version, new: Version, sample: Sample, held_out: bool) -> Check:
         """The vectors as they were trained show a loss best, but the published ones count too."""

@@ -6,6 +6,8 @@ import pyarrow as pa
 
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.evaluation.report import write_report
+from sparknlp_embed.release.neighbours import add_neighbours, table_made_by
+from sparknlp_embed.runtime.spark import spark_cluster
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.history import VECTORS, Entry, Event
 from sparknlp_embed.store.layout import REPORT, Store
@@ -39,9 +41,17 @@ def commit_import(
         rows=RowCounts(),
         vocabulary_size=len(vectors),
     )
+    saved, table = store.settings(), None
+    made_from = MadeFrom(settings=table_made_by(saved))
+    if saved.neighbours.top:  # those who read this store expect the table of every version
+        with spark_cluster(None, 1, staging) as cluster:
+            table = add_neighbours(
+                saved.neighbours, cluster, folder, vectors.tokenizer, None, staging
+            )
     manifest = VersionManifest(
         version=reserve_number(store),
-        made_from=MadeFrom(),
+        made_from=made_from,
+        neighbours=table,
         corpus=corpus,
         training=settings.training,
         seconds=time.perf_counter() - start,
@@ -57,7 +67,8 @@ def record_import(store: Store, manifest: VersionManifest, name: str | None) -> 
     number, detail = manifest.version, str(manifest.imported)
     with changing_history(store) as history:
         model = history.of(VECTORS)
-        model.add(number, Entry(state="candidate", made_from=MadeFrom(), imported=True, name=name))
+        entry = Entry(state="candidate", made_from=manifest.made_from, imported=True, name=name)
+        model.add(number, entry)
         if name is None:
             model.publish(number, {})
         model.retire(store.settings().retention)

@@ -34,7 +34,7 @@ from sparknlp_embed.store.manifests import FileRecord, RowCounts
 from sparknlp_embed.store.pointers import changing_history
 from sparknlp_embed.store.provenance import Files, files_beyond
 from sparknlp_embed.store.version_records import Check, Repeated, VersionManifest
-from sparknlp_embed.training.driver import bounds_repeats
+from sparknlp_embed.training.corpus_kinds import bounds_repeats
 
 log = logging.getLogger(__name__)
 
@@ -188,7 +188,8 @@ class Screening:
                 pieces += profiler.measure(place, part.name, {}).pieces.values()
                 tokens += sum(part.row_group_tokens)
         version = self._baseline.version if self._baseline and profiler.folder else None
-        return Usual(Profile.of(np.vstack(pieces)) if tokens else ORDINARY, version)
+        sessions = bool(self._baseline and self._baseline.corpus.rows.are_sessions)
+        return Usual(Profile.of(np.vstack(pieces)) if tokens else ORDINARY, version, sessions)
 
     def _checks(
         self,

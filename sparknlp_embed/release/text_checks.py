@@ -28,6 +28,7 @@ class Usual:
 
     profile: Profile  # of the text that the version was trained on
     version: int | None  # None if its words cannot be looked up in the new text
+    sessions: bool  # whether the corpus is token lists
 
 
 def text_checks(text: Profile, usual: Usual, settings: GateSettings) -> Iterator[Check]:
@@ -35,6 +36,10 @@ def text_checks(text: Profile, usual: Usual, settings: GateSettings) -> Iterator
     if text.tokens >= _FEWEST_TOKENS or text.surplus >= _FEWEST_SURPLUS:
         yield _repetition(text, usual.profile, settings)
     words = text.tokens - text.surplus
+    if usual.sessions:  # new items, and a run on a few, are what a shop's good days look like
+        if usual.version and words >= _FEWEST_TOKENS:
+            yield from filter(None, [_fit(text, usual, settings)])
+        return
     if usual.version and words >= _FEWEST_WORDS:
         yield _known_words(text, usual)
     if usual.version and words >= _FEWEST_TOKENS:
@@ -97,11 +102,12 @@ def _variety(text: Profile, usual: Profile) -> Check | None:
 def _fit(text: Profile, usual: Usual, settings: GateSettings) -> Check | None:
     """None if the version does not predict its own text either, or the text is too short."""
     # Word order tells more, but titles are too short for it, and shopping lists have none.
-    expected = _usual_gain(usual.profile.far_rival)
+    expected = 0 if usual.sessions else _usual_gain(usual.profile.far_rival)
     gain = text.far_rival
     if not expected or 5 * gain.pairs <= text.any_rival.pairs or gain.pairs < _FEWEST_PAIRS:
         expected, gain = _usual_gain(usual.profile.any_rival), text.any_rival
-    if not expected or (gain.pairs < _FEWEST_PAIRS and text.tokens < REAL_SIZE):
+    may_be_unknown = usual.sessions or text.tokens < REAL_SIZE
+    if not expected or (gain.pairs < _FEWEST_PAIRS and may_be_unknown):
         return None
     if gain.pairs < _FEWEST_PAIRS:
         detail = (
@@ -109,8 +115,11 @@ def _fit(text: Profile, usual: Usual, settings: GateSettings) -> Check | None:
         )
         return Check(name="new_text", passed=False, detail=detail)
     fit, limit = gain.mean / expected, settings.min_new_text_fit - _ERRORS * gain.error / expected
+    scale = "random words have 0 and ordinary text"
+    if usual.sessions:
+        scale = "shuffled items have 0 and ordinary sessions"
     detail = (
-        f"fits version {usual.version} by {fit:.2f}, where random words have 0 and ordinary text "
+        f"fits version {usual.version} by {fit:.2f}, where {scale} "
         f"about 1; the limit for {gain.pairs:,.0f} pairs is {limit:.2f} (see gate.min_new_text_fit)"
     )
     return Check(name="new_text", passed=fit >= limit, value=fit, limit=limit, detail=detail)

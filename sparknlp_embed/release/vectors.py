@@ -15,10 +15,12 @@ from sparknlp_embed.corpus.tables import Features
 from sparknlp_embed.corpus.update import update_corpus
 from sparknlp_embed.errors import DamagedError, HeldBackError, InputError
 from sparknlp_embed.evaluation.drift import Comparison
+from sparknlp_embed.evaluation.next_items import draw_questions
 from sparknlp_embed.evaluation.report import write_report
 from sparknlp_embed.evaluation.scores import scores_of
 from sparknlp_embed.release.decide import Decision, Wanted
 from sparknlp_embed.release.gate import Gate, Text, Version, finite_check
+from sparknlp_embed.release.neighbours import add_neighbours, add_next_items, table_made_by
 from sparknlp_embed.release.publishing import (
     held_back_error,
     record,
@@ -29,7 +31,7 @@ from sparknlp_embed.release.screening import Screening
 from sparknlp_embed.release.wanted import decide_vectors, find_baseline, wanted_vectors
 from sparknlp_embed.runtime.resources import choose_resources
 from sparknlp_embed.runtime.run import Run
-from sparknlp_embed.store.artifacts import require_whole
+from sparknlp_embed.store.artifacts import find_damage, require_whole
 from sparknlp_embed.store.corpora import first_rejected
 from sparknlp_embed.store.history import VECTORS, covered
 from sparknlp_embed.store.layout import REPORT, Store, read_tokenizer
@@ -37,7 +39,15 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest
 from sparknlp_embed.store.pointers import reserve_number
 from sparknlp_embed.store.version_records import Check, VersionManifest
-from sparknlp_embed.store.versions import GATE_MATRIX, GATE_WORDS, commit_version, read_words
+from sparknlp_embed.store.versions import (
+    GATE_MATRIX,
+    GATE_WORDS,
+    NEXT_ITEMS,
+    STATE,
+    commit_version,
+    read_words,
+)
+from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.training.driver import Trained, check_method, train_model
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.warm_start.pretrained import check_initial_vectors
@@ -60,6 +70,7 @@ class Release:
         self._run, self._night, training = run, night, run.settings.training
         self._gate, self._method = Gate(run.settings.gate), method_named(training.method)
         check_method(training)
+        table_made_by(run.settings)
         named = given.training.model_fields_set
         if not night or "initial_vectors" in named:
             check_initial_vectors(training)
@@ -135,15 +146,17 @@ class Release:
             run.count("subwords", trained.status.subword_seconds)
         if words := trained.status.untrained_words:
             log.warning(f"{words:,} word(s) were in no pair, and got zeros.")
+        tokenizer = read_tokenizer(store.root / corpus.folder)
+        manifest = self._describe(corpus, wanted, trained, warm_from)
+        if not trained.status.non_finite_words:
+            manifest = self._with_neighbours(manifest, corpus, trained, tokenizer)
         with run.timing("gate"):
-            tokenizer = read_tokenizer(store.root / corpus.folder)
             vectors = Vectors(*load_folder(trained.folder, tokenizer, GATE_WORDS))
-            manifest = self._describe(corpus, wanted, trained, warm_from)
             if not manifest.failures:
                 scores = scores_of(vectors, self._gate.sets)
                 manifest = manifest.model_copy(update={"scores": scores})
             if not manifest.failures and current:
-                new = Version(manifest, vectors, Vectors(*load_for_the_gate(trained.folder)))
+                new = _for_the_gate(manifest, vectors, trained.folder)
                 manifest = self._judge(new, current, baseline, corpus, trained.folder)
         with run.timing("report"):
             manifest = manifest.model_copy(update={"version": reserve_number(store)})
@@ -156,6 +169,25 @@ class Release:
             trained.checkpoints.delete()
         run.summary.drift = manifest.drift
         return manifest
+
+    def _with_neighbours(
+        self,
+        manifest: VersionManifest,
+        corpus: CorpusManifest,
+        trained: Trained,
+        tokenizer: Tokenizer,
+    ) -> VersionManifest:
+        """Add the next items and the table of neighbours, where they are due, to the model."""
+        run, settings, next_items, table = self._run, self._run.settings.neighbours, None, None
+        if trained.plan.sessions:
+            with run.timing("next_items"):
+                next_items = add_next_items(run, corpus, trained)
+        if settings.top:
+            with run.timing("neighbours"):
+                table = add_neighbours(
+                    settings, run.cluster, trained.folder, tokenizer, next_items, run.staging
+                )
+        return manifest.model_copy(update={"next_items": next_items, "neighbours": table})
 
     def _describe(
         self,
@@ -170,11 +202,11 @@ class Release:
             version=0,
             made_from=wanted.made_from.adding({}, trained.initial_vectors),
             corpus=corpus.summary,
-            training=settings.training,
+            training=settings.for_corpus(corpus.summary.rows.are_sessions).training,
             settings=settings.chosen(),
             inputs=self._run.request.inputs,
             warm_start=warm_from.version if warm_from else None,
-            held_out=trained.plan.hold_out,
+            held_out=trained.plan.hold_out and not trained.plan.sessions,
             learning_rate=trained.plan.learning_rate,
             losses=list(status.losses),
             seconds=status.seconds - status.subword_seconds,
@@ -199,7 +231,8 @@ class Release:
         store, comparison = self._run.store, Comparison(current.vectors, new.vectors)
         drift = comparison.drift(current.manifest.version)
         accepted = store.version_inputs(baseline.manifest.version if baseline else None)
-        text = Text(store.root, *known_and_new(corpus, accepted))
+        questions = draw_questions(store.root, corpus.parts if new.predictor else [])
+        text = Text(store.root, *known_and_new(corpus, accepted), questions)
         checks = self._gate.checks(new, current, baseline, drift, text)
         entries = store.history().of(VECTORS).versions
         pinned = filter(None, (_load(store, n) for n, entry in entries.items() if entry.pinned))
@@ -248,6 +281,14 @@ def _load(store: Store, number: int) -> Version | None:
         manifest = store.version(number)
         vectors = Vectors.load(f"{store.root}@{number}", GATE_WORDS)
         require_whole(store, manifest, "", only=[GATE_MATRIX])
-        return Version(manifest, vectors, Vectors(*load_for_the_gate(store.root / manifest.folder)))
+        version = _for_the_gate(manifest, vectors, store.root / manifest.folder)
     except DamagedError:
         return None
+    if version.predictor and find_damage(store, manifest, only=[STATE, NEXT_ITEMS]):
+        return replace(version, predictor=None)
+    return version
+
+
+def _for_the_gate(manifest: VersionManifest, vectors: Vectors, folder: Location) -> Version:
+    predictor = folder if manifest.next_items and manifest.next_items.questions else None
+    return Version(manifest, vectors, Vectors(*load_for_the_gate(folder)), predictor)

@@ -11,6 +11,7 @@ from sparknlp_embed.corpus.finding_changes import find_changes
 from sparknlp_embed.errors import DamagedError
 from sparknlp_embed.release.decide import Decision, Wanted, decide, version_to_retry
 from sparknlp_embed.release.gate import size_check
+from sparknlp_embed.release.neighbours import table_made_by
 from sparknlp_embed.release.publishing import accepted_files
 from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.spark import Cluster
@@ -48,14 +49,15 @@ def wanted_vectors(
 
     A night does not look at the initial vectors, which only its first version has needed.
     """
-    settings = request.settings
+    of_sessions = corpus.summary.rows.are_sessions if corpus else changes.were_sessions
+    settings = request.settings.for_corpus(of_sessions)
     initial = None if night else state_of(settings.training.initial_vectors)
     made_from = corpus.made_from if corpus else changes.made_from(settings)
     records, unread = (corpus.files, []) if corpus else (changes.kept, changes.to_read)
     wordless = {name for name, record in records.items() if not record.rows.has_pairs}
     return Wanted(
-        made_from=made_from.adding(_trained_by(settings), initial),
-        settings=_judged_by(settings),
+        made_from=made_from.adding(_trained_by(settings) | table_made_by(settings), initial),
+        settings=_judged_by(request.settings),
         files=corpus.fingerprints if corpus else changes.fingerprints,
         quarantined=changes.quarantined,
         wordless=wordless | {source.name for source in unread if not source.size},

@@ -1,23 +1,29 @@
-"""The holdout: one passage in 200, chosen by its hash, on which the gate measures the loss.
+"""The holdout: what training leaves out, so that the gate can measure how well it is predicted.
 
-A passage is a document, or 256 tokens of a longer one. Its hash comes from its words alone, so it
-stays on its side whatever file it is in, and so does every copy of it.
+Of text, it is one passage in 200: a document, or 256 tokens of a longer one. Its hash comes from
+its words alone, so it stays on its side whatever file it is in, and so does every copy of it.
+
+Of sessions, it is the last item of some. They are chosen by their row and length, since holding
+out every copy of a common session would hide its pair for good.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.parts import read_dictionary
+from sparknlp_embed.store.parts import part_file, read_dictionary, tokens_of
 from sparknlp_embed.text.repeats import numbers_among
 from sparknlp_embed.text.word_index import WordIndex, string_hashes
 
 HELD_OUT_ONE_IN = 200
 FEWEST_TOKENS = 500_000  # a smaller corpus needs all its text, and would hold out too little
+FEWEST_ITEMS = 20_000  # the same for sessions
 
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _PASSAGE_TOKENS = 256  # divides the length of a document's piece, so row groups agree on the cuts
 
 
@@ -45,3 +51,20 @@ class Dictionary:
         starts = np.repeat(starts, counts) + numbers * _PASSAGE_TOKENS
         sums = np.add.reduceat(self.hashes.take(ids), starts, dtype=np.uint32)
         return np.repeat(sums < 2**32 // HELD_OUT_ONE_IN, np.diff(starts, append=len(ids)))
+
+
+def read_sessions(
+    root: Location, part: str, row_groups: list[int]
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int64]]:
+    """As `read_tokens`, and then the positions of the held-out items.
+
+    A session's chance grows with its length, so that at most one pair of neighbours in 200 is lost.
+    """
+    file = part_file(root, "documents", part)
+    table = file.read_table(["row", "piece", "token_ids"], row_groups)
+    lengths = pc.list_value_length(table["token_ids"]).to_numpy().astype(np.int64)
+    hashes = (table["row"].to_numpy() << 16 | lengths).astype(np.uint64)
+    for _ in range(3):
+        hashes = (hashes ^ hashes >> 29) * _MIXER
+    is_chosen = hashes / 2.0**64 < (lengths - 1) / HELD_OUT_ONE_IN
+    return *tokens_of(table), lengths.cumsum()[is_chosen] - 1

@@ -137,6 +137,11 @@ class RowCounts(Record):
         read = self.documents + self.duplicates_removed
         return self.token_lists >= max(read - self.empty_documents, 1)
 
+    @property
+    def are_sessions(self) -> bool:
+        """Whether most documents are token lists, so that the corpus is trained as sessions."""
+        return 2 * self.token_lists > self.documents
+
     def __add__(self, other: RowCounts) -> RowCounts:
         return self.total([self, other])
 

@@ -89,7 +89,12 @@ def read_tokens(
     root: Location, name: str, row_groups: list[int] | None = None
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """The tokens of a part or some row groups, as dictionary ids, and their documents' numbers."""
-    table = part_file(root, "documents", name).read_table(["piece", "token_ids"], row_groups)
+    file = part_file(root, "documents", name)
+    return tokens_of(file.read_table(["piece", "token_ids"], row_groups))
+
+
+def tokens_of(table: pa.Table) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """As `read_tokens`, from rows of the `documents` table."""
     token_ids = table["token_ids"].combine_chunks()
     documents = np.cumsum(table["piece"].to_numpy() == 0, dtype=np.int32)
     return token_ids.values.to_numpy(), np.repeat(documents, np.diff(token_ids.offsets.to_numpy()))

@@ -61,7 +61,8 @@ def repair_pointers(store: Store) -> None:
 
 def _follow(store: Store, history: History) -> None:
     if current := history.of(VECTORS).current:
-        _write_if_changed(store, store.version_pointer, version_pointer(store, current))
+        pointer = version_pointer(store, current, history.of(VECTORS).versions[current].made_from)
+        _write_if_changed(store, store.version_pointer, pointer)
     classifiers = {
         name: Current(version=n, folder=store.relative(store.version_folder(n, CLASSIFIER)))
         for name, model in history.classifiers.items()

@@ -32,7 +32,7 @@ def files_beyond(files: Files, earlier: Files) -> dict[str, Fingerprint]:
 
 
 class MadeFrom(BaseModel, frozen=True):
-    """All that an artifact follows from. Imported vectors have the empty one."""
+    """All that an artifact follows from. For imported vectors, that is at most some settings."""
 
     inputs: str = ""  # a digest of their names and fingerprints
     tokenizer: str = ""  # a digest

@@ -29,6 +29,17 @@ VOCABULARY = pa.schema(
     {"id": pa.int32(), "token": pa.string(), "count": pa.int64(), "document_count": pa.int64()}
 )
 VECTORS = pa.schema({"id": pa.int32(), "token": pa.string(), "vector": pa.list_(pa.float32())})
+NEIGHBOURS = pa.schema(
+    {"token": pa.string(), "neighbour": pa.string(), "rank": pa.int32(), "score": pa.float32()}
+)
+FOLLOWERS = pa.schema(
+    {
+        "row": pa.int32(),
+        "total": pa.float32(),
+        "followers": pa.list_(pa.int32()),
+        "counts": pa.list_(pa.float32()),
+    }
+)
 EMBEDDINGS = pa.schema(
     {
         "document_id": pa.string(),

@@ -1,6 +1,6 @@
 """What the store records of each version."""
 
-from typing import Any
+from typing import Any, Literal
 
 from sparknlp_embed.config.corpus import InputSettings
 from sparknlp_embed.config.settings import Chosen
@@ -48,6 +48,39 @@ class Score(Record):
     score_all: float | None  # an unknown pair has the cosine 0, and an unknown analogy is wrong
 
 
+class Hits(Record):
+    """How well a ranking's first ten predict held-out next items."""
+
+    hit_rate: float
+    ndcg: float
+
+
+class Blend(Record):
+    """What is added to the counts of the items near an item, to predict the next one."""
+
+    next_weight: float = 0  # times the counts of the items directly after it
+    model_weight: float = 50  # times the model's probabilities
+
+
+class NextItems(Record):
+    """How a version of sessions predicts the next item."""
+
+    blend: Blend = Blend()
+    questions: int = 0
+    scores: dict[str, Hits] = {}  # of the blend and of its baselines, if there were questions
+
+
+class NeighbourTable(Record):
+    """How a table of neighbours was made."""
+
+    top: int
+    ranking: Literal["cosine", "next_item"]
+    tokens: int  # that have rows
+    rows: int
+    exact: bool
+    recall: float  # of the exact table's rows; for an approximate one, on a sample
+
+
 class Judged(Artifact):
     """A version of any model, with the gate's findings."""
 
@@ -73,7 +106,9 @@ class VersionManifest(Judged):
     settings: Chosen | None = None  # those that users chose
     inputs: dict[str, InputSettings] = {}  # the way that each was read
     warm_start: int | None = None  # the version that training went on from
-    held_out: bool = False
+    held_out: bool = False  # whether passages of text were
+    next_items: NextItems | None = None
+    neighbours: NeighbourTable | None = None
     drift: Drift | None = None
     moved_most: dict[str, float] = {}  # these three have only the first few, for the report
     new_words: list[str] = []

@@ -12,7 +12,7 @@ from sparknlp_embed.store.artifacts import commit, staged_for
 from sparknlp_embed.store.layout import INPUTS, MANIFEST, REPORT, TOKENIZER, Store, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Pointer
-from sparknlp_embed.store.provenance import Files
+from sparknlp_embed.store.provenance import Files, MadeFrom
 from sparknlp_embed.store.version_records import VersionInputs, VersionManifest
 from sparknlp_embed.text.tokenizer import Tokenizer
 
@@ -20,6 +20,8 @@ TABLES = ("vocabulary", "vectors")
 MATRIX = "vectors.npy"
 STATE = "state"
 SUBWORDS = "subwords"
+NEIGHBOURS = "neighbours"  # a table that only some versions have
+NEXT_ITEMS = "next_items"  # what a version of sessions predicts by, beside its state
 LOOKUP = ("vocabulary", MATRIX, SUBWORDS, TOKENIZER)  # all that queries read
 
 GATE_WORDS = 100_000  # the commonest; the driver never holds a whole model
@@ -80,14 +82,19 @@ def commit_version(
     return commit(store, folder, manifest, staged_for(folder, model))
 
 
-def version_pointer(store: Store, version: int) -> Pointer:
+def version_tables(made_from: MadeFrom) -> tuple[str, ...]:
+    """The names of a version's tables."""
+    return (*TABLES, NEIGHBOURS) if made_from.settings.get("neighbours.top") else TABLES
+
+
+def version_pointer(store: Store, version: int, made_from: MadeFrom) -> Pointer:
     """What `current.json` holds while this version is current."""
     folder = store.relative(store.version_folder(version))
     files = {"matrix": MATRIX, "tokenizer": TOKENIZER, "report": REPORT}
     return Pointer(
         version=version,
         manifest=f"{folder}/{MANIFEST}",
-        tables={table: f"{folder}/{table}" for table in TABLES},
+        tables={table: f"{folder}/{table}" for table in version_tables(made_from)},
         files={key: f"{folder}/{name}" for key, name in files.items()},
     )
 

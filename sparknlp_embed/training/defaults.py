@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparknlp_embed.runtime.job_spec import Resources
-from sparknlp_embed.store.holdout import FEWEST_TOKENS
+from sparknlp_embed.store.holdout import FEWEST_ITEMS, FEWEST_TOKENS
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.plan import Objective, Plan, Units
@@ -44,6 +44,7 @@ def make_plan(
     """Fill in what `training` settings leave open. `units` are this `share` of the corpus."""
     counts = vocabulary.read_table(["count"])["count"].to_numpy()
     method, tokens = method_named(settings["method"]), int(units.tokens.sum())
+    sessions = settings["sessions"] and not method.reads_cells
     workers, replicas = workers_and_replicas(settings, units, resources)
     if method.reads_cells:
         segment = length = _CELLS_A_CHUNK
@@ -56,6 +57,8 @@ def make_plan(
         kept = counts * keep_probabilities(counts, settings["sample"]).astype(np.float64)
         trained, safe_batch = share * kept.sum(), _MOST_REPEATS * kept.sum() / kept.max()
         epochs = method.epochs(int(counts.sum()))
+        if sessions:  # an epoch reads every token twice, and more would learn rare items by heart
+            epochs = math.ceil(epochs / 2)
     epochs, safe_batch = settings["epochs"] or epochs, min(safe_batch, _LARGEST_SAFE_BATCH)
     largest = _GPU_BATCH if resources.gpu else min(safe_batch, _CPU_BATCH)
     largest = _SOFTMAX_BATCH if settings["softmax"] else largest
@@ -70,7 +73,7 @@ def make_plan(
         tokens, epochs, len(counts), workers * replicas, resources.gpu
     )
     given = {field.name: settings[field.name] for field in fields(Objective)}
-    is_large_enough = int(counts.sum()) >= FEWEST_TOKENS
+    is_large_enough = int(counts.sum()) >= (FEWEST_ITEMS if sessions else FEWEST_TOKENS)
     overshoots = batch > safe_batch or len(counts) < _TINY_VOCABULARY
     return Plan(
         **given,
@@ -79,6 +82,7 @@ def make_plan(
         vocabulary=vocabulary,
         words=len(counts),
         units=units,
+        sessions=sessions,
         hold_out=settings["hold_out"] and not method.reads_cells and is_large_enough,
         bound_repeats=bool(settings["bound_repeats"]),
         epochs=epochs,

@@ -8,7 +8,6 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.training import TrainingSettings
 from sparknlp_embed.errors import InputError
@@ -22,8 +21,9 @@ from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import feature_tables
 from sparknlp_embed.store.layout import Store, numbered
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest, RowCounts
+from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
 from sparknlp_embed.store.version_records import VersionManifest
+from sparknlp_embed.training.corpus_kinds import is_text, settings_for
 from sparknlp_embed.training.defaults import make_plan
 from sparknlp_embed.training.job_spec import VectorJobSpec
 from sparknlp_embed.training.memory import GIGABYTE, replicas_within, worker_bytes
@@ -64,22 +64,13 @@ def check_method(settings: TrainingSettings) -> None:
         )
 
 
-def bounds_repeats(settings: TrainingSettings, text: TextSettings, rows: RowCounts) -> bool:
-    """Whether training leaves out surplus copies. In token lists, repeats are the signal."""
-    return _is_text(text, rows) if settings.bound_repeats is None else settings.bound_repeats
-
-
-def _is_text(text: TextSettings, rows: RowCounts) -> bool:
-    return not text.pretokenized and 2 * rows.token_lists <= rows.documents
-
-
 def with_publishing(
     plan: Plan, settings: TrainingSettings, corpus: CorpusManifest, base: VersionManifest | None
 ) -> Plan:
     """Settle which vectors are published. The spelling of an item's id means nothing."""
-    is_text = _is_text(corpus.summary.text, corpus.summary.rows)
-    has_subwords = is_text if settings.subwords is None else settings.subwords
-    adds_outputs = plan.is_pretrained or not is_text or method_named(plan.method).adds_outputs
+    of_text = is_text(corpus.summary.text, corpus.summary.rows)
+    has_subwords = of_text if settings.subwords is None else settings.subwords
+    adds_outputs = plan.is_pretrained or not of_text or method_named(plan.method).adds_outputs
     return replace(
         plan,
         buckets=buckets_for(plan.words, base.buckets if base else 0) if has_subwords else 0,
@@ -100,7 +91,8 @@ def train_model(
 
     `when_idle` is called on a thread, again and again, while training leaves a core free.
     """
-    store, settings = run.store, run.settings.training
+    everything = run.settings.for_corpus(corpus.summary.rows.are_sessions)
+    store, settings = run.store, everything.training
     plan, origin, initial = plan_training(store, corpus, cells, settings, resources), None, None
     if plan.replicas > 1 and not settings.replicas:
         whole = with_publishing(plan, settings, corpus, warm_from)
@@ -125,9 +117,9 @@ def train_model(
             f"an epoch has {plan.tokens:,} {what}, which is too few for {resources.workers} "
             f"workers, so training uses {plan.workers}."
         )
-    _log_plan(plan, settings, cells.settings if cells else None)
+    _log_plan(plan, run.settings.training, cells.settings if cells else None)
     # Named for all that is trained, so that no other training resumes from it.
-    trained = run.settings.shaping(Shapes.OBJECTIVE | Shapes.TRAINING)
+    trained = everything.shaping(Shapes.OBJECTIVE | Shapes.TRAINING)
     made_from = (cells or corpus).made_from.adding(trained, initial).model_dump()
     start = warm_from and [warm_from.version, run.settings.nightly.replay]
     digest = digest_of([made_from, corpus.written.isoformat(), plan.epochs, start])
@@ -175,9 +167,9 @@ def plan_training(
                 f"{cells.settings['min_weight']:g}."
             )
     vocabulary = vocabulary_file(store, corpus.summary.number)
-    is_bounded = bounds_repeats(settings, corpus.summary.text, corpus.summary.rows)
-    chosen = settings.model_dump() | {"bound_repeats": is_bounded}
-    return make_plan(chosen, source, vocabulary, Units.of(units), resources)
+    return make_plan(
+        settings_for(settings, corpus.summary), source, vocabulary, Units.of(units), resources
+    )
 
 
 def _log_plan(plan: Plan, settings: TrainingSettings, counting: dict[str, Any] | None) -> None:

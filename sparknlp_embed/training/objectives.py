@@ -146,7 +146,9 @@ def _softmax(
 def _pair_weights(documents: Tensor, settings: StepSettings) -> Tensor:
     """(chunks, length, length): the chance that word2vec's shrinking window holds each pair.
 
-    A cut between segments is more likely to part a distant pair, so such a pair weighs more.
+    In text, a cut between segments is more likely to part a distant pair, so such a pair weighs
+    more. The segments of sessions overlap by half and part no pair, but one within a half is seen
+    twice, and so weighs half.
     """
     window, segment, positions = (
         settings.window,
@@ -155,8 +157,11 @@ def _pair_weights(documents: Tensor, settings: StepSettings) -> Tensor:
     )
     distances = np.abs(positions[:, None] - positions)
     is_pair = (distances > 0) & (distances <= window) & ~_are_apart(len(positions), segment)
-    uncut = np.maximum(segment - distances, 1) / (segment - 1)  # beside a pair of neighbours
-    band = is_pair * (window + 1 - distances) / window / uncut
+    if settings.sessions:
+        seen = np.where(_are_apart(len(positions), segment // 2), 1, 2)
+    else:
+        seen = np.maximum(segment - distances, 1) / (segment - 1)  # beside a pair of neighbours
+    band = is_pair * (window + 1 - distances) / window / seen
     return ops.where(documents[:, :, None] == documents[:, None, :], band.astype(np.float32), 0.0)
 
 

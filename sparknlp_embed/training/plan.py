@@ -43,6 +43,7 @@ class Objective:
     dimensions: int
     window: int
     negatives: int
+    negative_exponent: float
     sample: float
     x_max: float
     seed: int
@@ -56,6 +57,7 @@ class StepSettings(NamedTuple):
     window: int
     negatives: int
     segment_length: int
+    sessions: bool
     step_cap: float | None
 
     @classmethod
@@ -72,6 +74,7 @@ class Plan(Objective):
     words: int
     units: Units
     reads_cells: bool
+    sessions: bool  # whether the corpus is token lists, whose segments overlap
     hold_out: bool
     bound_repeats: bool
     epochs: int

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LOWEST_THRESHOLD = 10  # in a tiny corpus, every word is above the share that is subsampled
-_NOISE_POWER = 0.75
 
 
 def keep_probabilities(counts: NDArray[np.int64], sample: float) -> NDArray[np.float32]:
@@ -15,7 +14,7 @@ def keep_probabilities(counts: NDArray[np.int64], sample: float) -> NDArray[np.f
     return np.minimum(np.sqrt(ratio) + ratio, 1).astype(np.float32)
 
 
-def noise_weights(counts: NDArray[np.int64], sample: float) -> NDArray[np.float32]:
+def noise_weights(counts: NDArray[np.int64], sample: float, exponent: float) -> NDArray[np.float32]:
     """Weights under which the words that subsampling keeps are distributed as word2vec's noise."""
     kept = counts * keep_probabilities(counts, sample).astype(np.float64)
-    return (counts**_NOISE_POWER / kept).astype(np.float32)
+    return (counts ** float(exponent) / kept).astype(np.float32)

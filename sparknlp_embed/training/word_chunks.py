@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sparknlp_embed.compiling import compiled
 from sparknlp_embed.errors import EmbedError
-from sparknlp_embed.store.holdout import Dictionary
+from sparknlp_embed.store.holdout import Dictionary, read_sessions
 from sparknlp_embed.store.parts import read_tokens, stretch_numbers
 from sparknlp_embed.text.repeats import find_repeats
 from sparknlp_embed.text.word_index import WordIndex
@@ -31,7 +31,7 @@ class WordChunks:
         )
         # An unknown word is -1, which indexes the extra 0, and so is never kept.
         self.keep = np.append(keep_probabilities(counts, plan.sample), np.float32(0))
-        self.noise = noise_weights(counts, plan.sample)
+        self.noise = noise_weights(counts, plan.sample, plan.negative_exponent)
         self._surplus: dict[int, NDArray[np.uint8] | None] = {}  # by unit: a bit for each token
         self._searching = [Lock() for _ in plan.units.files]
 
@@ -40,14 +40,17 @@ class WordChunks:
         plan, units = self.plan, self.plan.units
         part = units.files[units.file_of[unit]]
         dictionary = self.dictionary(part)
-        ids, documents = read_tokens(plan.source, part, [int(units.row_groups[unit])])
+        place = plan.source, part, [int(units.row_groups[unit])]
+        ids, documents, last_items = (
+            read_sessions(*place) if plan.sessions else (*read_tokens(*place), None)
+        )
         # XLA would silently clamp a bad id, so a damaged file has to be caught here.
         if len(ids) != units.tokens[unit] or ids.min() < 0 or ids.max() >= len(dictionary.rows):
             raise EmbedError(f"part {part} of the documents in {plan.source} is damaged.")
         draws = generator.random(len(ids), np.float32)
         # No word is kept at a draw of 1.
         if plan.hold_out:
-            draws[dictionary.held_out(ids, documents)] = 1
+            draws[last_items if plan.sessions else dictionary.held_out(ids, documents)] = 1
         if plan.bound_repeats and (surplus := self._surplus_of(unit)) is not None:
             draws[np.unpackbits(surplus, count=len(ids)).view(bool)] = 1
         return _subsampled(ids, documents, dictionary.rows, self.keep, draws)
@@ -74,6 +77,8 @@ class WordChunks:
         plan, tokens = self.plan, sum(len(ids) for ids, _ in units)
         # The cuts between segments fall elsewhere in every epoch, so no pair is always parted.
         start = end = int(generator.integers(plan.segment_length))
+        if plan.sessions:  # the last segment goes on into this padding
+            start = end = start + plan.window
         size = start + tokens + -(start + tokens) % (plan.batch_chunks * plan.chunk_length)
         words, documents = np.zeros((2, size), np.int32)
         for number, (unit_words, unit_documents) in enumerate(units):
@@ -84,7 +89,9 @@ class WordChunks:
         padding = np.r_[:start, end:size]
         documents[padding] = -1 - padding
         words[padding] = generator.choice(words[start:end], len(padding)) if tokens else 0
-        order = generator.permutation(size // plan.segment_length)
+        if plan.sessions:
+            words, documents = (_overlapping(a, plan.segment_length) for a in (words, documents))
+        order = generator.permutation(len(words) // plan.segment_length)
         shape = -1, plan.batch_chunks, plan.chunk_length
         words, documents = (
             array.reshape(-1, plan.segment_length).take(order, axis=0).reshape(shape)
@@ -93,6 +100,11 @@ class WordChunks:
         noise = self.noise.take(words)
         noise /= noise.mean() if size else 1
         return [words, documents, noise]
+
+
+def _overlapping(tokens: Ids, segment_length: int) -> Ids:
+    """The segments, and then those that start halfway through each. So no cut loses a pair."""
+    return np.concatenate([tokens, np.roll(tokens, -segment_length // 2)])
 
 
 @compiled

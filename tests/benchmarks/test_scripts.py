@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from sparknlp_embed import features, train
-from tests.corpora import labelled_rows, phrase_lines, write_lines, write_rows
+from tests.corpora import labelled_rows, phrase_lines, shop_sessions, write_lines, write_rows
 from tests.processes import ROOT, run
 
 FOLDER = ROOT / "benchmarks"
@@ -36,6 +36,10 @@ COMMANDS = {
     "workers.py mllib {prepared} pairs.txt --workers 2": r"\| Partitions",
     "gpu.py {prepared} pairs.txt analogies.txt --epochs 1 --cores 1": r"CPU[^@]+gensim's epoch",
     "queries.py {trained} analogies.txt --words 2000": r"similar STORE King",
+    "sessions.py sessions.jsonl --nights 1": r"shuffled: 1 file.*\n70% new items: published",
+    "neighbours.py {trained} --words 1000": r"\| 1,000 \| exact",
+    "search.py quality documents.jsonl queries.jsonl": r"\| A store with vectors",
+    "search.py speed text.txt": r"\| bm25s",
     "remote.py --folders 20 --megabytes 1": r"from S3",
     "zipf_corpus.py zipf.txt --words 100": r"^$",
 }
@@ -63,6 +67,9 @@ def inputs(tmp_path_factory):
     write_lines(folder / "analogies.txt", [": topics", *analogies])
     rows = [row | {"text": f"{row['text']} good"} for row in labelled_rows(1002)]
     write_rows(folder / "rows.jsonl", rows)
+    write_rows(folder / "sessions.jsonl", ({"items": items} for items in shop_sessions(6000)))
+    write_rows(folder / "documents.jsonl", ({"id": str(n), "text": x} for n, x in enumerate(lines)))
+    write_rows(folder / "queries.jsonl", [{"text": lines[0], "relevant": ["0"]}])
     return folder
 
 

@@ -70,6 +70,14 @@ def test_the_features_job_and_then_the_transform_job(submit, clustered_corpus, t
 
 
 @pytest.mark.cluster
+def test_the_neighbours_job(submit, trained_store, tmp_path):
+    submit("find_neighbours.py", trained_store, "--output", tmp_path, "--top", 3)
+    table = pq.read_table(tmp_path, filters=[("token", "=", "t3w4")])
+    expected = Vectors.load(trained_store).most_similar("t3w4", 3)
+    assert table["neighbour"].to_pylist() == list(dict(expected))
+
+
+@pytest.mark.cluster
 def test_the_nightly_job_passes_exit_status_3_on(submit, trained_store, tmp_path):
     store = shutil.copytree(trained_store, tmp_path / "store")
     words = " ".join(clustered_lines()).split()

@@ -11,10 +11,22 @@ from tests.processes import ROOT, run
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def output_of_the_examples(page, folder):
+    blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    return run("bash", "-euc", "".join(blocks), cwd=folder).stdout
+
+
+@pytest.mark.cluster
+def test_a_log_of_events_becomes_a_table_of_neighbours(tmp_path):
+    output = output_of_the_examples("recommendations.md", tmp_path)
+    assert float(re.search(r"^blend .* (\S+) +\S+$", output, re.MULTILINE)[1]) > 0.35
+    shown = re.findall(r"A7-3 +(\S+)", output)
+    assert len(shown) == 10 and all(re.fullmatch("A7-[1-9][0-9]?", item) for item in shown)
+
+
 @pytest.mark.cluster
 def test_the_tutorial_runs_and_so_does_its_line_for_cron(tmp_path):
-    blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
-    output = run("bash", "-euc", "".join(blocks), cwd=tmp_path).stdout
+    output = output_of_the_examples("tutorial.md", tmp_path)
     assert float(re.search(r"^accuracy +(\S+)", output, re.MULTILINE)[1]) > 0.8
     line = (tmp_path / "nightly.cron").read_text().split(maxsplit=5)[5]
     assert run("env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", line).stdout == ""

@@ -8,8 +8,15 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from sparknlp_embed import Settings, Vectors, report, train, train_classifier
-from tests.corpora import labelled_rows, phrase_lines, write_lines, write_rows
+from sparknlp_embed import Settings, Vectors, evaluate, report, train, train_classifier
+from tests.corpora import (
+    labelled_rows,
+    phrase_lines,
+    shop_sessions,
+    write_lines,
+    write_rows,
+    write_sessions,
+)
 
 HOSTILE = "</script><b>x"
 
@@ -119,3 +126,15 @@ def test_a_classifiers_report_keeps_labels_as_text_and_masked_words_out(spark, t
     assert page.locator("#mistakes li").count() and "example.org" not in page.content()
     assert (page.locator("b").count(), page.locator(".chart circle").count()) == (0, 3)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_report_on_sessions_has_the_next_item_beside_its_baselines(spark, tmp_path, visit):
+    file = write_sessions(tmp_path / "a.jsonl", shop_sessions(4000))
+    settings = Settings(training={"dimensions": 32, "epochs": 10}, neighbours={"top": 5})
+    train(tmp_path / "store", file, settings, spark=spark)
+    page = visit(tmp_path / "store")
+    rows = [
+        f"{r['ranking']}{r['hit_rate']:.3f}{r['ndcg']:.3f}" for r in evaluate(tmp_path / "store")
+    ]
+    expect(page.locator("#next-items tr:has(td)")).to_have_text(rows)
+    expect(page.locator("#neighbours dd")).to_have_text(["200", "5", "next item", "exact"])

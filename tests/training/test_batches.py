@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from sparknlp_embed.threads import made_ahead
 from sparknlp_embed.training.batches import Feed
 from sparknlp_embed.training.cell_chunks import CellChunks
 from sparknlp_embed.training.methods import default_epochs
-from sparknlp_embed.training.plan import Units
+from sparknlp_embed.training.objectives import _pair_weights
+from sparknlp_embed.training.plan import StepSettings, Units
 from sparknlp_embed.training.schedule import Schedule
 from sparknlp_embed.training.subsampling import keep_probabilities
 from tests.corpora import clustered_lines
@@ -42,6 +44,27 @@ def test_words_share_a_document_number_only_if_they_share_a_document(planned):
     assert np.array_equal(same_number, same_word & (documents[..., :-1] >= 0))
 
 
+@pytest.mark.parametrize("window", [1, 5, 7])
+def test_every_pair_of_a_session_has_its_whole_weight_in_every_epoch(planned, window):
+    sessions = [[f"s{n}i{place}" for place in range(1 + n % 30)] for n in range(60)]
+    plan, vocabulary = planned(map(" ".join, sessions), sample=0, window=window)
+    plan, items = replace(plan, sessions=True), vocabulary["token"].to_pylist()
+    expected = {
+        (first, second): (window + 1 - abs(b - a)) / window
+        for session in sessions
+        for (a, first), (b, second) in permutations(enumerate(session), 2)
+        if abs(b - a) <= window
+    }
+    for epoch in range(3):
+        words, documents, _ = (
+            a.reshape(-1, plan.chunk_length) for a in chunks(plan, vocabulary, epoch)
+        )
+        weights, found = np.asarray(_pair_weights(documents, StepSettings.of(plan))), Counter()
+        for chunk, a, b in np.argwhere(weights):
+            found[items[words[chunk, a]], items[words[chunk, b]]] += weights[chunk, a, b]
+        assert found == pytest.approx(expected)
+
+
 def test_a_sorted_corpus_is_shuffled_anew_in_each_epoch(planned):
     plan, vocabulary = planned(clustered_lines(), sample=0)
     first, second = (chunks(plan, vocabulary, epoch)[0][0] for epoch in (0, 1))
@@ -50,10 +73,11 @@ def test_a_sorted_corpus_is_shuffled_anew_in_each_epoch(planned):
     assert not np.array_equal(first, second)
 
 
-def test_subsampling_and_negatives_follow_word2vec(planned):
+@pytest.mark.parametrize("exponent", [0.75, -0.5])
+def test_subsampling_and_negatives_follow_word2vec(planned, exponent):
     lines = ["the " * 80 + "cat " * 16 + "sat " * 4] * 2000
-    plan, vocabulary = planned(lines, sample=0.01)
-    reference = Word2Vec(sample=0.01, min_count=1)
+    plan, vocabulary = planned(lines, sample=0.01, negative_exponent=exponent)
+    reference = Word2Vec(sample=0.01, min_count=1, ns_exponent=exponent)
     reference.build_vocab([line.split() for line in lines])
     keep = [reference.wv.get_vecattr(word, "sample_int") / 2**32 for word in ("the", "cat", "sat")]
     counts = vocabulary["count"].to_numpy()

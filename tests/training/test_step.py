@@ -14,7 +14,13 @@ from sparknlp_embed.training.xla import compile_block, variables_of
 
 WORDS, DIMENSIONS, WINDOW, NEGATIVES, SEGMENT, RATE = 6, 5, 3, 4, 6, 0.5
 SETTINGS = {"window": WINDOW, "negatives": NEGATIVES, "dimensions": DIMENSIONS, "words": WORDS}
-SETTINGS |= {"segment_length": SEGMENT, "seed": 0, "gpu": False, "step_cap": None}
+SETTINGS |= {
+    "segment_length": SEGMENT,
+    "seed": 0,
+    "gpu": False,
+    "step_cap": None,
+    "sessions": False,
+}
 generator = np.random.default_rng(0)
 # So few words that rows repeat, and negatives hit the words themselves.
 words = generator.integers(WORDS, size=(2, 2 * SEGMENT), dtype=np.int32)

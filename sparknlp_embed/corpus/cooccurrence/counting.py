@@ -38,23 +38,34 @@ def count_cells(
     """Count the pairs in `stream`. Yields blocks of cells, each with its range among `bounds`.
 
     `stream` has word ids below `bounds[-1]`, with a `BORDER` between documents. It may be cut
-    anywhere.
+    anywhere. One row of `weights` gives the upper triangle of a symmetric matrix. Two, for the
+    words before and those after, give whole rows.
     """
-    window, size = len(weights), bounds[-1]
+    window, size, whole = weights.shape[-1], bounds[-1], weights.ndim == 2
+    weights = np.resize(weights, (2, window))
     for tokens in _buffers(stream, window, buffer_tokens):
         positions, starts = kernels.sort_positions(tokens, window, len(tokens) - window, size)
         sums = np.zeros(size)
         for bucket, (row, end) in enumerate(pairwise(bounds)):
             while row < end:
                 row, rows = kernels.count_rows(
-                    tokens, positions, starts, weights, sums, row, end, SENT_CELLS
+                    tokens, positions, starts, weights, whole, sums, row, end, SENT_CELLS
                 )
                 if len(rows[0]):
                     yield bucket, _block(rows)
         del positions  # before the next are made
 
 
-def add_cells(blocks: Iterable[pa.Table], size: int, fold_cells: int) -> Iterator[SparseRows]:
+def with_borders(ids: Ints, documents: Ints) -> Ints:
+    """A stretch for `count_cells`: a border before each document, and no id below 0."""
+    # A document that goes on from the stretch before has the number 0.
+    ids = np.insert(ids, np.flatnonzero(np.diff(documents, prepend=0)), BORDER)
+    return ids[ids >= 0]
+
+
+def add_cells(
+    blocks: Iterable[pa.Table], size: int, fold_cells: int, whole: bool = False
+) -> Iterator[SparseRows]:
     """The sum of `blocks`, in order of row and column. Memory follows the distinct cells."""
     held: list[SparseRows] = []
     cells, limit = 0, fold_cells
@@ -62,10 +73,10 @@ def add_cells(blocks: Iterable[pa.Table], size: int, fold_cells: int) -> Iterato
         held.append(_rows(block))
         cells += len(held[-1][2])
         if cells > limit:
-            held = list(_merged(held, size))
+            held = list(_merged(held, size, whole))
             cells = sum(len(rows[2]) for rows in held)
             limit = max(fold_cells, 2 * cells)
-    return _merged(held, size)
+    return _merged(held, size, whole)
 
 
 def _buffers(stream: Iterable[Ints], window: int, size: int) -> Iterator[Ints]:
@@ -85,7 +96,7 @@ def _buffers(stream: Iterable[Ints], window: int, size: int) -> Iterator[Ints]:
     yield buffer[:filled]
 
 
-def _merged(held: list[SparseRows], size: int) -> Iterator[SparseRows]:
+def _merged(held: list[SparseRows], size: int, whole: bool) -> Iterator[SparseRows]:
     if not held:
         return
     rows, ends, columns, values = zip(*held, strict=True)
@@ -97,7 +108,7 @@ def _merged(held: list[SparseRows], size: int) -> Iterator[SparseRows]:
     del indices, columns, values
     order, sums, index = np.argsort(pieces[0]), np.zeros(size), 0
     while index < len(order):
-        index, merged = kernels.merge_rows(pieces, order, sums, index, SUMMED_CELLS)
+        index, merged = kernels.merge_rows(pieces, order, whole, sums, index, SUMMED_CELLS)
         yield merged
 
 

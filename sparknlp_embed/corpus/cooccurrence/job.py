@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
     from sparknlp_embed.corpus.cooccurrence.kernels import Ints
 
-_PARTS_A_TASK = 12
+PARTS_A_TASK = 12
+BUFFER_TOKENS = 1 << 23  # counted at a time; their cells then spill to the shuffle
+FOLD_CELLS = 1 << 22  # received cells that may wait to be added up
 _PAIRS_A_BUCKET = 20_000_000
 _PARQUET_OPTIONS = {
     "use_dictionary": ["weight"],
@@ -45,13 +47,13 @@ class CooccurrenceJob:
     settings: CooccurrenceSettings
     staging: Location
     bound_repeats: bool = False  # for training alone: the stored table has exact counts
-    buffer_tokens: int = 1 << 23  # counted at a time; their cells then spill to the shuffle
-    fold_cells: int = 1 << 22  # received cells that may wait to be added up
+    buffer_tokens: int = BUFFER_TOKENS
+    fold_cells: int = FOLD_CELLS
 
     def run(self, context: SparkContext, parts: Sequence[str]) -> list[StagedCells]:
         """Stage the table's files, which are the same whatever the number of cores."""
         bounds = row_bounds(self.vocabulary.read_table(["id", "count"]), self.settings.window)
-        tasks = task_count(context, len(parts), _PARTS_A_TASK)
+        tasks = task_count(context, len(parts), PARTS_A_TASK)
         blocks = context.parallelize(parts, tasks).mapPartitions(lambda n: self._count(n, bounds))
         buckets = send(blocks, len(bounds) - 1)
         return buckets.mapPartitionsWithIndex(
@@ -66,7 +68,7 @@ class CooccurrenceJob:
 
     def _stream(self, parts: Iterable[str]) -> Iterator[Ints]:
         """Word ids, without the words outside the vocabulary, and a border before each document."""
-        from sparknlp_embed.corpus.cooccurrence.kernels import BORDER
+        from sparknlp_embed.corpus.cooccurrence.counting import with_borders
 
         vocabulary = self.vocabulary.read_table(["id", "token"])
         words = WordIndex(vocabulary["token"])
@@ -78,9 +80,7 @@ class CooccurrenceJob:
                 ids = part_ids.take(tokens)
                 if self.bound_repeats:
                     ids[read_surplus(self.root, part, stretch, len(vocabulary))] = -1
-                # A document that goes on from the stretch before has the number 0.
-                ids = np.insert(ids, np.flatnonzero(np.diff(documents, prepend=0)), BORDER)
-                yield ids[ids >= 0]
+                yield with_borders(ids, documents)
 
     def _write(self, bucket: int, received: Iterable[pa.Table], size: int) -> StagedCells:
         from sparknlp_embed.corpus.cooccurrence.counting import add_cells, distance_weights
@@ -102,13 +102,16 @@ class CooccurrenceJob:
         return StagedCells(file, cells)
 
 
-def row_bounds(vocabulary: pa.Table, window: int) -> list[int]:
+def row_bounds(vocabulary: pa.Table, window: int, whole: bool = False) -> list[int]:
     """The first row of each bucket, and then the matrix's size, so that cells are spread evenly."""
     vocabulary = vocabulary.sort_by("id")
     ids, counts = vocabulary["id"].to_numpy(), vocabulary["count"].to_numpy().astype(np.float64)
-    pairs = 2 * window * counts * counts[::-1].cumsum()[::-1] / counts.sum()
-    # A row has no more cells than it has pairs, and no more than there are columns to its right.
-    cells = np.cumsum(1 / (1 / pairs + 1 / np.arange(len(ids), 0, -1)))
+    pairs, columns = 2 * window * counts, np.full(len(ids), len(ids))
+    if not whole:  # a row starts at the diagonal
+        pairs = pairs * counts[::-1].cumsum()[::-1] / counts.sum()
+        columns -= np.arange(len(ids))
+    # A row has no more cells than it has pairs, and no more than it has columns.
+    cells = np.cumsum(1 / (1 / pairs + 1 / columns))
     buckets = min(math.ceil(window * counts.sum() / _PAIRS_A_BUCKET), MOST_TASKS)
     cuts = ids[np.searchsorted(cells, cells[-1] * np.arange(1, buckets) / buckets)]
     return sorted({FIRST_ID, *cuts.tolist(), int(ids[-1]) + 1})

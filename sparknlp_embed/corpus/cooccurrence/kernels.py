@@ -39,32 +39,34 @@ def count_rows(
     positions: Ints,
     starts: Offsets,
     weights: Floats,
+    whole: bool,
     sums: Floats,
     row: int,
     end: int,
     limit: int,
 ) -> tuple[int, SparseRows]:
-    """Cells on and above the diagonal, from `row` until `end` or `limit` cells; and the next row.
+    """Cells from `row` until `end` or `limit` cells; and the next row.
 
-    Rows must come in rising order: `sums` is left dirty below the diagonal, which spares a branch
-    that cannot be predicted.
+    `weights` are by distance, for the words before and then for those after. Unless rows are
+    `whole`, they start at the diagonal, and must come in rising order: `sums` is left dirty below
+    it, which spares a branch that cannot be predicted.
     """
     rows, ends = np.empty(limit, np.int32), np.empty(limit, np.int32)
     columns, values = np.empty(limit + len(sums), np.int32), np.empty(limit + len(sums), np.float64)
     done = filled = 0
     while row < end and filled < limit:
-        start = filled
+        start, lowest = filled, 0 if whole else row
         for index in range(starts[row], starts[row + 1]):
-            for direction in (-1, 1):
+            for side in range(2):
                 position = np.int64(positions[index])
-                for distance in range(len(weights)):
-                    position += direction
+                for distance in range(weights.shape[1]):
+                    position += 2 * side - 1
                     column = np.uint32(tokens[np.uint64(position)])
                     if column == BORDER:
                         break
                     columns[np.uint64(filled)] = column
-                    filled += (sums[column] == 0) & (column >= row)
-                    sums[column] += weights[distance]
+                    filled += (sums[column] == 0) & (column >= lowest)
+                    sums[column] += weights[side, distance]
         for cell in range(start, filled):
             values[cell] = sums[np.uint32(columns[cell])]
             sums[np.uint32(columns[cell])] = 0
@@ -77,7 +79,7 @@ def count_rows(
 
 @compiled
 def merge_rows(
-    pieces: SparseRows, order: Offsets, sums: Floats, index: int, limit: int
+    pieces: SparseRows, order: Offsets, whole: bool, sums: Floats, index: int, limit: int
 ) -> tuple[int, SparseRows]:
     """Add up the pieces of each row, from `order[index]` until `limit` cells; and the next index.
 
@@ -97,9 +99,10 @@ def merge_rows(
                 filled += sums[column] == 0
                 sums[column] += piece_values[np.uint64(cell)]
             index += 1
-        if (filled - start) * _SCAN_SHARE > len(sums) - row:
+        lowest = 0 if whole else row
+        if (filled - start) * _SCAN_SHARE > len(sums) - lowest:
             filled = start
-            for candidate in range(row, len(sums)):
+            for candidate in range(lowest, len(sums)):
                 columns[np.uint64(filled)] = candidate
                 filled += sums[np.uint32(candidate)] != 0
         else:

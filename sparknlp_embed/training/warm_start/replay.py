@@ -11,6 +11,7 @@ from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store.manifests import CorpusManifest, PartRecord
 from sparknlp_embed.store.provenance import Files, files_beyond
 from sparknlp_embed.store.version_records import VersionManifest
+from sparknlp_embed.training.corpus_kinds import settings_for
 from sparknlp_embed.training.defaults import make_plan
 from sparknlp_embed.training.job_spec import WarmStart
 from sparknlp_embed.training.plan import Plan, Units
@@ -37,8 +38,8 @@ def warm_start(
     run: Run, corpus: CorpusManifest, whole: Plan, resources: Resources, base: VersionManifest
 ) -> tuple[Plan, WarmStart]:
     """The plan and the start for going on from `base`. `whole` is the plan from scratch."""
-    store, settings = run.store, run.settings.training.model_dump()
-    settings["bound_repeats"] = whole.bound_repeats
+    training = run.settings.for_corpus(corpus.summary.rows.are_sessions).training
+    store, settings = run.store, settings_for(training, corpus.summary)
     settings["seed"] = int(np.random.default_rng([whole.seed, base.version]).integers(2**62))
     if whole.reads_cells:  # a night changes cells all over the table
         settings["epochs"], units = math.ceil(whole.epochs * _GLOVE_EPOCHS), whole.units
