@@ -41,13 +41,13 @@ def grown(trained: Vectors, size: int) -> Vectors:
 
 
 def run_command(store: Path, table: Path) -> tuple[dict, float]:
-    """Its summary, and the most memory that one of Spark's Python processes had."""
+    """Its summary, and the most memory that one of its Python processes had."""
     command = [BIN / "sparknlp-embed", "neighbours", store, "--output", table, "--json"]
     peak = 0
     with psutil.Popen([*command, "--top", str(TOP)], stdout=subprocess.PIPE) as process:
         while process.poll() is None:
             with suppress(psutil.Error, StopIteration):
-                for task in (p for p in process.children(True) if "python" in p.name()):
+                for task in (p for p in (process, *process.children(True)) if "python" in p.name()):
                     lines = Path(f"/proc/{task.pid}/status").read_text().splitlines()
                     peak = max(peak, next(int(x.split()[1]) for x in lines if "VmHWM" in x) * 1024)
             time.sleep(0.2)

@@ -45,7 +45,7 @@ def neighbours(
             vectors.write_lookup(folder := staging / "model")
         blend = None if cosine or is_vector_file(source) else _blend(source, folder)
         ranking = Ranking(folder, top, blend, stage_allowed(allowed, vectors, staging))
-        table = write_neighbours(cluster.context, ranking, target.folder, staging)
+        table = write_neighbours(cluster, ranking, target.folder, staging)
     return table.model_dump() | {"tables": {NEIGHBOURS: target.folder.uri}}
 
 

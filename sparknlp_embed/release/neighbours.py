@@ -73,7 +73,7 @@ def add_neighbours(
         allowed = stage_allowed(settings.allowed, Lookup(*load_folder(folder, tokenizer)), staging)
     blend = next_items.blend if next_items and not settings.cosine else None
     ranking = Ranking(folder, settings.top, blend, allowed)
-    return write_neighbours(cluster.context, ranking, folder / NEIGHBOURS, staging)
+    return write_neighbours(cluster, ranking, folder / NEIGHBOURS, staging)
 
 
 def _priors(plan: Plan) -> Matrix:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Matrix = NDArray[np.float32]
 Rows = NDArray[np.int64]
 
-_QUERIES = 512
+_QUERIES = 1024
 _SCORES = 1 << 19  # scores in a block, to stay in the processor's cache
 
 
@@ -51,7 +51,12 @@ class Matches(NamedTuple):
 
     def best(self, top: int) -> Matches:
         """Each query's `top`, by query and then best first. Equal scores keep their order."""
-        order = np.lexsort((-self.scores, self.queries))
+        bits = (self.scores.astype(np.float32) + np.float32(0)).view(np.int32)  # -0 becomes 0
+        # As integers, negative floats are in reverse order.
+        keys = (self.queries << 32) - np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)
+        order = np.argsort(keys)
+        if not np.diff(keys[order]).all():  # a stable sort takes several times as long
+            order = np.argsort(keys, kind="stable")
         return self.select(order[_places_among_equals(self.queries[order]) < top])
 
     def ranks(self) -> Rows:

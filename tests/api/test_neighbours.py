@@ -10,6 +10,7 @@ from gensim.models import KeyedVectors
 from sparknlp_embed import Tokenizer, Vectors, import_vectors, neighbours, rollback, verify
 from sparknlp_embed.corpus.neighbours import table as job
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.spark import Cluster
 from tests.corpora import write_lines
 
 
@@ -29,7 +30,9 @@ def lists(folder):
     return table.groupby("token")["neighbour"].agg(list).to_dict()
 
 
-def test_the_exact_table_is_gensims(spark, tmp_path, monkeypatch):
+@pytest.mark.parametrize("on_spark", [True, False])
+def test_the_exact_table_is_gensims(spark, tmp_path, monkeypatch, on_spark):
+    monkeypatch.setattr(Cluster, "is_given", on_spark)
     monkeypatch.setattr(job, "_BLOCK_TOKENS", 128)
     file, peer = vector_file(tmp_path, 300)
     summary = neighbours(file, tmp_path / "table", top=5, spark=spark)
