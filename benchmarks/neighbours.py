@@ -47,7 +47,7 @@ def run_command(store: Path, table: Path) -> tuple[dict, float]:
     with psutil.Popen([*command, "--top", str(TOP)], stdout=subprocess.PIPE) as process:
         while process.poll() is None:
             with suppress(psutil.Error, StopIteration):
-                for task in (p for p in (process, *process.children(True)) if "python" in p.name()):
+                for task in (p for p in (process, *process.children(True)) if p.name() != "java"):
                     lines = Path(f"/proc/{task.pid}/status").read_text().splitlines()
                     peak = max(peak, next(int(x.split()[1]) for x in lines if "VmHWM" in x) * 1024)
             time.sleep(0.2)
