@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.evaluation.next_items import as_rows
 from sparknlp_embed.evaluation.sets import EvaluationSet, read_sets
-from sparknlp_embed.store.holdout import FEWEST_ITEMS
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import PathLike
 from sparknlp_embed.store.version_records import Score, VersionManifest
@@ -117,7 +116,8 @@ def _on_next_items(source: PathLike | Vectors) -> list[dict[str, Any]]:
     if not version.next_items or not version.next_items.scores:
         raise InputError(
             f"version {version.version} has too few held-out next items for a score. That takes "
-            f"skipgram or cbow, training.hold_out, and about {FEWEST_ITEMS:,} tokens."
+            "about 20,000 tokens, skipgram or cbow, and training.hold_out since the last training "
+            "from scratch."
         )
     return as_rows(version.next_items)
 

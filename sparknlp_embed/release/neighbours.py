@@ -8,11 +8,10 @@ import numpy as np
 from sparknlp_embed.config.neighbours import NeighbourSettings
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.corpus.neighbours.allowed import stage_allowed
+from sparknlp_embed.corpus.neighbours.allowed import read_allowed, stage_allowed
 from sparknlp_embed.corpus.neighbours.followers import FollowerJob
 from sparknlp_embed.corpus.neighbours.ranking import Ranking
 from sparknlp_embed.corpus.neighbours.table import write_neighbours
-from sparknlp_embed.errors import InputError
 from sparknlp_embed.evaluation.next_items import TOP, draw_questions, score_next_items
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.runtime.spark import Cluster
@@ -34,29 +33,38 @@ log = logging.getLogger(__name__)
 
 
 def table_made_by(settings: Settings) -> dict[str, Any]:
-    """For `MadeFrom`: the settings of a version's table, with its list known by its content."""
+    """For `MadeFrom`: the settings of a version's table, with its list known by its content.
+
+    A list that is empty or cannot be read is an error.
+    """
     if not settings.neighbours.top:
         return {}
     shaping = settings.shaping(Shapes.NEIGHBOURS)
     if settings.neighbours.allowed:
-        if not (file := Location.parse(settings.neighbours.allowed)).is_file():
-            raise InputError(f"neighbours.allowed names {file}, and there is no such file.")
+        read_allowed(file := Location.parse(settings.neighbours.allowed))
         shaping["neighbours.allowed"] = f"checksum {checksum_of(file)}"
     return shaping
 
 
-def add_next_items(run: Run, corpus: CorpusManifest, trained: Trained) -> NextItems:
-    """Add counts to a staged model of sessions, and score both on the held-out items."""
+def add_next_items(
+    run: Run, corpus: CorpusManifest, trained: Trained, base: int | None
+) -> NextItems:
+    """Add counts to a staged model of sessions, and score both on the held-out items.
+
+    If it went on from a version, `base`, that has been trained on those, there is no score.
+    """
     plan, root = trained.plan, run.store.root
     for name, only_next in (NEAR_COUNTS, False), (NEXT_COUNTS, True):
         job = FollowerJob(root, plan.vocabulary, only_next, run.staging)
         job.run(run.cluster.context, [part.name for part in corpus.parts], trained.folder / name)
     (trained.folder / PRIORS).write_array(_priors(plan))
-    questions = draw_questions(root, corpus.parts if plan.hold_out else [])
+    earlier = run.store.version(base).next_items if base else None
+    is_held_out = plan.hold_out and (not base or bool(earlier and earlier.held_out))
+    questions = draw_questions(root, corpus.parts if is_held_out else [])
     found = score_next_items(trained.folder, plan.words, questions)
     if rates := [f"{name} {hits.hit_rate:.3f}" for name, hits in found.scores.items()]:
         log.info(f"Hit rate at {TOP} on {found.questions:,} next items: {', '.join(rates)}.")
-    return found
+    return found.model_copy(update={"held_out": is_held_out})
 
 
 def add_neighbours(

@@ -181,7 +181,7 @@ class Release:
         run, settings, next_items, table = self._run, self._run.settings.neighbours, None, None
         if trained.plan.sessions:
             with run.timing("next_items"):
-                next_items = add_next_items(run, corpus, trained)
+                next_items = add_next_items(run, corpus, trained, manifest.warm_start)
         if settings.top:
             with run.timing("neighbours"):
                 table = add_neighbours(

@@ -4,7 +4,8 @@ Of text, it is one passage in 200: a document, or 256 tokens of a longer one. It
 its words alone, so it stays on its side whatever file it is in, and so does every copy of it.
 
 Of sessions, it is the last item of some. They are chosen by their row and length, since holding
-out every copy of a common session would hide its pair for good.
+out every copy of a common session would hide its pair for good. Even a small corpus holds them out,
+or a warm start would know their answers once it has grown.
 """
 
 from dataclasses import dataclass
@@ -21,7 +22,6 @@ from sparknlp_embed.text.word_index import WordIndex, string_hashes
 
 HELD_OUT_ONE_IN = 200
 FEWEST_TOKENS = 500_000  # a smaller corpus needs all its text, and would hold out too little
-FEWEST_ITEMS = 20_000  # the same for sessions
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _PASSAGE_TOKENS = 256  # divides the length of a document's piece, so row groups agree on the cuts

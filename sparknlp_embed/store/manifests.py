@@ -139,8 +139,8 @@ class RowCounts(Record):
 
     @property
     def are_sessions(self) -> bool:
-        """Whether most documents are token lists, so that the corpus is trained as sessions."""
-        return 2 * self.token_lists > self.documents
+        """Whether most documents that have a token are lists, and so are trained as sessions."""
+        return 2 * self.token_lists > self.documents - self.empty_documents
 
     def __add__(self, other: RowCounts) -> RowCounts:
         return self.total([self, other])

@@ -65,6 +65,7 @@ class Blend(Record):
 class NextItems(Record):
     """How a version of sessions predicts the next item."""
 
+    held_out: bool = False  # whether no version that this one went on from has seen those items
     blend: Blend = Blend()
     questions: int = 0
     scores: dict[str, Hits] = {}  # of the blend and of its baselines, if there were questions

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparknlp_embed.runtime.job_spec import Resources
-from sparknlp_embed.store.holdout import FEWEST_ITEMS, FEWEST_TOKENS
+from sparknlp_embed.store.holdout import FEWEST_TOKENS
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.training.methods import method_named
 from sparknlp_embed.training.plan import Objective, Plan, Units
@@ -73,7 +73,7 @@ def make_plan(
         tokens, epochs, len(counts), workers * replicas, resources.gpu
     )
     given = {field.name: settings[field.name] for field in fields(Objective)}
-    is_large_enough = int(counts.sum()) >= (FEWEST_ITEMS if sessions else FEWEST_TOKENS)
+    is_large_enough = sessions or int(counts.sum()) >= FEWEST_TOKENS
     overshoots = batch > safe_batch or len(counts) < _TINY_VOCABULARY
     return Plan(
         **given,

@@ -92,7 +92,10 @@ def test_each_version_has_its_own_table_for_the_list_of_its_night(nights, tmp_pa
         tables = json.loads((nights.store / "current.json").read_text())["tables"]
         return lists(nights.store / tables["neighbours"])
 
-    stock = write_lines(tmp_path / "stock.txt", ["t1w1", "t2w1", "t3w1"])
+    stock = write_lines(tmp_path / "stock.txt", [""])
+    with pytest.raises(InputError, match=r"stock\.txt is empty"):
+        nights.run(dry_run=True, neighbours={"top": 2, "allowed": stock})
+    write_lines(stock, ["t1w1", "t2w1", "t3w1"])
     assert nights.run(neighbours={"top": 2, "allowed": stock})["version"] == 2
     assert current()["t2w5"][0] == "t2w1"
     assert nights.run()["outcome"] == "unchanged"

@@ -78,11 +78,14 @@ def test_other_tables_are_searched_too(spark, tmp_path, sections):
 
 
 def test_vectors_put_the_document_on_the_querys_topic_first(spark, tmp_path):
-    texts = ["bank money", "bank river", "money", "river", "water", "loan"]
+    texts = ["bank money", "bank river", "money", "river", "water", "loan", "the"]
     assert build(tmp_path, texts, spark).search(["bank water"], 3)[0][1][0] == "0"
-    matrix = np.float32([[0, 0, 1], [1, 0, 0], [1, 0.1, 0], [0, 1, 0], [0.1, 1, 0]])
-    words = ["bank", "money", "loan", "river", "water"]
+    matrix = np.float32([[0, 0, 1], [1, 0, 0], [1, 0.1, 0], [0, 1, 0], [0.1, 1, 0], [9, 0, 0]])
+    words = ["bank", "money", "loan", "river", "water", "the"]
     Vectors(words, matrix, Tokenizer()).export(tmp_path / "a.vec")
     import_vectors(tmp_path / "store", tmp_path / "a.vec")
-    (found,) = Tfidf.load(tmp_path / "store").search(["bank water"], 3)
+    found, with_a_stop_word = Tfidf.load(tmp_path / "store").search(
+        ["bank water", "the bank water"]
+    )
+    assert found == with_a_stop_word
     assert [name for name, _ in found] == ["4", "1", "0"]

@@ -11,15 +11,17 @@ import pandas as pd
 import pytest
 
 from sparknlp_embed import Settings, Vectors, evaluate, info, neighbours, nightly
+from sparknlp_embed.corpus.neighbours import ranking
 from sparknlp_embed.errors import HeldBackError, InputError
 from sparknlp_embed.release import vectors as release
+from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.store.holdout import read_sessions
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.vectors.next_items import Followers
 from tests.corpora import shop_sessions, write_sessions
 
-SESSIONS = [*shop_sessions(6000), ["Seen once", "Item 7"]]
+SESSIONS = [*shop_sessions(6000), ["Seen once", "Item 7"], *[[]] * 7000]
 
 
 @pytest.fixture(scope="module")
@@ -104,10 +106,20 @@ def test_the_table_puts_what_comes_next_first_for_every_item(store, spark, tmp_p
     neighbours(store, tmp_path / "stock", top=3, allowed=stock, spark=spark)
     stocked = pd.read_parquet(tmp_path / "stock").groupby("token")["neighbour"].agg(list)
     assert stocked["Item 29"][0] == "Item 30"
+    both = pd.read_parquet(tmp_path / "stock").merge(table, on=["token", "neighbour"])
+    np.testing.assert_allclose(both["score_x"], both["score_y"], atol=0.01)
     assert all(len(own) == 3 and set(own) <= set(stock) for own in stocked)
     neighbours(store, tmp_path / "cosine", cosine=True, spark=spark)
     similar = pd.read_parquet(tmp_path / "cosine").query("token == 'Item 5'")["neighbour"]
     assert similar.tolist() == list(dict(Vectors.load(store).most_similar("Item 5")))
+
+
+def test_rare_items_that_are_not_allowed_keep_their_share(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(ranking, "_COMMON_ITEMS", 0)
+    monkeypatch.setattr(Cluster, "is_given", False)  # so that it runs in this process
+    neighbours(store, tmp_path / "one", allowed=["Item 30"])
+    scores = pd.read_parquet(tmp_path / "one").set_index("token")["score"]
+    assert scores["Item 29"] > 0.2 and scores["Item 100"] < 0.01
 
 
 def test_a_night_of_items_shuffled_between_sessions_is_set_aside(store, spark):
@@ -158,3 +170,13 @@ def test_a_setting_outranks_the_defaults_for_sessions_even_if_it_is_that_of_text
     version = Store.open(store)[0].version(2)
     assert (version.training.negatives, version.training.sample) == (5, 1e-3)
     assert nightly(store, spark=spark)["outcome"] == "unchanged"
+
+
+def test_a_model_that_has_seen_the_answers_gets_no_score(store, spark):
+    nightly(store, settings=Settings(training={"hold_out": False}), full=True, spark=spark)
+    write_sessions(store.parent / "in" / "night.jsonl", shop_sessions(300, seed=1))
+    assert (
+        nightly(store, settings=Settings(training={"hold_out": True}), spark=spark)["version"] == 3
+    )
+    with pytest.raises(InputError, match="since the last training from scratch"):
+        evaluate(store)

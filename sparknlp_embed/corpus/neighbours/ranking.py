@@ -20,6 +20,7 @@ from sparknlp_embed.vectors.next_items import (
 
 _KEY_NUMBERS = 1 << 24  # that an exact search holds at a time
 _BLOCK_ROWS = 1 << 16
+_COMMON_ITEMS = 10_000
 
 
 @dataclass(frozen=True)
@@ -86,20 +87,39 @@ class Ranking:
         if self.blend is None:
             return search(rows, self.top)
         odds = search(rows, max(self.top, MODEL_CANDIDATES))
-        found = blended(*read_followers(self.folder, rows), odds, self.blend, len(self.model))
+        near, after = read_followers(self.folder, rows)
+        if self.allowed:
+            odds = Matches.joined([odds, self._odds_of_the_barred(rows, near.counts)])
+        found = blended(near, after, odds, self.blend, len(self.model))
         return found.select(self._is_candidate[found.rows]).best(self.top)
 
     def exact_search(self, rows: Rows, count: int) -> Matches:
         """A `Search` that scores every candidate."""
+        return self._best_among(self.candidates, rows, count)
+
+    def _best_among(self, among: Rows, rows: Rows, count: int) -> Matches:
         queries, size = self.model.queries(rows), _KEY_NUMBERS // self.width
-        found: list[Matches] = []
-        for candidates in np.split(self.candidates, range(size, len(self.candidates), size)):
-            own = np.searchsorted(candidates[:-1], rows)
-            excluded = np.where(candidates[own] == rows, own, -1)[:, None]
-            places, scores = nearest(self.model.keys(candidates), None, queries, excluded, count)
-            matches = Matches.of_dense(candidates[places], scores)
-            found = [Matches.joined([*found, matches]).best(count) if found else matches]
-        return found[0]
+        found = Matches(rows[:0], rows[:0], np.zeros(0, np.float32))
+        for block in (among[start : start + size] for start in range(0, len(among), size)):
+            own = np.searchsorted(block[:-1], rows)
+            excluded = np.where(block[own] == rows, own, -1)[:, None]
+            places, scores = nearest(self.model.keys(block), None, queries, excluded, count)
+            found = Matches.joined([found, Matches.of_dense(block[places], scores)]).best(count)
+        return found
+
+    def _odds_of_the_barred(self, rows: Rows, counted: Matches) -> Matches:
+        """Likely followers that are not allowed keep their share, or others would seem likelier.
+
+        They are sought among the commonest items, and among the rarer ones that were `counted`.
+        """
+        common = np.flatnonzero(~self._is_candidate[:_COMMON_ITEMS])
+        rare = counted.select((counted.rows >= _COMMON_ITEMS) & ~self._is_candidate[counted.rows])
+        queries, size = self.model.queries(rows), _KEY_NUMBERS // self.width
+        odds = np.empty(len(rare.rows), np.float32)
+        for block in (slice(start, start + size) for start in range(0, len(odds), size)):
+            odds[block] = np.vecdot(queries[rare.queries[block]], self.model.keys(rare.rows[block]))
+        found = self._best_among(common, rows, MODEL_CANDIDATES), rare._replace(scores=odds)
+        return Matches.joined(found).best(MODEL_CANDIDATES)
 
     @cached_property
     def _is_candidate(self) -> NDArray[np.bool_]:

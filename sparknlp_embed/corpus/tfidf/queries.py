@@ -77,6 +77,14 @@ class Queries:
             [list(dict.fromkeys(own)) for own in ignored],
         )
 
+    def without_ignored(self, counts: csr_matrix) -> csr_matrix:
+        """The queries' `counts` by term id, less those of each one's ignored words."""
+        from scipy.sparse import csr_matrix
+
+        cells = np.ones(len(self.term_ids), np.float32), (self.term_stems, self.term_ids)
+        forms = csr_matrix(cells, (self.counts.shape[1], counts.shape[1]))
+        return (self.counts @ forms).sign().multiply(counts).tocsr().astype(np.float32)
+
 
 def read_queries(path: PathLike) -> list[str]:
     """A file's lines. An empty one is a query too, so that results keep the lines' numbers."""

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 K1, B = 1.2, 0.75  # BM25's saturation of counts, and its allowance for a document's length
-VECTOR_WEIGHT = 1.0  # of the cosine, beside BM25's score over the query's highest
+VECTOR_WEIGHT = 0.75  # of the cosine, beside BM25's score over the query's highest
 
 _REORDERED = 100
 _BLOCK_QUERIES = 128

@@ -165,10 +165,9 @@ class Tfidf:
         if not (texts := list(texts)):
             return []
         queries = Queries.of(texts, self.tokenizer, self.settings, self.terms, plain)
-        meanings = None if plain else self._meanings
-        vectors = (
-            meanings.of(self.transform(texts, "counts").astype(np.float32)) if meanings else None
-        )
+        meanings, vectors = None if plain else self._meanings, None
+        if meanings:
+            vectors = meanings.of(queries.without_ignored(self.transform(texts, "counts")))
         files = table_files(self.tables["tfidf"])
         results = Search(files, self.columns, self.documents, queries, meanings, vectors).results(
             top
