@@ -21,6 +21,8 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.vectors.next_items import Followers
 from tests.corpora import shop_sessions, write_sessions
 
+pytestmark = pytest.mark.cluster  # for its many nights
+
 SESSIONS = [*shop_sessions(6000), ["Seen once", "Item 7"], *[[]] * 7000]
 
 
