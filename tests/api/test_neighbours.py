@@ -1,6 +1,7 @@
 """The table of neighbours by cosine, against gensim's."""
 
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ from gensim.models import KeyedVectors
 
 from sparknlp_embed import Tokenizer, Vectors, import_vectors, neighbours, rollback, verify
 from sparknlp_embed.corpus.neighbours import table as job
+from sparknlp_embed.corpus.neighbours.ranking import Ranking
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.runtime.spark import Cluster
+from sparknlp_embed.store.location import Location
 from tests.corpora import write_lines
 
 
@@ -45,6 +48,14 @@ def test_the_exact_table_is_gensims(spark, tmp_path, monkeypatch, on_spark):
     assert (tmp_path / "table" / "_SUCCESS").exists()
     with pytest.raises(InputError, match="is not empty"):
         neighbours(file, tmp_path / "table", spark=spark)
+
+
+def test_tasks_are_not_sent_the_vectors_that_the_driver_has_read(tmp_path):
+    Vectors.load(vector_file(tmp_path, 1000)[0]).write_lookup(folder := Location(str(tmp_path)))
+    ranking = Ranking(folder, top=3)
+    assert len(ranking.askers) == 1000
+    assert len(sent := pickle.dumps(ranking)) < 1000
+    assert len(pickle.loads(sent).askers) == 1000
 
 
 def test_an_approximate_table_has_the_recall_that_it_reports(spark, tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 """Each token's best neighbours: by cosine, or by the chance of coming next in a session."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Protocol
 
@@ -60,6 +60,10 @@ class Ranking:
     top: int
     blend: Blend | None = None  # for sessions; without it, the cosine ranks
     allowed: Location | None = None  # an array of the rows that may be neighbours
+
+    def __getstate__(self) -> dict[str, object]:
+        """Tasks get it without what it has read, which may be more than Spark can send."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def model(self) -> CosineModel | NextItemModel:
