@@ -106,7 +106,8 @@ configure yarn-site "yarn.resourcemanager.hostname=$master" "yarn.nodemanager.ho
   yarn.scheduler.fair.{assignmultiple,user-as-default-queue}=false \
   yarn.nodemanager.resource.{memory-mb=65536,cpu-vcores=16} \
   yarn.scheduler.maximum-allocation-{mb=65536,vcores=16} yarn.nodemanager.{p,v}mem-check-enabled=false \
-  yarn.nodemanager.disk-health-checker.enable=false "yarn.nodemanager.log-dirs=$folder/\${node}/logs" \
+  yarn.nodemanager.disk-health-checker.{enable=false,max-disk-utilization-per-disk-percentage=100} \
+  "yarn.nodemanager.log-dirs=$folder/\${node}/logs" \
   "yarn.nodemanager.admin-env=SPARK_LOCAL_IP=\${address},SPARK_LOCAL_HOSTNAME=\${address}" \
   yarn.nm.liveness-monitor.expiry-interval-ms=20000 "${secure_yarn[@]}"
 

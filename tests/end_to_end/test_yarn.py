@@ -59,7 +59,7 @@ def test_two_nights_on_yarn_outlast_a_node_and_give_the_counts_of_a_local_run(tm
         night += ["--output", "hdfs:///store", *OPTIONS]
         log = tmp_path / "log"
         with log.open("w") as file, subprocess.Popen(map(str, night), stderr=file) as first:
-            lost_workers = kill_a_node_during_training(folder, first, Location(store))
+            lost_workers = kill_a_node_during_training(folder, first, log, Location(store))
         assert first.returncode == 0, log.read_text()[-3000:]
         assert ("Trying again" in output_of_the_driver(folder)) == (lost_workers > 0)
         assert embed.info(store)["version"] == 1
@@ -80,13 +80,13 @@ def test_two_nights_on_yarn_outlast_a_node_and_give_the_counts_of_a_local_run(tm
         assert len(read_tokenizer(Location(store) / "versions/000002").stop_list) == 181
 
 
-def kill_a_node_during_training(folder, night, store):
+def kill_a_node_during_training(folder, night, log, store):
     """The one without the driver, with all that runs on it, as a power cut would.
 
     Returns its workers. YARN gives each node one in turn, so there is nearly always one.
     """
     while not any(path.endswith("checkpoint.json") for path in (store / "checkpoints").walk()):
-        assert night.poll() is None, output_of_the_driver(folder)[-3000:]
+        assert night.poll() is None, (output_of_the_driver(folder) or log.read_text())[-3000:]
         time.sleep(0.2)
     for node in 1, 2:
         manager, started, workers = workers_of(folder, node)
