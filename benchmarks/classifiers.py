@@ -4,69 +4,18 @@ python benchmarks/classifiers.py TRAIN TEST [--label-column NAME] [--models MODE
 """
 
 import argparse
-import random
-import re
 import shutil
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import get_args
 
+from classifier_peers import RECIPES, fasttext_answers, fasttext_train, scikit_learn
 from labelled import classify, read_labelled
-from product import CORES, train
+from product import train
 from scores import print_row
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
-from sklearn.tree import DecisionTreeClassifier
 
 from sparknlp_embed.config.classifier import ModelName
-
-RECIPES = {
-    "logistic": (LogisticRegression(C=10, max_iter=1000), [1, 2]),
-    "naive_bayes": (MultinomialNB(alpha=0.1), [1, 2]),
-    "svm": (LinearSVC(C=0.5), [1, 2]),
-    "tree": (DecisionTreeClassifier(max_depth=20, random_state=0), [1]),
-}
-
-
-def scikit_learn(
-    model: str, ngrams: int, texts: list[str], labels: list[str], new: list[str]
-) -> tuple[list[str], float]:
-    terms = TfidfVectorizer(ngram_range=(1, ngrams), min_df=2, sublinear_tf=True)
-    start = time.perf_counter()
-    pipeline = make_pipeline(terms, RECIPES[model][0]).fit(texts, labels)
-    seconds = time.perf_counter() - start
-    return pipeline.predict(new), seconds
-
-
-def fasttext(
-    texts: list[str], labels: list[str], new: list[str], folder: Path
-) -> tuple[list[str], float]:
-    """With the settings of its own tutorial, and shuffled rows, which it needs."""
-
-    def words(text: str) -> str:
-        return " ".join(re.findall(r"\w+", text.lower()))
-
-    start, classes = time.perf_counter(), sorted(set(labels))
-    lines = [
-        f"__label__{classes.index(k)} {words(t)}\n" for t, k in zip(texts, labels, strict=True)
-    ]
-    random.Random(0).shuffle(lines)
-    (folder / "rows").write_text("".join(lines))
-    options = f"-lr 1 -epoch 25 -wordNgrams 2 -thread {CORES} -input rows -output model".split()
-    subprocess.run(
-        ["fasttext", "supervised", *options], cwd=folder, check=True, capture_output=True
-    )
-    seconds, asked = time.perf_counter() - start, "".join(f"{words(text)}\n" for text in new)
-    answers = subprocess.check_output(
-        ["fasttext", "predict", "model.bin", "-"], cwd=folder, input=asked, text=True
-    )
-    return [classes[int(line.removeprefix("__label__"))] for line in answers.splitlines()], seconds
 
 
 def main() -> None:
@@ -77,6 +26,7 @@ def main() -> None:
     parser.add_argument(
         "--models", nargs="+", choices=get_args(ModelName), default=get_args(ModelName)
     )
+    parser.add_argument("--no-peers", dest="peers", action="store_false")
     options, rows = parser.parse_args(), []
     texts, labels = read_labelled(options.train, options.label_column)
     new, right = read_labelled(options.test, options.label_column)
@@ -112,13 +62,12 @@ def main() -> None:
             )
             found, _ = classify("evaluate", store, "--input", options.test)
             tell(model, found["accuracy"], found["f1"], sum(told["seconds"].values()), whole)
-            for ngrams in RECIPES[model][1] if model in RECIPES else ():
-                tell_peer(
-                    f"scikit-learn {model}, {ngrams}-grams",
-                    *scikit_learn(model, ngrams, texts, labels, new),
-                )
-            if model == "linear" and shutil.which("fasttext"):
-                tell_peer("fastText", *fasttext(texts, labels, new, folder))
+            for ngrams in RECIPES[model][1] if model in RECIPES and options.peers else ():
+                pipeline, seconds = scikit_learn(RECIPES[model][0], ngrams, texts, labels)
+                tell_peer(f"scikit-learn {model}, {ngrams}-grams", pipeline.predict(new), seconds)
+            if model == "linear" and options.peers and shutil.which("fasttext"):
+                seconds = fasttext_train(folder, texts, [[label] for label in labels])
+                tell_peer("fastText", [own[0] for own in fasttext_answers(folder, new)], seconds)
 
 
 if __name__ == "__main__":

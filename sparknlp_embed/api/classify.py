@@ -10,7 +10,7 @@ from sparknlp_embed.classifiers.fitted import Fitted
 from sparknlp_embed.classifiers.labelled import Labelled, recall, warn_of_idle_settings
 from sparknlp_embed.classifiers.metrics import averages, metrics
 from sparknlp_embed.classifiers.neural.driver import fit_neural
-from sparknlp_embed.config.classifier import MLLIB, ClassifierSettings, ModelName
+from sparknlp_embed.config.classifier import ClassifierSettings, ModelName
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.release.classifiers import (
@@ -46,7 +46,6 @@ def train_classifier(
         "classify train", output, inputs, remove_inputs, given, spark, model, saved
     ) as run:
         warn_of_idle_settings(given, [run.settings])
-        run.cluster.runs_mllib = run.settings.classifier.model in MLLIB
         labelled = labelled_to_train_on(run, name, given)
         report_decision(run, model, decision := decide_classifier(labelled))
         if decision.trains:
@@ -80,17 +79,18 @@ def compare_classifiers(
         for rival in rivals:
             rival.check()
         warn_of_idle_settings(given, rivals)
-        run.cluster.runs_mllib = any(model in MLLIB for model in wanted)
         labelled = Labelled(run, name, given, any(r.classifier.uses_vectors for r in rivals))
+        if not models and labelled.examples.multilabel:
+            rivals = [rival for rival in rivals if rival.classifier.model != "tree"]
         rows = [_judge(labelled, rival.classifier) for rival in rivals]
-        return sorted(rows, key=lambda row: -row["accuracy"])
+        return sorted(rows, key=lambda row: -row["f1"])
 
 
 def _judge(labelled: Labelled, model: ClassifierSettings) -> dict[str, Any]:
-    fitted = _fit(labelled, model, refit=False)
+    fitted, examples = _fit(labelled, model, refit=False), labelled.examples
     return {
         "model": model.model,
-        **averages(metrics(fitted.findings.pairs, labelled.examples.majority_label)),
+        **averages(metrics(fitted.findings, examples.majority_label, examples.multilabel)),
         "seconds": fitted.seconds,
         "features": str(fitted.fitting.recipe or "sequences"),
     }

@@ -2,34 +2,44 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, overload
+from itertools import pairwise
+from typing import Any, Protocol
 
 import numpy as np
 
-from sparknlp_embed.store.classifier_records import ClassifierManifest
+from sparknlp_embed.classifiers.answers import (
+    answers,
+    check_selection,
+    first_answers,
+    probabilities,
+)
+from sparknlp_embed.store.classifier_records import Calibration, ClassifierManifest, Fitting
 from sparknlp_embed.store.classifiers import find_classifier
 from sparknlp_embed.store.layout import read_tokenizer
 from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.text.bulk import load_kernels
 from sparknlp_embed.text.token_lists import Text
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.vectors.neighbours import Matrix
 
 _BLOCK_SCORES, _BLOCK_TOKENS = 1 << 22, 1 << 21
+_MANY_TOKENS = 1 << 20  # for which loading the compiled kernels is repaid
 
 
 class Scorer(Protocol):
     def logits(self, tokens: Tokenized) -> Matrix:
-        """(texts, classes): the logarithms of the probabilities, but for a constant a row."""
+        """(texts, classes): how much the model favours each, before its calibration."""
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """Gives each text one of `labels`."""
+    """Gives each text one of `labels`; or if it is `multilabel`, any number of them."""
 
     labels: list[str]
     tokenizer: Tokenizer
     model: Scorer
+    calibration: Calibration
 
     @classmethod
     def load(cls, source: PathLike) -> Classifier:
@@ -39,30 +49,36 @@ class Classifier:
 
     @classmethod
     def read(cls, folder: Location, manifest: ClassifierManifest) -> Classifier:
-        tokenizer, fitting = read_tokenizer(folder), manifest.fitting
-        if fitting.recipe:
-            from sparknlp_embed.classifiers.classical.model import ClassicalModel
+        model = _read_model(folder, manifest.fitting)
+        return cls(manifest.labels, read_tokenizer(folder), model, manifest.calibration)
 
-            return cls(manifest.labels, tokenizer, ClassicalModel.read(folder, fitting.recipe))
-        from sparknlp_embed.classifiers.neural.model import NeuralModel
+    @property
+    def multilabel(self) -> bool:
+        return self.calibration.multilabel
 
-        assert fitting.length
-        return cls(manifest.labels, tokenizer, NeuralModel.read(folder, fitting.length))
+    def predict(
+        self, texts: str | Sequence[Text], top: int | None = None, threshold: float | None = None
+    ) -> Any:
+        """The answer for a text, or a list with that for each text.
 
-    @overload
-    def predict(self, texts: str) -> str: ...  # type: ignore[overload-overlap]
-    @overload
-    def predict(self, texts: Sequence[Text]) -> list[str]: ...
-    def predict(self, texts: str | Sequence[Text]) -> str | list[str]:
-        """The likeliest label of a text, or of each text."""
-        tokens = self.tokenizer.encode([texts] if isinstance(texts, str) else texts)
-        blocks = self.score_blocks(tokens)
-        labels = [self.labels[best] for _, scores in blocks for best in scores.argmax(axis=1)]
-        return labels[0] if isinstance(texts, str) else labels
+        An answer is a label, or None if its score is below `threshold`. With `top`, or from a
+        `multilabel` classifier, it is a list of labels, the best first.
+        """
+        check_selection(top, threshold)
+        found: list[Any] = []
+        for _, scores in self.score_blocks(self._tokens(texts)):
+            if top or self.multilabel:
+                given = answers(scores, self.calibration, top, threshold)
+                named = [self.labels[number] for number in given.indices.tolist()]
+                found += [named[start:end] for start, end in pairwise(given.indptr.tolist())]
+            else:
+                firsts = first_answers(scores, self.calibration, top, threshold).tolist()
+                found += [self.labels[number] if number >= 0 else None for number in firsts]
+        return found[0] if isinstance(texts, str) else found
 
     def scores(self, texts: str | Sequence[Text]) -> Matrix:
         """A text's probability for each of `labels`; or a row of them for each text."""
-        tokens = self.tokenizer.encode([texts] if isinstance(texts, str) else texts)
+        tokens = self._tokens(texts)
         scores = np.empty((len(tokens), len(self.labels)), np.float32)
         for rows, block in self.score_blocks(tokens):
             scores[rows] = block
@@ -70,11 +86,22 @@ class Classifier:
 
     def score_blocks(self, tokens: Tokenized) -> Iterator[tuple[slice, Matrix]]:
         """The scores of some texts at a time, which bounds the memory."""
+        if len(tokens.ids) > _MANY_TOKENS:
+            load_kernels()
         by_length = _BLOCK_TOKENS * len(tokens) // max(len(tokens.ids), 1)
         for rows, block in tokens.blocks(max(1, min(by_length, _BLOCK_SCORES // len(self.labels)))):
-            yield rows, softmax(self.model.logits(block))
+            yield rows, probabilities(self.model.logits(block), self.calibration)
+
+    def _tokens(self, texts: str | Sequence[Text]) -> Tokenized:
+        return self.tokenizer.encode([texts] if isinstance(texts, str) else texts)
 
 
-def softmax(logits: Matrix) -> Matrix:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return (odds / odds.sum(axis=1, keepdims=True)).astype(np.float32)
+def _read_model(folder: Location, fitting: Fitting) -> Scorer:
+    if fitting.recipe:
+        from sparknlp_embed.classifiers.classical.model import ClassicalModel
+
+        return ClassicalModel.read(folder, fitting.recipe)
+    from sparknlp_embed.classifiers.neural.model import NeuralModel
+
+    assert fitting.length
+    return NeuralModel.read(folder, fitting.length)

@@ -1,28 +1,33 @@
-"""Labelled documents, staged in parts. The driver holds only each row's class and level."""
+"""Labelled documents, staged in parts. The driver holds only each row's labels and level."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 
-from sparknlp_embed.classifiers.labels import name_classes, quoted
-from sparknlp_embed.classifiers.split import TRAINING, UNLABELLED, VALIDATION, Levels, assign_levels
+from sparknlp_embed.classifiers.calibration import Task
+from sparknlp_embed.classifiers.labels import label_targets, name_classes, quoted
+from sparknlp_embed.classifiers.split import (
+    TRAINING,
+    UNLABELLED,
+    VALIDATION,
+    Levels,
+    assign_levels,
+    strata_of,
+)
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.staging import Place, StagedPart, rows_by_file
 from sparknlp_embed.errors import InputError
-from sparknlp_embed.runtime.shuffle import task_count
 from sparknlp_embed.store.manifests import RowCounts
-from sparknlp_embed.store.parts import Documents, read_documents, write_part
+from sparknlp_embed.store.parts import Documents, read_documents, write_documents
 from sparknlp_embed.text.hashed_terms import text_keys
-
-if TYPE_CHECKING:
-    from pyspark import RDD, SparkContext
-    from scipy.sparse import csr_matrix
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +36,10 @@ MOST_ROWS = 50_000_000
 
 @dataclass(frozen=True)
 class Part:
-    """A staged part, with the class and the level of each of its rows."""
+    """A staged part, with the labels and the level of each of its rows."""
 
     place: Place
-    classes: NDArray[np.int32]  # -1 for a row without a label
+    targets: csr_matrix  # (rows, labels): 1 where the row has the label
     levels: Levels
 
     def read(self) -> Documents:
@@ -47,28 +52,30 @@ class Examples:
 
     parts: list[Part]
     labels: list[str]  # of each class
+    multilabel: bool
     rows: RowCounts
-    validation: pa.Table  # `file`, `key` and `class` of the validation rows, in the parts' order
+    validation: pa.Table  # `file` and `key` of the validation rows, in the parts' order
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:
-        """(levels, classes): the labelled rows."""
-        sizes = np.zeros((UNLABELLED, len(self.labels)), np.int64)
-        for part in self.parts:
-            labelled = part.classes >= 0
-            np.add.at(sizes, (part.levels[labelled], part.classes[labelled]), 1)
-        return sizes
+        """(levels, labels): the rows that have each."""
+        levels = np.arange(UNLABELLED)[:, None]
+        return np.sum([(p.levels == levels).astype(np.int64) @ p.targets for p in self.parts], 0)
+
+    @cached_property
+    def _level_rows(self) -> NDArray[np.int64]:
+        return np.sum([np.bincount(p.levels, minlength=UNLABELLED + 1) for p in self.parts], 0)
 
     def count(self, level: int) -> int:
         """The rows up to `level`."""
-        return int(self.sizes[: level + 1].sum())
+        return int(self._level_rows[: level + 1].sum())
 
     @property
     def split(self) -> dict[str, int]:
         return {
             "training": self.count(TRAINING),
-            "validation": int(self.sizes[VALIDATION].sum()),
-            "unlabelled": self.rows.documents - self.count(VALIDATION),
+            "validation": int(self._level_rows[VALIDATION]),
+            "unlabelled": int(self._level_rows[UNLABELLED]),
         }
 
     @property
@@ -79,15 +86,21 @@ class Examples:
     def mean_length(self) -> float:
         return self.rows.tokens / self.rows.documents
 
-    def map[Result](self, context: SparkContext, work: Callable[[Part], Result]) -> RDD[Result]:
-        return context.parallelize(self.parts, task_count(context, len(self.parts))).map(work)
+    def task(self, class_weights: str) -> Task:
+        rows = self.count(TRAINING)
+        shares = np.clip(self.sizes[: TRAINING + 1].sum(axis=0), 0.5, rows - 0.5) / rows
+        always = all(np.diff(p.targets.indptr)[p.levels < UNLABELLED].all() for p in self.parts)
+        return Task(tuple(shares.tolist()), self.multilabel, always, class_weights)
 
 
 def stage_labelled(place: Place, documents: Documents, rejected: pa.Table) -> pa.Table:
-    """Write a part, and return each row's label, its file and the key of its text."""
-    write_part(*place, documents, rejected)
-    labels, files = (documents.places[name].dictionary_encode() for name in ("label", "file"))
-    return pa.table({"label": labels, "file": files, "key": text_keys(documents.tokens)})
+    """Write a part, and return each row's labels, its file and the key of its text."""
+    write_documents(*place, documents)
+    lists, files = (documents.places[name].combine_chunks() for name in ("labels", "file"))
+    encoded = lists.values.dictionary_encode()
+    labels = pa.ListArray.from_arrays(lists.offsets, encoded, mask=lists.is_null())
+    keys = text_keys(documents.tokens)
+    return pa.table({"labels": labels, "file": files.dictionary_encode(), "key": keys})
 
 
 def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples:
@@ -100,22 +113,41 @@ def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples
         )
     staged = [part for part in staged if len(part.result)]
     table = pa.concat_tables(part.result for part in staged).unify_dictionaries()
-    encoded = table["label"].combine_chunks()
-    written, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-    counts = {k: n for k, n in zip(written, np.bincount(indices).tolist(), strict=True) if k}
-    names = name_classes(counts, settings)
+    lists = table["labels"].combine_chunks()
+    if settings.classifier.multilabel is False:
+        lists = _without_several(lists, settings)
+    counted = pc.value_counts(lists.flatten()).to_pylist()
+    names = name_classes({each["values"]: each["counts"] for each in counted}, settings)
     labels = sorted(set(names.values()))
     numbers = {label: number for number, label in enumerate(labels)}
-    classes = np.array([numbers[names[k]] if k else -1 for k in written], np.int32).take(indices)
+    targets = label_targets(lists, lambda label: numbers[names[label]], len(labels))
+    lengths = np.diff(targets.indptr)
+    multilabel = bool(settings.classifier.multilabel or lengths.max() > 1)
+    is_labelled = lists.is_valid().to_numpy(False) if multilabel else lengths > 0
     share, seed = settings.classifier.validation_share, settings.training.seed
-    levels = assign_levels(table["key"].to_numpy(), classes, share, seed)
-    ends = np.cumsum([len(part.result) for part in staged])[:-1]
-    places = [part.place for part in staged]
-    parts = list(map(Part, places, np.split(classes, ends), np.split(levels, ends), strict=True))
-    validation = table.select(["file", "key"]).append_column("class", [classes])
-    examples = Examples(parts, labels, rows, validation.filter(levels == VALIDATION))
+    strata = np.where(is_labelled, strata_of(targets), np.int32(-1))
+    levels = assign_levels(table["key"].to_numpy(), strata, share, seed)
+    spans = pairwise(accumulate((len(part.result) for part in staged), initial=0))
+    parts = [
+        Part(part.place, targets[start:end], levels[start:end])
+        for part, (start, end) in zip(staged, spans, strict=True)
+    ]
+    validation = table.select(["file", "key"]).filter(levels == VALIDATION)
+    examples = Examples(parts, labels, multilabel, rows, validation)
     _check_split(examples, settings)
     return examples
+
+
+def _without_several(lists: pa.Array, settings: Settings) -> pa.Array:
+    has_several = pc.greater(pc.list_value_length(lists), 1).fill_null(False)
+    if (count := has_several.true_count) > settings.input.max_rejected_share * len(lists):
+        raise InputError(
+            f"{count:,} of {len(lists):,} rows have several labels, but classifier.multilabel is "
+            "false.\nUse --set classifier.multilabel=true"
+        )
+    if count:
+        log.warning(f"{count:,} row(s) have several labels, which classifier.multilabel rules out.")
+    return lists.take(pa.array(np.arange(len(lists)), mask=has_several.to_numpy(False)))
 
 
 def _check_split(examples: Examples, settings: Settings) -> None:
@@ -132,12 +164,7 @@ def _check_split(examples: Examples, settings: Settings) -> None:
         )
 
 
-def documents_with(counts: csr_matrix, groups: NDArray[np.integer], size: int) -> csr_matrix:
-    """(size, terms): how many of each group's rows have each term. Group -1 is left out."""
-    from scipy.sparse import csr_matrix
-
-    rows = np.flatnonzero(groups >= 0)
-    members = csr_matrix((np.ones(len(rows), np.int32), (groups[rows], rows)), (size, len(groups)))
-    return members @ csr_matrix(
-        (np.ones(counts.nnz, np.int32), counts.indices, counts.indptr), counts.shape
-    )
+def documents_with(counts: csr_matrix, members: csr_matrix) -> csr_matrix:
+    """(groups, terms): the rows of each group that have each term. `members` is (rows, groups)."""
+    cells = np.ones(counts.nnz, np.int32), counts.indices, counts.indptr
+    return members.T.tocsr() @ csr_matrix(cells, counts.shape)

@@ -7,13 +7,18 @@ from heapq import nlargest
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, vstack
 
+from sparknlp_embed.classifiers.answers import answers, best_labels, label_matrix
 from sparknlp_embed.classifiers.classifier import Classifier
 from sparknlp_embed.classifiers.examples import Part
 from sparknlp_embed.classifiers.split import VALIDATION
 from sparknlp_embed.store.manifests import Record
 from sparknlp_embed.store.parts import Documents
 from sparknlp_embed.text.tokenized import Tokenized
+from sparknlp_embed.vectors.neighbours import Matrix
+
+THRESHOLDS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 _MISTAKES, _SHOWN_WORDS = 20, 80
 _TELLING, _TRIED_WORDS = 12, 3000
@@ -21,76 +26,137 @@ _TELLING, _TRIED_WORDS = 12, 3000
 
 class Mistake(Record):
     document_id: str
-    label: str
-    predicted: str
-    score: float  # of the predicted label
+    labels: list[str]
+    predicted: list[str]
+    score: float  # how sure it was
     text: str  # as the tokenizer left it, so that masks hold
 
 
 class Findings(Record):
-    pairs: list[tuple[str, str, int]] = []  # a label, a prediction, and the rows that have both
+    rows: int = 0
+    right_rows: int = 0  # that got all their labels, and no other
+    # For each label, the rows that rightly got it, have it, got it, and have it alone.
+    counts: dict[str, tuple[int, int, int, int]] = {}
+    confusions: list[tuple[str, str, int]] = []  # a missed label, one given instead, and the rows
+    answered: list[tuple[float, int, int]] = []  # a threshold, the rows answered, and those right
     mistakes: list[Mistake] = []  # those that it was surest of
     telling: dict[str, dict[str, float]] = {}  # for each class, the words that favour it most
-    right: dict[str, str] = {}  # by part: a bit for each row, packed and in hexadecimal
+    given: dict[str, tuple[str, str]] = {}  # by part: `label_matrix`'s arrays, in hexadecimal
 
-    def right_answers(self, parts: Iterable[Part]) -> NDArray[np.bool_]:
-        """For each validation row of `parts`, whether it got its label."""
-        unpacked = [
-            np.unpackbits(
-                np.frombuffer(bytes.fromhex(self.right[part.place[1]]), np.uint8),
-                count=np.count_nonzero(part.levels == VALIDATION),
-            )
-            for part in parts
-        ]
-        return np.concatenate(unpacked).astype(bool)
+    def answers_to(self, parts: Iterable[Part], labels: int) -> csr_matrix:
+        """The labels that each validation row of `parts` got."""
+        packed = (map(bytes.fromhex, self.given[part.place[1]]) for part in parts)
+        arrays = ([np.frombuffer(content, np.int16) for content in pair] for pair in packed)
+        return vstack([label_matrix(own, lengths, labels) for own, lengths in arrays], "csr")
 
 
-def judge(classifier: Classifier, documents: Documents, labels: list[str], part: str) -> Findings:
-    """Predict the documents of a `part`. `labels` has the right one for each."""
-    tokens = documents.tokens
-    predicted, sureness = np.empty(len(tokens), np.int64), np.empty(len(tokens))
+def judge(
+    classifier: Classifier, documents: Documents, truth: csr_matrix, names: list[str]
+) -> tuple[Findings, csr_matrix]:
+    """The findings, and the answers. `truth` has a column for each of `names`.
+
+    Those are the classifier's labels, and then any that it does not know.
+    """
+    tokens, known = documents.tokens, len(classifier.labels)
+    blocks, sureness = [csr_matrix((0, known), dtype=np.int32)], np.empty(len(tokens))
+    answered = np.zeros((len(THRESHOLDS), 2), np.int64)
     for rows, scores in classifier.score_blocks(tokens):
-        predicted[rows], sureness[rows] = scores.argmax(axis=1), scores.max(axis=1)
-    answers = [classifier.labels[number] for number in predicted.tolist()]
-    right = np.array(labels, object) == np.array(answers, object)
-    mistakes = [
-        Mistake(
-            document_id=documents.places["document_id"][row].as_py(),
-            label=labels[row],
-            predicted=answers[row],
-            score=sureness[row],
-            text=_start_of(tokens, row),
-        )
-        for row in nlargest(_MISTAKES, np.flatnonzero(~right).tolist(), sureness.__getitem__)
-    ]
-    pairs = [(*pair, rows) for pair, rows in Counter(zip(labels, answers, strict=True)).items()]
-    bits = {part: np.packbits(right).tobytes().hex()}
-    return Findings(
-        pairs=pairs, mistakes=mistakes, telling=_telling(classifier, tokens), right=bits
+        blocks.append(answers(scores, classifier.calibration))
+        is_true = truth[rows].toarray() > 0
+        sureness[rows], at_thresholds = _at_thresholds(classifier, scores, is_true)
+        answered += at_thresholds
+    given = vstack(blocks, "csr")
+    given.resize(truth.shape)
+    right = truth.multiply(given)
+    missed, extra = truth - right, given - right
+    is_wrong = np.diff(missed.indptr) + np.diff(extra.indptr) > 0
+    alone = truth[np.diff(truth.indptr) == 1]
+    counts = np.vstack([np.asarray(cells.sum(axis=0)) for cells in (right, truth, given, alone)])
+    confused = (missed.T @ extra).tocoo()
+
+    def named(cells: csr_matrix, row: int) -> list[str]:
+        return [names[n] for n in cells.indices[cells.indptr[row] : cells.indptr[row + 1]]]
+
+    findings = Findings(
+        rows=len(tokens),
+        right_rows=int((~is_wrong).sum()),
+        counts={name: own for name, own in zip(names, counts.T.tolist(), strict=True) if any(own)},
+        confusions=[
+            (names[label], names[other], rows)
+            for label, other, rows in np.transpose([*confused.coords, confused.data]).tolist()
+        ],
+        answered=_by_threshold(answered),
+        mistakes=[
+            Mistake(
+                document_id=documents.places["document_id"][row].as_py(),
+                labels=named(truth, row),
+                predicted=named(given, row),
+                score=sureness[row],
+                text=_start_of(tokens, row),
+            )
+            for row in nlargest(_MISTAKES, np.flatnonzero(is_wrong).tolist(), sureness.__getitem__)
+        ],
+        telling=_telling(classifier, tokens),
     )
+    return findings, given
 
 
 def validate(classifier: Classifier, part: Part) -> Findings:
     """`judge`, on a part's validation rows."""
     chosen = part.levels == VALIDATION
-    labels = [classifier.labels[number] for number in part.classes[chosen].tolist()]
-    return judge(classifier, part.read().select(chosen), labels, part.place[1])
+    documents, truth = part.read().select(chosen), part.targets[chosen]
+    findings, given = judge(classifier, documents, truth, classifier.labels)
+    packed = (
+        own.astype(np.int16).tobytes().hex() for own in (given.indices, np.diff(given.indptr))
+    )
+    return findings.model_copy(update={"given": {part.place[1]: tuple(packed)}})
 
 
 def combined(findings: Iterable[Findings]) -> Findings:
-    pairs: Counter[tuple[str, str]] = Counter()
-    mistakes: list[Mistake] = []
+    parts = list(findings)
+    counts: dict[str, NDArray[np.int64]] = {}
+    confusions: Counter[tuple[str, str]] = Counter()
+    answered = np.zeros((len(THRESHOLDS), 2), np.int64)
     telling: dict[str, dict[str, float]] = {}
-    right: dict[str, str] = {}
-    for found in findings:
-        right |= found.right
-        pairs.update({(label, predicted): rows for label, predicted, rows in found.pairs})
-        mistakes = nlargest(_MISTAKES, mistakes + found.mistakes, lambda mistake: mistake.score)
+    for found in parts:
+        counts |= {label: np.add(own, counts.get(label, 0)) for label, own in found.counts.items()}
+        confusions.update({(label, other): rows for label, other, rows in found.confusions})
+        answered += [rows for _, *rows in found.answered]
         for label, words in found.telling.items():
             both = telling.get(label, {}) | words
             telling[label] = dict(nlargest(_TELLING, both.items(), lambda entry: entry[1]))
-    counted = [(*pair, rows) for pair, rows in sorted(pairs.items())]
-    return Findings(pairs=counted, mistakes=mistakes, telling=telling, right=right)
+    mistakes = (mistake for found in parts for mistake in found.mistakes)
+    return Findings(
+        rows=sum(found.rows for found in parts),
+        right_rows=sum(found.right_rows for found in parts),
+        counts={label: own.tolist() for label, own in counts.items()},
+        confusions=[(*pair, rows) for pair, rows in sorted(confusions.items())],
+        answered=_by_threshold(answered),
+        mistakes=nlargest(_MISTAKES, mistakes, lambda mistake: mistake.score),
+        telling=telling,
+        given={name: packed for found in parts for name, packed in found.given.items()},
+    )
+
+
+def _by_threshold(answered: NDArray[np.int64]) -> list[tuple[float, int, int]]:
+    return list(zip(THRESHOLDS, *answered.T.tolist(), strict=True))
+
+
+def _at_thresholds(
+    classifier: Classifier, scores: Matrix, is_true: NDArray[np.bool_]
+) -> tuple[Matrix, NDArray[np.int64]]:
+    """How sure it is of each row; and for each threshold, the rows answered and those right."""
+    thresholds, known = np.array(THRESHOLDS, np.float32)[:, None], is_true[:, : scores.shape[1]]
+    if classifier.calibration.multilabel:
+        sureness, is_answered = np.abs(scores - known).max(axis=1), scores.max(1) >= thresholds
+        has_all = np.where(known, scores, 1).min(axis=1) >= thresholds
+        is_right = has_all & (np.where(known, -1, scores).max(axis=1) < thresholds)
+        is_right &= known.sum(axis=1) == is_true.sum(axis=1)
+    else:
+        best = np.arange(len(scores)), best_labels(scores, classifier.calibration)
+        sureness, is_answered = scores[best], scores[best] >= thresholds
+        is_right = known[best] & (is_true.sum(axis=1) == 1)
+    return sureness, np.transpose([is_answered.sum(axis=1), (is_answered & is_right).sum(axis=1)])
 
 
 def _telling(classifier: Classifier, tokens: Tokenized) -> dict[str, dict[str, float]]:
@@ -102,10 +168,10 @@ def _telling(classifier: Classifier, tokens: Tokenized) -> dict[str, dict[str, f
         Tokenized(words, np.arange(len(words), dtype=np.int32), offsets)
     )
     gains = logits[1:] - logits[0]
-    gains -= gains.mean(axis=1, keepdims=True)
-    best = np.argsort(-gains, axis=0, kind="stable")[:_TELLING]
+    gains = np.ascontiguousarray((gains - gains.mean(axis=1, keepdims=True)).T)
+    best, spelled = np.argsort(-gains, axis=1)[:, :_TELLING], words.to_pylist()
     return {
-        label: {words[row].as_py(): float(gains[row, n]) for row in best[:, n] if gains[row, n] > 0}
+        label: {spelled[row]: float(gains[n, row]) for row in best[n] if gains[n, row] > 0}
         for n, label in enumerate(classifier.labels)
     }
 

@@ -14,7 +14,7 @@ from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings, select, shapes_of
 from sparknlp_embed.corpus.frames import describe_frame
 from sparknlp_embed.corpus.input_file import InputFile
-from sparknlp_embed.corpus.intake import take_in
+from sparknlp_embed.corpus.intake import is_one_block, take_in
 from sparknlp_embed.corpus.messages import report_changes
 from sparknlp_embed.corpus.preflight import check_text_column
 from sparknlp_embed.corpus.sources import Sources, open_sources
@@ -23,6 +23,7 @@ from sparknlp_embed.corpus.survey import Survey, nothing_left, survey
 from sparknlp_embed.errors import DamagedError, InputError
 from sparknlp_embed.runtime.inputs import DATAFRAME
 from sparknlp_embed.runtime.run import Run
+from sparknlp_embed.runtime.tasks import Tasks
 from sparknlp_embed.store.classifiers import NETWORK
 from sparknlp_embed.store.history import CLASSIFIER, VECTORS, Quarantined
 from sparknlp_embed.store.layout import Store
@@ -152,21 +153,28 @@ class Labelled:
         return brought
 
     @cached_property
+    def tasks(self) -> Tasks:
+        """On one machine, a few megabytes are done sooner than Spark's jobs have started."""
+        cluster, files = self.run.cluster, list(self.inputs.usable.values())
+        return Tasks(None if is_one_block(files) and cluster.is_one_machine else cluster.context)
+
+    @cached_property
     def examples(self) -> Examples:
         inputs, run = self.inputs, self.run
         if not inputs.usable:
             raise nothing_left(run.store.root, inputs.quarantined)
         batch = Batch(1, run.staging, self.tokenizer, handle=stage_labelled)
         files = list(inputs.usable.values())
-        context, start = run.cluster.context, time.perf_counter()
+        context, start = self.tasks.context, time.perf_counter()
         examples = split_examples(take_in(context, files, inputs.frames, batch), run.settings)
         run.count("read", time.perf_counter() - start)
         if rejected := examples.rows.rejected:
             reasons = ", ".join(f"{reason} ({rows:,})" for reason, rows in rejected.items())
             log.warning(f"some rows could not be read: {reasons}.")
         split = examples.split
+        kind = "labels, of which a text may have several" if examples.multilabel else "classes"
         log.info(
-            f"{len(examples.labels):,} classes: {split['training']:,} rows for training, and "
+            f"{len(examples.labels):,} {kind}: {split['training']:,} rows for training, and "
             f"{split['validation']:,} for validation."
         )
         return examples
@@ -192,12 +200,12 @@ class Labelled:
         return today
 
     def _has_other_words(self, version: int) -> bool:
-        run, store = self.run, self.run.store
+        store = self.run.store
         if store.stamps(self.model).revision == REVISION:
             return False
         with suppress(DamagedError):
             before, text = store.classifier(version).rows, self.tokenizer.settings
-            if not may_have_other_words(run.cluster.context, self.examples, before, text):
+            if not may_have_other_words(self.tasks, self.examples, before, text):
                 return False
         log.warning(
             "this release makes other words of these rows, so the classifier is trained again."

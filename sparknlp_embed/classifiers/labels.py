@@ -1,10 +1,17 @@
 """From labels as users wrote them to classes."""
 
 import re
+import shlex
 import unicodedata
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_matrix
+
+from sparknlp_embed.classifiers.answers import label_matrix
 from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.errors import InputError
@@ -14,6 +21,8 @@ MOST_CLASSES = 2000
 
 _QUOTED = 5  # labels in one message
 
+_SEPARATORS = ("|", ";", ",")
+_WEAK_SEPARATORS = ("/", "+", " ")  # which one label often holds
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -28,6 +37,8 @@ def name_classes(counts: Mapping[str, int], settings: Settings) -> dict[str, str
     column, similar = settings.input.label_column, settings.classifier.similar_labels
     if not counts:
         raise InputError(f'no row has a label in the column "{column}".')
+    if settings.classifier.multilabel is not False:
+        check_are_single(list(counts), (), settings.text)
     spellings = defaultdict(list)
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
         spellings[label if similar == "keep" else plain_label(label)].append(label)
@@ -50,6 +61,37 @@ def name_classes(counts: Mapping[str, int], settings: Settings) -> dict[str, str
             f"{quoted(list(counts), settings.text)}. A classifier needs two classes or more."
         )
     return {label: labels[0] for labels in spellings.values() for label in labels}
+
+
+def check_are_single(labels: Sequence[str], classes: Sequence[str], masks: TextSettings) -> None:
+    """Refuse a label that seems to be several, since its pieces are also found without it."""
+    known = {plain_label(label) for label in (*labels, *classes)}
+    for separator in _SEPARATORS + _WEAK_SEPARATORS:
+        split = {
+            label: {plain_label(piece) for piece in label.split(separator)} - {""}
+            for label in labels
+            if separator in label
+        }
+        uses = Counter(piece for pieces in split.values() for piece in pieces)
+        for label, pieces in split.items():
+            is_shared = bool(pieces & known) or all(uses[piece] > 1 for piece in pieces)
+            if len(pieces) > 1 and (is_shared if separator in _SEPARATORS else pieces <= known):
+                raise InputError(
+                    f"the label {quoted([label], masks)} may be several labels.\nIf it is, use "
+                    f"--set {shlex.quote(f'input.label_separator={separator}')}; if it is one "
+                    "class, train with --set classifier.multilabel=false"
+                )
+
+
+def label_targets(lists: pa.Array, number_of: Callable[[str], int], width: int) -> csr_matrix:
+    """(rows, width), from each row's list of labels as they were written."""
+    encoded = lists.flatten().dictionary_encode()
+    used, numbers = pc.unique(encoded.indices), np.zeros(len(encoded.dictionary), np.int32)
+    numbers[used] = [number_of(label) for label in encoded.dictionary.take(used).to_pylist()]
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    targets = label_matrix(numbers.take(encoded.indices.to_numpy()), lengths, width)
+    targets.sum_duplicates()
+    return targets.sign()
 
 
 def matched_labels(found: Sequence[str], classes: Sequence[str]) -> dict[str, str]:

@@ -1,41 +1,71 @@
-"""Accuracy, precision, recall and F1, as scikit-learn defines them."""
+"""Accuracy, precision, recall and F1, as scikit-learn defines them. A ratio of 0 / 0 is 0."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from sparknlp_embed.classifiers.findings import Findings
+
+Counts = Any  # an array with a count for each label, or their sum
+
+
+def f1_scores(right: Counts, support: Counts, given: Counts) -> NDArray[np.float64]:
+    """From the rows that rightly got each label, those that have it, and those that got it."""
+    return 2 * right / np.maximum(support + given, 1e-30)
+
+
+def mean_f1(right: Counts, support: Counts, given: Counts) -> float:
+    """The macro F1, over the labels that some row has or got."""
+    return float(f1_scores(right, support, given).sum()) / max(int((support + given > 0).sum()), 1)
 
 
 def averages(scores: dict[str, Any]) -> dict[str, float]:
     """The few figures of `metrics` that a summary shows."""
     means = {key: scores[key] for key in ("accuracy", "precision", "recall", "f1")}
-    return means | {"baseline": scores["baseline"]["accuracy"]}
+    micro = {} if scores["confusion"] else {"micro_f1": scores["micro"]["f1"]}
+    return means | micro | {"baseline": scores["baseline"]["accuracy"]}
 
 
-def metrics(pairs: Sequence[tuple[str, str, int]], majority_label: str) -> dict[str, Any]:
-    """All scores, from (label, prediction, rows) triples. Where a ratio would be 0 / 0, it is 0."""
-    labels = sorted({label for pair in pairs for label in pair[:2]})
-    numbers = {label: number for number, label in enumerate(labels)}
-    confusion = np.zeros((len(labels), len(labels)), np.int64)
-    for label, predicted, rows in pairs:
-        confusion[numbers[label], numbers[predicted]] += rows
-    right, support, chosen = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    scores = {
-        "precision": right / np.maximum(chosen, 1),
-        "recall": right / np.maximum(support, 1),
-        "f1": 2 * right / (support + chosen),
-    }
-    total = int(support.sum())
-    majority = support[numbers[majority_label]] if majority_label in numbers else 0
+def metrics(findings: Findings, majority_label: str, multilabel: bool) -> dict[str, Any]:
+    """All scores of some judged rows."""
+    labels = sorted(findings.counts)
+    counts = np.array([findings.counts[label] for label in labels], np.int64).reshape(-1, 4).T
+    right, support, given, alone = counts
+    scores, total = _ratios(right, support, given), max(int(support.sum()), 1)
+    micro = _ratios(right.sum(), support.sum(), given.sum())
+    majority = alone[labels.index(majority_label)] if majority_label in labels else 0
+    has_one_each = not multilabel and alone.sum() == findings.rows
     return {
-        "accuracy": float(right.sum() / total),
-        **{name: float(values.mean()) for name, values in scores.items()},
+        "accuracy": findings.right_rows / findings.rows,
+        **{name: float(values.sum() / max(len(labels), 1)) for name, values in scores.items()},
         "weighted": {name: float(values @ support / total) for name, values in scores.items()},
-        "baseline": {"label": majority_label, "accuracy": float(majority / total)},
+        "micro": {name: float(value) for name, value in micro.items()},
+        "baseline": {"label": majority_label, "accuracy": float(majority / findings.rows)},
         "classes": {
             label: {name: float(values[n]) for name, values in scores.items()}
             | {"support": int(support[n])}
-            for label, n in numbers.items()
+            for n, label in enumerate(labels)
         },
-        "confusion": {"labels": labels, "matrix": confusion.tolist()},
+        "confusion": _confusion(findings, labels, right) if has_one_each else None,
+        "thresholds": [
+            {"threshold": value, "answered": rows / findings.rows, "accuracy": good / max(rows, 1)}
+            for value, rows, good in findings.answered
+        ],
     }
+
+
+def _ratios(right: Counts, support: Counts, given: Counts) -> dict[str, NDArray[np.float64]]:
+    return {
+        "precision": right / np.maximum(given, 1),
+        "recall": right / np.maximum(support, 1),
+        "f1": f1_scores(right, support, given),
+    }
+
+
+def _confusion(findings: Findings, labels: list[str], right: Counts) -> dict[str, Any]:
+    matrix, numbers = np.diag(right), {label: number for number, label in enumerate(labels)}
+    for label, predicted, rows in findings.confusions:
+        matrix[numbers[label], numbers[predicted]] = rows
+    return {"labels": labels, "matrix": matrix.tolist()}

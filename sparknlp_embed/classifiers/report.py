@@ -1,11 +1,14 @@
 """A classifier's report: one HTML file that needs nothing else."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from sparknlp_embed.classifiers.findings import Findings
 from sparknlp_embed.evaluation.report import chart, write_page
 from sparknlp_embed.store.classifier_records import ClassifierManifest, Fitting
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import Record
 
 _MATRIX_CLASSES, _CONFUSIONS = 100, 15
 
@@ -18,7 +21,11 @@ def write_report(
     findings: Findings,
     metrics: dict[str, Any],
 ) -> None:
-    wrong = sorted((pair for pair in findings.pairs if pair[0] != pair[1]), key=lambda p: -p[2])
+    confusions = sorted(findings.confusions, key=lambda confusion: -confusion[2])
+    taken_for = defaultdict(list)
+    for label, other, rows in confusions:
+        taken_for[label].append((other, rows))
+    classes = sorted(metrics["classes"].items(), key=lambda c: (c[1]["f1"], -c[1]["support"]))
     write_page(
         file,
         "classifier.html",
@@ -27,27 +34,35 @@ def write_report(
         manifest=manifest,
         findings=findings,
         metrics=metrics,
-        has_matrix=len(metrics["classes"]) <= _MATRIX_CLASSES,
-        confusions=wrong[:_CONFUSIONS],
+        classes=classes,
+        taken_for=taken_for,
+        has_matrix=metrics["confusion"] and len(classes) <= _MATRIX_CLASSES,
+        confusions=confusions[:_CONFUSIONS] if len(classes) > 2 else [],
+        coverage=_coverage(metrics["thresholds"]),
         charts=_charts(manifest.fitting),
     )
 
 
+def _coverage(thresholds: list[dict[str, float]]) -> dict[str, Any] | None:
+    """The accuracy against the share of rows that are answered."""
+    points = {row["answered"]: row["accuracy"] for row in reversed(thresholds) if row["answered"]}
+    if len(points) < 2:
+        return None
+    return chart(list(points), "{:.0%} answered", {"validation": list(points.values())})
+
+
 def _charts(fitting: Fitting) -> dict[str, dict[str, Any]]:
-    if fitting.curve:
-        accuracies = {"validation": [point.accuracy for point in fitting.curve]}
-        rows = [point.rows for point in fitting.curve]
-        return {"Accuracy by training rows": chart(rows, "{:,} rows", accuracies)}
-    epochs = [epoch.model_dump() for epoch in fitting.epochs]
-    return {
-        f"{name.title()} by epoch": chart(
-            range(1, len(epochs) + 1),
-            "epoch {}",
-            {
-                "training": [epoch[name] for epoch in epochs],
-                "validation": [epoch[f"validation_{name}"] for epoch in epochs],
-            },
-        )
-        for name in ("accuracy", "loss")
-        if epochs
-    }
+    charts = {}
+    rows, epochs = [point.rows for point in fitting.curve], range(1, len(fitting.epochs) + 1)
+    for key, name in {"accuracy": "Accuracy", "f1": "Mean F1", "loss": "Loss"}.items():
+        if lines := _lines(fitting.curve, {"validation": key}):
+            charts[f"{name} by training rows"] = chart(rows, "{:,} rows", lines)
+        if lines := _lines(fitting.epochs, {"training": key, "validation": f"validation_{key}"}):
+            charts[f"{name} by epoch"] = chart(epochs, "epoch {}", lines)
+    return charts
+
+
+def _lines(points: Sequence[Record], keys: dict[str, str]) -> dict[str, list[float]]:
+    """Each line's figures, if all points have one."""
+    lines: dict[str, Any] = {n: [dict(p).get(key) for p in points] for n, key in keys.items()}
+    return {name: values for name, values in lines.items() if values and None not in values}

@@ -1,23 +1,19 @@
 """Finding out whether a newer release makes other words of a classifier's rows."""
 
-from typing import TYPE_CHECKING
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparknlp_embed.classifiers.examples import Examples, Part
 from sparknlp_embed.config.corpus import TextSettings
+from sparknlp_embed.runtime.tasks import Tasks
 from sparknlp_embed.store.manifests import RowCounts
 from sparknlp_embed.store.parts import read_dictionary
 from sparknlp_embed.text.morphology import folds_late
 from sparknlp_embed.text.words import kept_words
 
-if TYPE_CHECKING:
-    from pyspark import SparkContext
-
 
 def may_have_other_words(
-    context: SparkContext, examples: Examples, before: RowCounts, settings: TextSettings
+    tasks: Tasks, examples: Examples, before: RowCounts, settings: TextSettings
 ) -> bool:
     """A classifier keeps no rows to compare with, but only their counts.
 
@@ -33,4 +29,4 @@ def may_have_other_words(
     def has_kept_word(part: Part) -> bool:
         return bool(pc.is_in(pc.utf8_lower(read_dictionary(*part.place)), kept).true_count)
 
-    return any(examples.map(context, has_kept_word).collect())
+    return any(tasks.map(has_kept_word, examples.parts))

@@ -26,6 +26,10 @@ Models = Annotated[
     Option("--model", metavar="MODEL", help="May repeat. By default all but bilstm."),
 ]
 Report = Annotated[str | None, Option(metavar="FILE.html", help="Also write a report.")]
+Top = Annotated[int | None, Option(metavar="K", help="Add the column labels, with the K best.")]
+Threshold = Annotated[
+    float | None, Option(metavar="P", help="Give no label whose score is below this.")
+]
 
 _SHOWN_CLASSES = 12  # in a confusion matrix; the JSON and the report have any number
 
@@ -34,11 +38,12 @@ def _print_evaluation(found: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
         print_summary(found, as_json)
         return
-    print_summary({k: v for k, v in found.items() if k not in ("classes", "confusion")}, as_json)
+    tables = "classes", "confusion", "thresholds"
+    print_summary({k: v for k, v in found.items() if k not in tables}, as_json)
     print()
     print_table([{"label": label} | scores for label, scores in found["classes"].items()], as_json)
-    labels, matrix = found["confusion"].values()
-    if len(labels) <= _SHOWN_CLASSES:
+    if found["confusion"] and len(found["classes"]) <= _SHOWN_CLASSES:
+        labels, matrix = found["confusion"].values()
         print()
         print_lines(
             [
@@ -109,6 +114,8 @@ def predict(
     source: Source,
     output: Folder,
     inputs: Inputs = None,
+    top: Top = None,
+    threshold: Threshold = None,
     config: Config = None,
     assignments: Assignments = None,
     verbose: Verbose = False,
@@ -116,7 +123,9 @@ def predict(
 ) -> None:
     """Write a label and scores for each row."""
     with configured(config, assignments, verbose) as settings:
-        result = sparknlp_embed.predict_labels(source, output, inputs or [], settings)
+        result = sparknlp_embed.predict_labels(
+            source, output, inputs or [], settings, top=top, threshold=threshold
+        )
     print_summary(result, as_json)
 
 

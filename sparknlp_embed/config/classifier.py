@@ -14,7 +14,6 @@ ModelName = Literal[
 ]
 FeatureKind = Literal["counts", "tfidf", "ratios", "vectors"]
 
-MLLIB = ("logistic", "naive_bayes", "svm", "tree")
 NEURAL = ("pooled", "flatten", "bilstm")
 
 
@@ -37,8 +36,8 @@ class ClassifierSettings(Section):
     shapes = Shapes.CLASSIFIER
 
     model: ModelName = "linear"
-    """`linear`; MLlib's `logistic`, `naive_bayes`, `svm` or `tree`; or Keras' `pooled`, `flatten`
-    or `bilstm`."""
+    """`linear`, `logistic`, `naive_bayes`, `svm` or `tree`; or Keras' `pooled`, `flatten` or
+    `bilstm`."""
     embeddings: Annotated[File | None, _only_if(lambda chosen: chosen.uses_vectors)] = None
     """A store or a vector file: a neural model's embedding, or a classical model's features."""
     validation_share: float = Field(default=0.2, gt=0, lt=1)
@@ -46,6 +45,11 @@ class ClassifierSettings(Section):
     similar_labels: Literal["refuse", "merge", "keep"] = "refuse"
     """What to do with labels such as `Spam` and `spam`, or `1` and `1.0`: `refuse`, `merge` or
     `keep`."""
+    multilabel: bool | None = None
+    """Whether a text can have any number of labels. By default it can if some row has several."""
+    class_weights: Literal["auto", "balanced", "none"] = "auto"
+    """How much a rare label is favoured: as far as that raises the F1 on the validation rows
+    (`auto`), as if all labels were equally common (`balanced`), or not at all (`none`)."""
     features: Annotated[Literal["auto"] | FeatureKind, _OF_CLASSICAL] = "auto"
     """For a classical model: `counts`, `tfidf`, `ratios`, `vectors`, or `auto` to choose on the
     validation rows."""
@@ -66,7 +70,7 @@ class ClassifierSettings(Section):
     """The greatest depth of a `tree`."""
     learning_curve: Annotated[bool | None, _OF_CLASSICAL] = None
     """Also fit a classical model to a quarter and a half of the training rows, for the report. By
-    default all but `svm` with over two classes do."""
+    default that is done when features are chosen on the validation rows."""
     fine_tune: Annotated[
         bool, _only_if(lambda chosen: chosen.is_neural and chosen.uses_vectors)
     ] = False
@@ -83,7 +87,7 @@ class ClassifierSettings(Section):
     epochs: Annotated[int, OF_NETWORKS] = Field(default=50, ge=1, le=10_000)
     """The most passes that a neural model makes."""
     patience: Annotated[int, OF_NETWORKS] = Field(default=2, ge=1, le=10_000)
-    """Stop after this many epochs that improve neither validation accuracy nor loss."""
+    """Stop after this many epochs that improve neither the validation F1 nor the loss."""
     batch_size: Annotated[int | None, OF_NETWORKS] = Field(default=None, ge=1, le=8192)
     """Texts in each worker's step. By default 128 (64 for `bilstm`), and fewer for a small set."""
     learning_rate: Annotated[float | None, OF_NETWORKS] = Field(default=None, gt=0, le=1000)

@@ -16,7 +16,7 @@ from sparknlp_embed.config.values import (
 )
 from sparknlp_embed.errors import InputError
 
-FileFormat = Literal["text", "csv", "jsonl", "parquet"]
+FileFormat = Literal["text", "csv", "jsonl", "parquet", "fasttext"]
 
 
 class InputSettings(Section):
@@ -38,11 +38,13 @@ class InputSettings(Section):
     check_lists: Annotated[bool, Shapes.NO_RESULT] = True
     """Stop at token lists whose elements look like sentences."""
     label_column: Annotated[str, Shapes.LABELS] = "label"
-    """The column that holds each document's class, for `classify`."""
+    """The column that holds each document's label, or its list of labels, for `classify`."""
+    label_separator: Annotated[str | None, Shapes.LABELS] = Field(default=None, min_length=1)
+    """What stands between several labels in one cell, such as `;`."""
     encoding: Encoding = "utf-8"
     """The encoding of text, CSV and JSON Lines files."""
     format: FileFormat | None = None
-    """Read every file as `text`, `csv`, `jsonl` or `parquet`, whatever its name ends in."""
+    """Read every file as `text`, `csv`, `jsonl`, `parquet` or `fasttext`, whatever its name."""
     partition_column: str | None = None
     """The column of a table or DataFrame whose values are read, windowed and set aside apart, as
     files are. By default those that the table is partitioned by; with `none`, it is one unit."""

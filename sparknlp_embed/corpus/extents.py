@@ -52,7 +52,7 @@ def _with_true_format(file: InputFile) -> InputFile:
 
 def _has_plain_lines(file: InputFile) -> bool:
     """In CSV a line break may be inside quotes, and in UTF-16 its byte inside a letter."""
-    by_line = file.format == "jsonl" or (
+    by_line = file.format in ("jsonl", "fasttext") or (
         file.format == "text" and not file.settings.file_is_document
     )
     return by_line and not file.compression and file.settings.encoding == "utf-8"

@@ -13,6 +13,7 @@ from sparknlp_embed.store.provenance import Fingerprint
 
 _FORMATS: dict[str, FileFormat] = {
     **dict.fromkeys(["txt", "text", "md", "rst", "log", "html", "htm"], "text"),
+    **dict.fromkeys(["train", "valid", "test", "ft"], "text"),  # as fastText's users name theirs
     **dict.fromkeys(["csv", "tsv", "tab"], "csv"),
     **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
     **dict.fromkeys(["parquet", "parq", "pq"], "parquet"),

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparknlp_embed.corpus.extents import cut_into_extents
+from sparknlp_embed.corpus.extents import cut_into_extents, text_size
 from sparknlp_embed.corpus.frames import stage_frame
 from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.long_documents import read_to_the_end
@@ -30,14 +30,20 @@ _PART_SIZE = BLOCK_SIZE * 3 // 2
 
 
 def take_in(
-    context: SparkContext,
+    context: SparkContext | None,
     sources: Sequence[InputFile],
     frames: Mapping[str, DataFrame],
     batch: Batch,
 ) -> list[StagedPart]:
-    """Stage the parts of `sources`, which are files or the units of `frames`."""
-    jobs = staging_jobs(context, sources, frames, batch)
-    staged = sorted((part for job in jobs for part in job.collect()), key=lambda p: p.record.name)
+    """Stage the parts of `sources`, which are files or the units of `frames`.
+
+    Sources for which `is_one_block` holds need no `context`.
+    """
+    if context:
+        parts = (p for job in staging_jobs(context, sources, frames, batch) for p in job.collect())
+    else:
+        parts = (p for task in plan_tasks(sources, 1) for s in task for p in stage_split(s, batch))
+    staged = sorted(parts, key=lambda part: part.record.name)
 
     rows = rows_by_file(staged)
     first_rejected: dict[str, list[tuple[int, str]]] = {}
@@ -53,6 +59,11 @@ def take_in(
     if errors:
         raise UnreadableError(errors)
     return staged
+
+
+def is_one_block(sources: Sequence[InputFile]) -> bool:
+    """Whether these are files that one task would read."""
+    return not any(s.table for s in sources) and sum(map(text_size, sources)) <= BLOCK_SIZE
 
 
 def staging_jobs(

@@ -1,8 +1,8 @@
 """The checks that a new classifier must pass.
 
 A published classifier has been fitted to all its rows, so it cannot be tried on them again. Each
-version therefore stores which validation rows it got right before that, and the next is compared
-with it on the rows that both have. The split follows from the texts, so those are most of them.
+version therefore stores what it answered for its validation rows before that, and the next is
+compared with it on the rows that both have. The split follows from the texts, so those are most.
 """
 
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sparknlp_embed.classifiers.answered import Answered
 from sparknlp_embed.config.releases import GateSettings
 from sparknlp_embed.release.gate import size_check, skipped
 from sparknlp_embed.store.classifier_records import ClassifierManifest
@@ -31,7 +32,17 @@ class Validated:
     """A classifier, and how it did on each validation row."""
 
     manifest: ClassifierManifest
-    rows: pa.Table | None  # `key`, `label` and `right`; a new version's has `file` too
+    rows: pa.Table | None  # `key`, `labels` and `predicted`; a new version's has `file` too
+
+
+@dataclass(frozen=True)
+class _Change:
+    """The mean F1 of two versions, on the same rows."""
+
+    after: float
+    before: float
+    error: float  # of their difference
+    rows: int
 
 
 def classifier_checks(
@@ -40,91 +51,92 @@ def classifier_checks(
     """`old` is the current version, if there is one. A person has `accepted` some new files."""
     if not settings.enabled or new.rows is None:
         return
-    yield _baseline(new.rows, new.manifest.majority_label)
+    rows, names = new.rows, [*dict.fromkeys(new.manifest.labels + (old or new).manifest.labels)]
+    answered = Answered.of(rows["labels"], rows["predicted"], names)
+    yield _baseline(answered, names.index(new.manifest.majority_label), names)
     if old is None:
         return
     yield size_check(old.manifest.rows, new.manifest.rows, False, settings)
-    rows = _beside(new.rows, old.rows)
-    yield _accuracy(rows, new.manifest, old.manifest, settings.max_score_drop)
+    earlier = rows[:0] if old.rows is None else old.rows
+    places = pc.index_in(rows["key"], earlier["key"].combine_chunks())
+    is_shared, change = places.is_valid().to_numpy(), None
+    if is_shared.sum() >= _FEWEST_ROWS:
+        same = earlier.take(places.drop_null())
+        after = answered.take(is_shared)
+        before = Answered.of(same["labels"], same["predicted"], names)
+        change = _Change(after.f1, before.f1, after.error(before), len(same))
+    yield _f1(change, answered, old.manifest, settings.max_score_drop)
     files = files_beyond(new.manifest.files, old.manifest.files)
     new_files = pa.array(sorted(files.keys() - covered(files, accepted).keys()), pa.string())
-    is_new = pc.and_(pc.is_in(rows["file"], new_files), rows["was_right"].is_null())
-    if pc.any(is_new).as_py():
-        yield from _new_labels(rows.filter(is_new), rows.filter(pc.invert(is_new)), settings)
+    if (is_new := pc.is_in(rows["file"], new_files).to_numpy() & ~is_shared).any():
+        least = _least_fit(change, is_new.sum() <= _FEW * (~is_new).sum(), settings)
+        yield from _new_labels(answered, is_new, rows["file"], least)
 
 
-def _baseline(rows: pa.Table, commonest: str) -> Check:
-    """The model must beat that answer by McNemar's test; or on few rows, halve its errors."""
-    right, usual = rows["right"].to_numpy(), pc.equal(rows["label"], commonest).to_numpy()
-    if usual.all():
-        return skipped("baseline", f'every validation row has the label "{commonest}"')
-    margin = min(_ERRORS * _paired_error(right, usual), (1 - usual.mean()) / 2)
-    accuracy, limit = float(right.mean()), float(usual.mean() + margin)
+def _baseline(answered: Answered, commonest: int, names: list[str]) -> Check:
+    """The model must beat answers that ignore the text; or on few rows, halve their shortfall."""
+    usual, (chance, error) = answered.always(commonest), answered.by_chance()
+    if usual == 1:
+        return skipped("baseline", f'every validation row has the label "{names[commonest]}"')
+    f1, floor = answered.f1, max(usual, chance)
+    limit = floor + min(_ERRORS * error, (1 - floor) / 2)
     detail = (
-        f'an accuracy of {accuracy:.3f}, where always answering "{commonest}" has '
-        f"{usual.mean():.3f} on {len(rows):,} rows; the limit is {limit:.3f}"
+        f'a mean F1 of {f1:.3f}, where always answering "{names[commonest]}" has {usual:.3f} and '
+        f"its own answers in random order {chance:.3f}, on {len(answered):,} rows; the limit is "
+        f"{limit:.3f}"
     )
-    passed = accuracy >= limit and accuracy > usual.mean()
-    return Check(name="baseline", passed=passed, value=accuracy, limit=limit, detail=detail)
+    passed = f1 >= limit and f1 > floor + 1e-9
+    return Check(name="baseline", passed=passed, value=f1, limit=limit, detail=detail)
 
 
-def _beside(rows: pa.Table, earlier: pa.Table | None) -> pa.Table:
-    """`rows`, with `was_right` from the `earlier` row that has the same text and label, or null."""
-    if earlier is None:
-        return rows.append_column("was_right", pa.nulls(len(rows), pa.bool_()))
-    once = earlier.group_by(["key", "label"]).aggregate([("right", "all")])
-    return rows.join(once.rename_columns({"right_all": "was_right"}), ["key", "label"])
-
-
-def _accuracy(
-    rows: pa.Table, new: ClassifierManifest, old: ClassifierManifest, allowed: float
-) -> Check:
-    shared = rows.filter(rows["was_right"].is_valid())
-    if len(shared) >= _FEWEST_ROWS:
-        right, was_right = shared["right"].to_numpy(), shared["was_right"].to_numpy()
-        after, before = float(right.mean()), float(was_right.mean())
-        error, where = _paired_error(right, was_right), f"the same {len(shared):,} validation rows"
+def _f1(change: _Change | None, new: Answered, old: ClassifierManifest, allowed: float) -> Check:
+    if change:
+        after, before, error = change.after, change.before, change.error
+        where = f"the same {change.rows:,} validation rows"
     else:  # as after a change of the tokenizer
-        after, before = new.validation["accuracy"], old.validation["accuracy"]
-        errors = _error(after, new.split["validation"]), _error(before, old.split["validation"])
-        error, where = float(np.hypot(*errors)), "the validation rows of each"
+        after, before, where = new.f1, old.validation["f1"], "the validation rows of each"
+        error = float(np.hypot(new.error(), _error(before, old.split["validation"])))
     limit = before - max(allowed, _ERRORS * error)
     detail = (
         f"{after:.3f} after {before:.3f}, on {where}, where the limit is {limit:.3f} "
         f"(gate.max_score_drop is {allowed:g})"
     )
-    return Check(name="accuracy", passed=after >= limit, value=after, limit=limit, detail=detail)
+    return Check(name="f1", passed=after >= limit, value=after, limit=limit, detail=detail)
 
 
-def _new_labels(new: pa.Table, known: pa.Table, settings: GateSettings) -> Iterator[Check]:
-    """Whether new rows are predicted better than by chance. Small files are judged together.
+def _new_labels(
+    answered: Answered, is_new: NDArray[np.bool_], names: pa.ChunkedArray, least: float | None
+) -> Iterator[Check]:
+    """Whether new rows get their labels more often than by chance. Small files are judged together.
 
-    A row is expected to be right as often as the known rows of its class are, so that a file is
-    not blamed for holding hard classes. By chance it is right as often as its class is common.
+    A label is expected to be found as often as in the known rows, so that a file is not blamed for
+    holding hard classes. By chance it is found as often as it is given to any row.
     """
-    classes = known.group_by("label").aggregate([("right", "mean"), ("right", "count")])
-    chance = pc.divide(classes["right_count"], float(max(len(known), 1)))
-    usual = pa.table({"label": classes["label"], "usual": classes["right_mean"], "chance": chance})
-    least = _least_fit(len(new), known, settings)
-    sums = [(column, "sum") for column in ("right", "usual", "chance")]
-    files = new.join(usual, "label", join_type="inner").group_by("file")
-    files = files.aggregate([*sums, ("right", "count")]).sort_by("file").to_pylist()
-    groups = [[file] for file in files if file["right_count"] >= _FEWEST_ROWS]
-    groups.append([file for file in files if file["right_count"] < _FEWEST_ROWS])
+    known, new = answered.take(~is_new), answered.take(is_new)
+    right, support, given = known.counts
+    is_known = support > 0
+    figures = {
+        "labels": new.truth @ is_known.astype(np.int32),
+        "right": new.right @ is_known.astype(np.int32),
+        "usual": new.truth @ (right / np.maximum(support, 1)),
+        "chance": new.truth @ (is_known * given / max(len(known), 1)),
+    }
+    table = pa.table({"file": names.filter(is_new), **figures}).filter(pc.field("labels") > 0)
+    table = table.group_by("file").aggregate([(name, "sum") for name in figures])
+    files = table.sort_by("file").to_pylist()
+    groups = [[file] for file in files if file["labels_sum"] >= _FEWEST_ROWS]
+    groups.append([file for file in files if file["labels_sum"] < _FEWEST_ROWS])
     for group in filter(None, groups):
-        rows = sum(file["right_count"] for file in group)
-        accuracy, expected, by_chance = (sum(f[f"{c}_sum"] for f in group) / rows for c, _ in sums)
+        rows, *sums = (sum(file[f"{name}_sum"] for file in group) for name in figures)
+        found, expected, by_chance = (value / rows for value in sums)
         name = group[0]["file"] + f" and {len(group) - 1:,} other file(s)" * (len(group) > 1)
         if rows < _FEWEST_ROWS or (gain := expected - by_chance) < _LEAST_GAIN or least is None:
             yield skipped("new_labels", f"too few of the rows of {name} are new, or comparable")
             continue
-        fit, limit = (
-            (accuracy - by_chance) / gain,
-            least - _ERRORS / 2 * _error(accuracy, rows) / gain,
-        )
+        fit, limit = (found - by_chance) / gain, least - _ERRORS / 2 * _error(found, rows) / gain
         detail = (
             f"the new labels of {name} fit by {fit:.2f}, where random labels have 0 and the others "
-            f"1; the limit for {rows:,} rows is {limit:.2f} (see gate.min_new_text_fit)"
+            f"1; the limit for {rows:,} labels is {limit:.2f} (see gate.min_new_text_fit)"
         )
         check = Check(name="new_labels", passed=fit >= limit, value=fit, limit=limit, detail=detail)
         yield from (
@@ -133,26 +145,19 @@ def _new_labels(new: pa.Table, known: pa.Table, settings: GateSettings) -> Itera
         )
 
 
-def _least_fit(new_rows: int, known: pa.Table, settings: GateSettings) -> float | None:
+def _least_fit(change: _Change | None, are_few: bool, settings: GateSettings) -> float | None:
     """The limit follows from what the new rows have done to those that both versions have.
 
     Corrected mistakes are as hard to predict as random labels, so a few rows that do no harm have
     no limit. Rows that do harm beyond chance must fit twice as well.
     """
-    shared = known.filter(known["was_right"].is_valid())
-    if len(shared) < _FEWEST_ROWS:
+    if change is None:
         return settings.min_new_text_fit
-    right, was_right = shared["right"].to_numpy(), shared["was_right"].to_numpy()
-    change, error = float(right.mean() - was_right.mean()), _paired_error(right, was_right)
-    if change >= -error and new_rows <= _FEW * len(known):
+    loss = change.before - change.after
+    if loss <= change.error and are_few:
         return None
-    return settings.min_new_text_fit * (2 if change < -_ERRORS * error else 1)
+    return settings.min_new_text_fit * (2 if loss > _ERRORS * change.error else 1)
 
 
-def _error(accuracy: float, rows: int) -> float:
-    return float(np.sqrt(accuracy * (1 - accuracy) / rows))
-
-
-def _paired_error(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float:
-    """The standard error of the difference between two accuracies on the same rows."""
-    return float(np.sqrt(np.count_nonzero(first != second)) / len(first))
+def _error(share: float, rows: int) -> float:
+    return float(np.sqrt(share * (1 - share) / rows))

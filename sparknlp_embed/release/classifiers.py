@@ -5,7 +5,9 @@ import logging
 from typing import Any
 
 import pyarrow as pa
+from scipy.sparse import vstack
 
+from sparknlp_embed.classifiers import split
 from sparknlp_embed.classifiers.fitted import Fitted
 from sparknlp_embed.classifiers.labelled import Labelled
 from sparknlp_embed.classifiers.metrics import averages, metrics
@@ -27,6 +29,8 @@ from sparknlp_embed.store.history import CLASSIFIER
 from sparknlp_embed.store.layout import REPORT, TOKENIZER, Store, table_file
 from sparknlp_embed.store.manifests import SavedSettings
 from sparknlp_embed.store.pointers import reserve_number
+from sparknlp_embed.text.hashed_terms import mixed, text_keys
+from sparknlp_embed.text.tokenized import Tokenized
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +56,7 @@ def decide_classifier(labelled: Labelled) -> Decision:
 def release_classifier(labelled: Labelled, fitted: Fitted) -> None:
     """Judge, commit and publish a fitted classifier. One that fails the gate ends the run."""
     run, store, examples = labelled.run, labelled.run.store, labelled.examples
-    scores = metrics(fitted.findings.pairs, examples.majority_label)
+    scores = metrics(fitted.findings, examples.majority_label, examples.multilabel)
     manifest, rows = _describe(labelled, fitted, scores), _validation_rows(labelled, fitted)
     current = _current(store, labelled.model)
     accepted = store.history().of(labelled.model).accepted
@@ -67,7 +71,9 @@ def release_classifier(labelled: Labelled, fitted: Fitted) -> None:
     (staged / TOKENIZER).write_text(tokenizer.to_json())
     (staged / VALIDATION).write_text(json.dumps(scores))
     table_file(staged / VALIDATION_ROWS).write_table(rows.drop_columns("file"))
-    judged_on = f"{len(rows):,} validation rows, which it had not been fitted to"
+    judged_on = f"{len(rows):,} validation rows, which it had not been fitted to."
+    if fitted.fitting.recipe:
+        judged_on += " These scores are from before the refit: the stored model has all rows."
     write_report(staged / REPORT, store.root.name, judged_on, manifest, fitted.findings, scores)
     manifest = commit(store, folder, manifest, staged_for(folder, staged))
     record(run, labelled.model, manifest, _wanted(labelled))
@@ -105,6 +111,7 @@ def _describe(labelled: Labelled, fitted: Fitted, scores: dict[str, Any]) -> Cla
         labels=examples.labels,
         majority_label=examples.majority_label,
         fitting=fitted.fitting,
+        calibration=fitted.calibration,
         validation=averages(scores),
         rows=examples.rows,
         split=examples.split,
@@ -115,13 +122,18 @@ def _describe(labelled: Labelled, fitted: Fitted, scores: dict[str, Any]) -> Cla
 
 
 def _validation_rows(labelled: Labelled, fitted: Fitted) -> pa.Table:
-    examples, rows = labelled.examples, labelled.examples.validation
+    """As `Validated` has them. A key stands for a text together with its labels."""
+    parts, rows = labelled.examples.parts, labelled.examples.validation
+    names = pa.array(labelled.examples.labels)
+    truth = vstack([part.targets[part.levels == split.VALIDATION] for part in parts], "csr")
+    given = fitted.findings.answers_to(parts, len(names))
+    labels, predicted = (Tokenized(names, own.indices, own.indptr) for own in (truth, given))
     return pa.table(
         {
             "file": rows["file"].cast(pa.string()),
-            "key": rows["key"],
-            "label": pa.array(examples.labels).take(rows["class"]),
-            "right": fitted.findings.right_answers(examples.parts),
+            "key": mixed(rows["key"].to_numpy()) + text_keys(labels),
+            "labels": labels.to_arrow(),
+            "predicted": predicted.to_arrow(),
         }
     )
 

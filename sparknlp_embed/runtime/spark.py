@@ -37,13 +37,16 @@ class Cluster:
     def __init__(self, session: SparkSession | None, workers: int, staging: Location | None):
         self._session, self._workers, self._staging = session, workers, staging
         self._started: SparkContext | None = None
-        self.runs_mllib = False  # set it before Spark starts
         self.standby = Standby()
 
     @property
     def is_given(self) -> bool:
         """Whether someone else has chosen the master."""
         return self._session is not None or is_submitted() or active_context() is not None
+
+    @property
+    def is_one_machine(self) -> bool:
+        return not self.is_given or is_local(self.application.master)
 
     @cached_property
     def application(self) -> SparkContext:
@@ -53,7 +56,7 @@ class Cluster:
             adopt_pyspark()
         else:
             with interrupt_put_off():  # until `stop` knows of the context
-                context = self._started = start_context(self._workers, self.runs_mllib)
+                context = self._started = start_context(self._workers)
         return context
 
     @cached_property
@@ -67,14 +70,14 @@ class Cluster:
 
     @cached_property
     def session(self) -> SparkSession:
-        """Spark SQL takes seconds to start, so only catalog tables and MLlib use it."""
+        """Spark SQL takes seconds to start, so only catalog tables use it."""
         from pyspark.sql import SparkSession
 
         return self._session or SparkSession.getActiveSession() or SparkSession(self.context)
 
     def checksums(self, files: Sequence[Location]) -> list[str]:
         """Each file's checksum. On a cluster, tasks read many files, and the driver does not."""
-        if len(files) <= _DRIVER_FILES or not self.is_given or is_local(self.application.master):
+        if len(files) <= _DRIVER_FILES or self.is_one_machine:
             return checksums_here(files)
         tasks = task_count(self.context, len(files))
         return self.context.parallelize(files, tasks).map(checksum_of).collect()

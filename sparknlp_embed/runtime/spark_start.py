@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sparknlp_embed.errors import EmbedError, InputError
-from sparknlp_embed.machine import machine_bytes, usable_cores
+from sparknlp_embed.machine import usable_cores
 from sparknlp_embed.pickling import replace_old_cloudpickle
 from sparknlp_embed.runtime.launch import is_local
 from sparknlp_embed.runtime.progress import is_verbose
@@ -46,14 +46,14 @@ def active_context() -> SparkContext | None:
     return pyspark.SparkContext._active_spark_context if pyspark else None
 
 
-def start_context(workers: int, runs_mllib: bool) -> SparkContext:
+def start_context(workers: int) -> SparkContext:
     from pyspark import SparkConf, SparkContext
 
     adopt_pyspark()
     # Rows reach Python as Arrow, so PySpark's conversions to pandas are never used.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
     if not is_submitted():
-        _launch_java(runs_mllib)
+        _launch_java()
     SparkContext._ensure_initialized()  # from here on a SparkConf holds what spark-submit was given
     conf = SparkConf()
     if not is_submitted():
@@ -96,7 +96,7 @@ def _stay_on_loopback(conf: SparkConf) -> None:
     conf.setIfMissing("spark.ui.enabled", "false")  # its server would listen on every interface
 
 
-def _launch_java(runs_mllib: bool) -> None:
+def _launch_java() -> None:
     from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkRuntimeError
     from pyspark.java_gateway import launch_gateway
@@ -107,10 +107,8 @@ def _launch_java(runs_mllib: bool) -> None:
     if not shutil.which("java") and "JAVA_HOME" not in os.environ:
         raise EmbedError(f"Spark needs Java 17 or later, and there is none on the path.\n{remedy}")
     conf = SparkConf(loadDefaults=False)
-    if runs_mllib:
-        conf.set("spark.driver.memory", f"{max(1024, int(machine_bytes()) // 2**21)}m")
-    else:  # Java only schedules, so its optimizing compiler costs more at the start than it saves
-        conf.set("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1")
+    # Java only schedules, so its optimizing compiler costs more at the start than it saves.
+    conf.set("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1")
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     output = sys.__stderr__ if is_verbose() else subprocess.DEVNULL
     try:

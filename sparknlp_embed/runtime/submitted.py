@@ -18,5 +18,5 @@ def submitted(verbose: bool) -> Iterator[None]:
         # the lease and listing may take longer, and a night without news needs no Spark.
         if is_on_yarn():
             logging.getLogger("sparknlp_embed").setLevel(logging.DEBUG if verbose else logging.INFO)
-            stack.callback(start_context(1, runs_mllib=False).stop)
+            stack.callback(start_context(1).stop)
         yield

@@ -26,6 +26,7 @@ class Attempt(Record):
     recipe: Recipe
     rows: int  # that it was fitted to
     accuracy: float  # on validation rows
+    f1: float | None = None
 
 
 class Epoch(Record):
@@ -33,6 +34,18 @@ class Epoch(Record):
     accuracy: float
     validation_loss: float
     validation_accuracy: float
+    validation_f1: float | None = None
+
+
+class Calibration(Record):
+    """How a model's logits become scores and labels. A list has a value for each label, or none."""
+
+    scale: float = 1  # a logit is multiplied by this, and its label's shift is added
+    shifts: list[float] = []
+    multilabel: bool = False  # whether scores are sigmoids, rather than a softmax
+    weights: list[float] = []  # a text's one label has the highest score times weight
+    thresholds: list[float] = []  # of several labels, it gets each whose score reaches this
+    always_answers: bool = True  # and else the likeliest
 
 
 class Fitting(Record):
@@ -54,6 +67,7 @@ class ClassifierManifest(Judged):
     labels: list[str]
     majority_label: str
     fitting: Fitting
+    calibration: Calibration = Calibration()
     validation: dict[str, float]  # the averages
     rows: RowCounts
     split: dict[str, int]  # training, validation and unlabelled rows

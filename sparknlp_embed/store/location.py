@@ -24,6 +24,7 @@ from sparknlp_embed.threads import in_threads
 PathLike = str | os.PathLike[str]
 
 _ALIASES = {"s3a": "s3", "s3n": "s3", "gcs": "gs"}
+_LABELS = "label", "labels.list.element", "scores.key_value.key"
 _READ_BYTES = 1 << 27  # which a remote file fetches as many ranges at once
 
 
@@ -253,7 +254,7 @@ class Location:
 def parquet_options(schema: pa.Schema) -> dict[str, Any]:
     """Dictionaries and statistics only for the columns where they repay their time."""
     return {
-        "use_dictionary": ["part", "file", "reason", "counts.list.element"],
+        "use_dictionary": ["part", "file", "reason", "counts.list.element", *_LABELS],
         "write_statistics": [field.name for field in schema if not pa.types.is_list(field.type)],
     }
 

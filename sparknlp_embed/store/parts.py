@@ -40,7 +40,7 @@ def part_file(root: Location, table: str, name: str) -> Location:
 class Documents:
     """Whole documents in memory. Those of one file are next to each other."""
 
-    places: pa.Table  # file, row, document_id, text_hash, and perhaps label
+    places: pa.Table  # file, row, document_id, text_hash, and perhaps labels
     tokens: Tokenized
 
     def select(self, chosen: NDArray[np.bool_]) -> Documents:
@@ -68,11 +68,16 @@ def read_documents(root: Location, name: str) -> Documents:
 
 def write_part(root: Location, name: str, documents: Documents, rejected: pa.Table) -> list[int]:
     """Write the part's files, and return the tokens in each row group of its documents."""
+    part_file(root, "counts", name).write_table(_counts(name, documents))
+    part_file(root, "rejected", name).write_table(rejected)
+    return write_documents(root, name, documents)
+
+
+def write_documents(root: Location, name: str, documents: Documents) -> list[int]:
+    """As `write_part`, with only the files that `read_documents` needs."""
     words = documents.tokens.words
     dictionary = _part_table(schemas.DICTIONARY, name, np.arange(len(words)), words)
     part_file(root, "dictionary", name).write_table(dictionary)
-    part_file(root, "counts", name).write_table(_counts(name, documents))
-    part_file(root, "rejected", name).write_table(rejected)
     pieces, starts = _pieces(name, documents)
     _, first_rows = np.unique(starts[:-1] // ROW_GROUP_TOKENS, return_index=True)
     bounds = [*first_rows.tolist(), len(pieces)]

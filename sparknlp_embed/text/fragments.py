@@ -5,6 +5,7 @@ fragments, and look them up again. Unicode's rules run once for each distinct fr
 all for one that is plain letters.
 """
 
+from collections.abc import Buffer
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sparknlp_embed.config.corpus import TextSettings
+from sparknlp_embed.text.bulk import uses_kernels
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.words import kept_words, split_words
 
@@ -36,10 +38,18 @@ def cut(texts: pa.Array, kept: str | None = None, lowercase: bool = False) -> To
     offsets, data = _offsets(texts), content_of(texts).to_pybytes()
     table = _BYTES if kept is None else _spacing(kept + '"' * _has_quote_in_hebrew(data))
     spaced = data.translate(table.lower() if lowercase else table)
-    buffers = [None, pa.py_buffer(offsets - offsets[0]), pa.py_buffer(spaced)]
-    return Tokenized.of(
-        pc.ascii_split_whitespace(pa.Array.from_buffers(texts.type, len(texts), buffers))
-    )
+    if not uses_kernels(len(spaced)):
+        return Tokenized.of(pc.ascii_split_whitespace(_strings(spaced, offsets - offsets[0])))
+    from sparknlp_embed.text.kernels import split_at_spaces
+
+    content = np.frombuffer(spaced, np.uint8)
+    spellings, ends, ids, starts = split_at_spaces(content, offsets - offsets[0])
+    return Tokenized(_strings(spellings.data, ends), ids, starts)
+
+
+def _strings(content: Buffer, offsets: NDArray[np.int64]) -> pa.Array:
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
+    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
 def content_of(texts: pa.Array) -> pa.Buffer:
@@ -54,6 +64,8 @@ def _offsets(texts: pa.Array) -> NDArray[np.int64]:
 
 def _has_quote_in_hebrew(data: bytes) -> bool:
     """Between two Hebrew letters, `"` marks an abbreviation. Each starts with the byte D7."""
+    if b'"\xd7' not in data:
+        return False
     content = np.frombuffer(data, np.uint8)
     places = np.flatnonzero(content[2:] == 0xD7)
     return bool(((content[places] > 0x7F) & (content[places + 1] == ord('"'))).any())

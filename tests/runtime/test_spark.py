@@ -13,7 +13,7 @@ from tests.processes import ROOT, run
 def test_a_context_that_is_interrupted_as_it_starts_is_stopped(monkeypatch):
     context = Mock()
 
-    def start(workers, runs_mllib):
+    def start(workers):
         signal.raise_signal(signal.SIGINT)
         return context
 

@@ -6,17 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from sparknlp_embed.config.features import TfidfSettings
-from sparknlp_embed.corpus.tfidf.weights import cell_weights
 from sparknlp_embed.store.classifier_records import Recipe
 from sparknlp_embed.text.hashed_terms import Keys, count_terms, words_in
 from sparknlp_embed.text.tokenized import Tokenized
-
-WEIGHTING = {
-    "counts": TfidfSettings(idf=False, norm="none"),
-    "tfidf": TfidfSettings(sublinear_tf=True),
-    "ratios": TfidfSettings(binary=True),
-}
 
 
 @dataclass(frozen=True)
@@ -24,20 +16,24 @@ class Terms:
     """The terms that a model uses as features."""
 
     keys: Keys  # in order
-    scales: NDArray[np.float64]  # each term's idf, or its log-count ratio
+    scales: NDArray[np.floating]  # each term's idf, or its log-count ratio
 
     def raw(self, tokens: Tokenized, recipe: Recipe) -> csr_matrix:
         """(texts, terms): how often each text has each of these terms."""
-        return counts_among(self.keys, *count_terms(tokens, recipe.ngrams, recipe.characters))
+        return count_terms(tokens, recipe.ngrams, recipe.characters, self.keys)[1]
 
     def weigh(self, counts: csr_matrix, recipe: Recipe) -> csr_matrix:
         """Turn raw `counts` into the recipe's weights."""
-        settings = WEIGHTING[recipe.features]
-        owners = np.repeat(np.arange(0, 2 * counts.shape[0], 2), np.diff(counts.indptr))
+        if recipe.features == "counts":
+            return counts
+        weights = self.scales.take(counts.indices).astype(np.float32, copy=False)
+        if recipe.features == "tfidf":
+            weights *= 1 + np.log(counts.data)
         if recipe.characters:  # normalize them apart from the words, which they would drown
-            owners += (words_in(self.keys) == 0).take(counts.indices)
-        values = np.ones(counts.nnz) if settings.binary else counts.data
-        weights = cell_weights(values, self.scales.take(counts.indices), owners, settings)
+            characters = weights * (words_in(self.keys.take(counts.indices)) == 0)
+            weights = _unit(weights - characters, counts.indptr) + _unit(characters, counts.indptr)
+        else:
+            weights = _unit(weights, counts.indptr)
         return csr_matrix((weights, counts.indices, counts.indptr), counts.shape)
 
 
@@ -49,13 +45,11 @@ class Standardized:
     scales: NDArray[np.float64]
 
     def weigh(self, vectors: csr_matrix, recipe: Recipe) -> csr_matrix:
-        return csr_matrix((vectors.toarray() - self.centre) * self.scales)
+        return csr_matrix((vectors.toarray() - self.centre) * self.scales, dtype=np.float32)
 
 
-def counts_among(wanted: Keys, keys: Keys, counts: csr_matrix) -> csr_matrix:
-    """`counts`, whose columns are `keys`, with the columns `wanted` instead. Both are in order."""
-    places = np.searchsorted(wanted[:-1], keys).astype(np.int32)
-    known = np.flatnonzero(wanted.take(places) == keys)
-    kept = counts[:, known]
-    columns = places.take(known).take(kept.indices)
-    return csr_matrix((kept.data, columns, kept.indptr), (counts.shape[0], len(wanted)))
+def _unit(cells: NDArray[np.float32], starts: NDArray[np.integer]) -> NDArray[np.float32]:
+    """The cells of a sparse matrix, with each row scaled to length 1."""
+    sizes = np.diff(starts)
+    lengths = np.sqrt(np.add.reduceat(cells * cells, starts[:-1][sizes > 0]))
+    return cells * np.repeat(1 / np.maximum(lengths, 1e-30), sizes[sizes > 0])

@@ -1,4 +1,4 @@
-"""A classical model as plain arrays, whichever library fitted it."""
+"""A classical model as plain arrays."""
 
 from dataclasses import dataclass, fields
 
@@ -22,8 +22,14 @@ class Linear:
     weights: Matrix  # (features, classes). For Gaussian Naive Bayes, the squares' weights follow
     intercepts: Matrix
 
+    @classmethod
+    def of(cls, matrix: Matrix) -> Linear:
+        """From the weights, with the intercepts as a last row."""
+        matrix = np.ascontiguousarray(matrix, np.float32)
+        return cls(matrix[:-1], matrix[-1])
+
     def logits(self, features: csr_matrix) -> Matrix:
-        features, size = features.astype(np.float32), features.shape[1]
+        size = features.shape[1]
         logits = features @ self.weights[:size] + self.intercepts
         if len(self.weights) > size:
             return logits + features.power(2) @ self.weights[size:]
@@ -43,9 +49,18 @@ class Tree:
         nodes = np.zeros(features.shape[0], np.int64)
         while len(rows := np.flatnonzero(self.features[nodes] >= 0)):
             at = nodes[rows]
-            values = np.asarray(features[rows, self.features[at]]).ravel()
-            nodes[rows] = self.children[at, (values > self.thresholds[at]).astype(int)]
+            sides = goes_right(features, rows, self.features[at], self.thresholds[at])
+            nodes[rows] = self.children[at, sides.astype(int)]
         return np.log(np.maximum(self.shares[nodes], 1e-6))
+
+
+def goes_right(
+    features: csr_matrix,
+    rows: NDArray[np.int64],
+    columns: NDArray[np.int64],
+    thresholds: NDArray[np.float64],
+) -> NDArray[np.bool_]:
+    return np.asarray(features[rows, columns]).ravel() > thresholds
 
 
 _KINDS = {"terms": Terms, "vectors": Standardized, "linear": Linear, "tree": Tree}

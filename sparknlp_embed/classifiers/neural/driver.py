@@ -16,7 +16,7 @@ from sparknlp_embed.runtime.attempts import train_until_done
 from sparknlp_embed.runtime.progress import following, is_verbose
 from sparknlp_embed.runtime.resources import choose_resources
 from sparknlp_embed.runtime.status import Status
-from sparknlp_embed.store.classifier_records import Epoch, Fitting
+from sparknlp_embed.store.classifier_records import Calibration, Epoch, Fitting
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def fit_neural(labelled: Labelled, settings: ClassifierSettings) -> Fitted:
     plan = plan_network(settings, examples, resources, training.seed, width)
     context, folder = run.cluster.context, run.staging / uuid4().hex
     words = stage_vocabulary(context, examples, plan, vectors, folder)
-    units = stage_rows(context, examples, plan, words, folder)
+    units = stage_rows(labelled.tasks, examples, plan, words, folder)
     staging_seconds = time.perf_counter() - start
     log.info(
         f"Training {plan.model}: {words:,} words, {plan.dimensions} dimensions, length "
@@ -58,7 +58,8 @@ def fit_neural(labelled: Labelled, settings: ClassifierSettings) -> Fitted:
     fitting = Fitting(length=plan.length, epochs=epochs, best_epoch=status.usage["best_epoch"])
     files = (spec.findings_file(rank).read_bytes() for rank in range(plan.workers))
     findings = combined(map(Findings.model_validate_json, files))
-    return Fitted(spec.result, fitting, findings, staging_seconds + status.seconds)
+    calibration = Calibration.model_validate_json(spec.calibration_file.read_bytes())
+    return Fitted(spec.result, fitting, calibration, findings, staging_seconds + status.seconds)
 
 
 def _report(status: Status, reported: int, board: Any) -> int:

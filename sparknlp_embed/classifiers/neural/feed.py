@@ -20,8 +20,8 @@ _SORTED_BATCHES = 32  # whose rows are sorted by length together, so that little
 
 class PaddedBatch(NamedTuple):
     ids: Ids  # (rows, width)
-    classes: Ids
-    weights: NDArray[np.float32]  # 0 for a row that only fills the batch
+    truth: NDArray[np.float32]  # (rows, labels)
+    weights: NDArray[np.float32]  # the rows that each stands for; 0 if it only fills the batch
 
 
 def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> Iterator[PaddedBatch]:
@@ -38,7 +38,8 @@ def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> It
         return pa.concat_tables(file.read_table(None, [group]) for file, group in groups)
 
     for table in made_ahead(read, np.array_split(share, -(-len(share) // _BUFFER_UNITS)), 1):
-        sequences, classes = table["ids"].combine_chunks(), table["class"].to_numpy()
+        sequences, labels = table["ids"].combine_chunks(), table["labels"].combine_chunks()
+        weights = table["weight"].to_numpy()
         rows = np.arange(rank, len(table), plan.workers) if few else np.arange(len(table))
         rows = generator.permutation(rows)
         lengths, size = lengths_of(sequences), plan.batch_size
@@ -47,12 +48,14 @@ def batches(units: Units, plan: NetworkPlan, rank: int, epoch: int | None) -> It
             rows = rows[np.lexsort([lengths[rows], pools])]
         for start in generator.permutation(range(0, len(rows), size)):
             chosen = rows[start : start + size]
-            weights, chosen = np.arange(size) < len(chosen), np.resize(chosen, size)
+            is_real, chosen = np.arange(size) < len(chosen), np.resize(chosen, size)
             ids = padded(sequences.take(chosen), _width(plan, int(lengths[chosen].max())))
             if epoch is not None and plan.word_dropout:
                 draws = generator.random((size, ids.shape[1] - 1), np.float32)
                 ids[:, 1:] *= draws >= plan.word_dropout
-            yield PaddedBatch(ids, classes[chosen], weights.astype(np.float32))
+            own, truth = labels.take(chosen), np.zeros((size, plan.classes), np.float32)
+            truth[np.repeat(np.arange(size), lengths_of(own)), own.values] = 1
+            yield PaddedBatch(ids, truth, weights[chosen] * is_real)
 
 
 def _width(plan: NetworkPlan, longest: int) -> int:

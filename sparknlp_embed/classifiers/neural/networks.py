@@ -30,7 +30,10 @@ def build_network(plan: NetworkPlan, words: int) -> keras.Model:
             lstm = layers.LSTM(_LSTM_UNITS, return_sequences=is_first)
             hidden = layers.Bidirectional(lstm)(hidden, mask=mask)
         hidden = layers.Dense(_DENSE_UNITS, "relu")(layers.Dropout(_DROPOUT)(hidden))
-    return keras.Model(ids, layers.Dense(plan.classes, name="logits")(hidden), name=plan.model)
+    last = layers.Dense(plan.classes, name="logits")
+    network = keras.Model(ids, last(hidden), name=plan.model)
+    last.bias.assign(plan.task.priors)  # or the first epochs would go into learning them
+    return network
 
 
 def start_from_vectors(network: keras.Model, vectors: Matrix) -> None:

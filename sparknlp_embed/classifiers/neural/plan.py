@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sparknlp_embed.classifiers.calibration import Task
 from sparknlp_embed.classifiers.examples import Examples
 from sparknlp_embed.classifiers.split import TRAINING
 from sparknlp_embed.config.classifier import ClassifierSettings
@@ -31,6 +32,7 @@ _LSTM_NUMBERS = 8000  # that a step keeps for each token
 class NetworkPlan:
     model: str
     classes: int
+    task: Task
     most_words: int
     dimensions: int
     length: int
@@ -64,6 +66,7 @@ def plan_network(
     return NetworkPlan(
         model=settings.model,
         classes=classes,
+        task=examples.task(settings.class_weights),
         most_words=settings.max_words or (_FROZEN_WORDS if frozen else _WORDS),
         dimensions=width or settings.dimensions or max(dimensions, min(classes, _WIDEST)),
         length=length,
@@ -98,6 +101,10 @@ class NetworkJobSpec(JobSpec):
     @property
     def result(self) -> Location:
         return self.staging / "classifier"
+
+    @property
+    def calibration_file(self) -> Location:
+        return self.staging / "calibration.json"
 
     def findings_file(self, rank: int) -> Location:
         return self.staging / f"findings-{rank}.json"

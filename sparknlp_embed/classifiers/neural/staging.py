@@ -13,10 +13,11 @@ from scipy.sparse import csr_matrix
 from sparknlp_embed.classifiers.examples import Examples, Part, documents_with
 from sparknlp_embed.classifiers.neural.plan import NetworkPlan
 from sparknlp_embed.classifiers.neural.sequences import encode
-from sparknlp_embed.classifiers.split import TRAINING, VALIDATION
+from sparknlp_embed.classifiers.split import SAMPLE_ROWS, TRAINING, VALIDATION, validation_sample
 from sparknlp_embed.config.corpus import VocabularySettings
 from sparknlp_embed.corpus.vocabulary import Tally, count_vocabulary
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.runtime.tasks import Tasks
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.layout import table_file
 from sparknlp_embed.store.location import Location
@@ -76,27 +77,31 @@ def stage_vocabulary(
 
 
 def stage_rows(
-    context: SparkContext, examples: Examples, plan: NetworkPlan, words: int, folder: Location
+    tasks: Tasks, examples: Examples, plan: NetworkPlan, words: int, folder: Location
 ) -> tuple[Units, Units]:
-    """Write the training and the validation rows as ids, and each word's log-count ratios."""
+    """Write the training rows and a validation sample as ids, and the words' log-count ratios."""
+    validation = examples.sizes[VALIDATION], examples.split["validation"], SAMPLE_ROWS
 
     def stage(part: Part) -> tuple[list[tuple[int, str, int]], csr_matrix]:
         sequences = encode(part.read().tokens, WordIndex(read_words(folder)), plan.length)
-        table, files = pa.table({"ids": sequences, "class": part.classes}), []
-        sides = part.levels <= TRAINING, part.levels == VALIDATION
-        for side, chosen in enumerate(sides):
+        labels = pa.ListArray.from_arrays(part.targets.indptr, part.targets.indices)
+        sample, stands_for = validation_sample(part.targets, part.levels, *validation)
+        training, weights = part.levels <= TRAINING, np.ones(len(labels), np.float32)
+        weights[sample] = stands_for
+        table, files = pa.table({"ids": sequences, "labels": labels, "weight": weights}), []
+        for side, chosen in enumerate([np.flatnonzero(training), sample]):
             # A file that is sorted by label would otherwise give row groups of one class.
-            order = np.random.default_rng(plan.seed).permutation(np.flatnonzero(chosen))
+            order = np.random.default_rng(plan.seed).permutation(chosen)
             file = folder / uuid4().hex / f"{part.place[1]}.parquet"
             file.write_table(table.take(order), UNIT_ROWS)
             files.append((side, file.uri, len(order)))
         ids, owners = sequences.values.to_numpy(), pc.list_parent_indices(sequences).to_numpy()
         counts = csr_matrix((np.ones(len(ids)), (owners, ids)), (len(table), FIRST_ID + words))
-        counted = np.where(sides[0] & plan.starts_from_ratios, part.classes, -1)
-        return files, documents_with(counts, counted, plan.classes)
+        counted = training & plan.starts_from_ratios
+        return files, documents_with(counts[counted], part.targets[counted])
 
-    files, by_class = examples.map(context, stage).treeReduce(
-        lambda left, right: (left[0] + right[0], left[1] + right[1]), 3
+    files, by_class = tasks.reduce(
+        stage, examples.parts, lambda left, right: (left[0] + right[0], left[1] + right[1])
     )
     if plan.starts_from_ratios:
         (folder / RATIOS).write_array(_ratios(by_class[:, : _MOST_RATIOS // plan.classes]))

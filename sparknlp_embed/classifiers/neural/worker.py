@@ -38,19 +38,20 @@ def work(spec: NetworkJobSpec, rank: int, reporter: Reporter) -> None:
         start_from_ratios(network, plan, (spec.start / RATIOS).read_array())
     try:
         trainer = Trainer(network, spec, rank, allreduce, reporter)
-        reporter.status.usage["best_epoch"] = trainer.fit()
+        reporter.status.usage["best_epoch"], calibration = trainer.fit()
     except tf.errors.ResourceExhaustedError:
         raise InputError(
             f"worker {rank} ran out of memory. Lower classifier.batch_size or classifier.length."
         ) from None
     vocabulary = table_file(spec.start / "vocabulary").read_table()
     model = NeuralModel(network, WordIndex(vocabulary["token"]), plan.length)
-    classifier = Classifier(spec.examples.labels, Tokenizer(), model)
+    classifier = Classifier(spec.examples.labels, Tokenizer(), model, calibration)
     parts = spec.examples.parts[rank :: plan.workers]
     findings = combined(validate(classifier, part) for part in parts)
     spec.findings_file(rank).write_text(findings.model_dump_json())
     if rank == 0:
         model.write(spec.result)
+        spec.calibration_file.write_text(calibration.model_dump_json())
         embedding = network.get_layer("embedding").embeddings.numpy()
         write_lookup(spec.result, vocabulary, embedding[FIRST_ID:])
 

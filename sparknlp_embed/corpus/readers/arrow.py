@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparknlp_embed.corpus.input_file import InputFile
-from sparknlp_embed.corpus.readers.cells import cell_label, cell_text
+from sparknlp_embed.corpus.readers.cells import cell_labels, cell_text
 from sparknlp_embed.corpus.readers.columns import wanted_columns
 from sparknlp_embed.corpus.readers.nested import Path, is_list, values_at, with_elements
 from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows
@@ -51,7 +51,9 @@ def _rows(
     else:
         cells = [column.cells() for column in texts] or [[""] * len(table)]
         rows.texts = list(map("\n".join, zip(*cells, strict=True)))
-    rows.labels = columns[count].cells(cell_label) if settings.labelled else []
+    if settings.labelled:
+        parse = partial(cell_labels, separator=settings.label_separator)
+        rows.labels = columns[count].cells(parse)
     rows.ids = columns[-1].cells() if settings.id_column else []
     rows.lists = _side_by_side(lists) if lists else None
     return rows
@@ -70,14 +72,14 @@ class _Column:
                 return self._values.cast(pa.large_string()).fill_null("")
         return self.cells()
 
-    def cells(self, parse: Callable[[Any], str] = cell_text) -> list[str]:
+    def cells(self, parse: Callable[[Any], Any] = cell_text) -> list[Any]:
         values = self._values
         if values.type in _STRINGS:
             values = values.cast(pa.large_binary())
         try:
             return list(map(parse, values.to_pylist()))
         except TypeError:
-            raise self._wrong("text" if parse is cell_text else "one label") from None
+            raise self._wrong("text" if parse is cell_text else "labels") from None
 
     def tokens(self) -> pa.Array:
         """Each row's list, of strings. A null becomes an empty one, which is no token."""

@@ -1,8 +1,9 @@
-"""What a value of JSON or Parquet means as text, as a label, or as a list of tokens."""
+"""What a value of JSON or Parquet means as text, as labels, or as a list of tokens."""
 
 import ast
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from pydantic_core import from_json
 
 from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.readers.rows import Labels
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.text.token_lists import tokens_in
 
@@ -44,11 +46,22 @@ def cell_text(value: Any) -> str:
     return "" if value is None or value != value else str(value)
 
 
-def cell_label(value: Any) -> str:
-    """A value as a label, which is empty if it is missing."""
-    if isinstance(value, dict) or (isinstance(value, list) and len(value) > 1):
-        raise TypeError("several values are not a label")
-    return str(value).lower() if isinstance(value, bool) else cell_text(value).strip()
+def cell_labels(value: Any, separator: str | None) -> Labels:
+    """A value as labels. It is None if it is missing, whereas an empty list says that none fits."""
+    if isinstance(value, list):
+        return tuple(label for each in value for label in cell_labels(each, None) or ())
+    text = str(value).lower() if isinstance(value, bool) else cell_text(value)
+    return _written_labels(text, separator)
+
+
+@lru_cache(1 << 12)
+def _written_labels(cell: str, separator: str | None) -> Labels:
+    if not (cell := cell.strip()):
+        return None
+    labels = written_list(cell) if cell[0] == "[" else None
+    if labels is None:
+        labels = cell.split(separator) if separator else [cell]
+    return tuple(filter(None, map(str.strip, labels)))
 
 
 def written_list(cell: str) -> list[str] | None:

@@ -11,7 +11,7 @@ from operator import itemgetter
 import pyarrow as pa
 
 from sparknlp_embed.corpus.input_file import InputFile
-from sparknlp_embed.corpus.readers.cells import is_shortened_list, written_list
+from sparknlp_embed.corpus.readers.cells import cell_labels, is_shortened_list, written_list
 from sparknlp_embed.corpus.readers.header import Header, find_header
 from sparknlp_embed.corpus.readers.lines import MAX_ROW_CHARACTERS, Lines
 from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows
@@ -143,7 +143,8 @@ def _rows(
             text = text_of(cells)
             rows.texts.append(text if isinstance(text, str) else "\n".join(text))
             if file.settings.labelled:
-                rows.labels.append(cells[positions[len(text_positions)]].strip())
+                cell = cells[positions[len(text_positions)]]
+                rows.labels.append(cell_labels(cell, file.settings.label_separator))
             if file.settings.id_column:
                 rows.ids.append(cells[positions[-1]].strip())
     rows.lists = pa.array(lists, TOKEN_LISTS) if listed else None

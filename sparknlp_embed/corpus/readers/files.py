@@ -12,6 +12,7 @@ from sparknlp_embed.config.corpus import FileFormat
 from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.readers.cells import check_are_tokens
 from sparknlp_embed.corpus.readers.delimited import read_delimited
+from sparknlp_embed.corpus.readers.fasttext import read_fasttext
 from sparknlp_embed.corpus.readers.json_lines import read_json_lines
 from sparknlp_embed.corpus.readers.lines import Lines
 from sparknlp_embed.corpus.readers.opening import contents, seekable, true_format
@@ -30,7 +31,12 @@ from sparknlp_embed.store.packed import UNPACKING_ERRORS
 
 BLOCK_SIZE = 8 << 20  # characters
 
-_LINE_READERS = {"text": read_text, "csv": read_delimited, "jsonl": read_json_lines}
+_LINE_READERS = {
+    "text": read_text,
+    "csv": read_delimited,
+    "jsonl": read_json_lines,
+    "fasttext": read_fasttext,
+}
 
 
 def read_blocks(

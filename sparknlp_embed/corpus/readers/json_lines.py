@@ -10,7 +10,7 @@ import pyarrow as pa
 from pydantic_core import from_json
 
 from sparknlp_embed.corpus.input_file import InputFile
-from sparknlp_embed.corpus.readers.cells import cell_label, cell_text
+from sparknlp_embed.corpus.readers.cells import cell_labels, cell_text
 from sparknlp_embed.corpus.readers.columns import (
     column_positions,
     find_column,
@@ -18,7 +18,7 @@ from sparknlp_embed.corpus.readers.columns import (
     wanted_columns,
 )
 from sparknlp_embed.corpus.readers.lines import Lines
-from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows, encoding_fault
+from sparknlp_embed.corpus.readers.rows import Labels, LazyRows, ParsedRows, encoding_fault
 from sparknlp_embed.corpus.readers.text import filled_rows
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.text.token_lists import TOKEN_LISTS, tokens_in
@@ -66,7 +66,7 @@ def _rows(file: InputFile, first: int, lines: list[str]) -> ParsedRows:
             text, tokens = _text(file, record)
             name = cell_text(_value(file, record, settings.id_column)) if settings.id_column else ""
             if settings.labelled:
-                rows.labels.append(_label(file, record))
+                rows.labels.append(_labels(file, record))
         except _BadRowError as error:
             rows.rejected.append((number, str(error)))
         except TypeError:
@@ -101,11 +101,12 @@ def _text(file: InputFile, record: Record) -> tuple[str, list[str]]:
     return "\n".join(texts), tokens
 
 
-def _label(file: InputFile, record: Record) -> str:
+def _labels(file: InputFile, record: Record) -> Labels:
+    settings = file.settings
     try:
-        return cell_label(_value(file, record, file.settings.label_column))
+        return cell_labels(_value(file, record, settings.label_column), settings.label_separator)
     except TypeError:
-        raise _BadRowError("several values where one label should be") from None
+        raise _BadRowError("a JSON object where labels should be") from None
 
 
 def _value(file: InputFile, record: Record, path: str) -> Any:

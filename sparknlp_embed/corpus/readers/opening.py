@@ -10,6 +10,7 @@ from typing import IO
 
 from sparknlp_embed.config.corpus import FileFormat
 from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.readers.fasttext import has_label
 from sparknlp_embed.corpus.readers.header import has_header
 from sparknlp_embed.corpus.readers.json_lines import json_object
 from sparknlp_embed.corpus.readers.parquet import PARQUET_MARK
@@ -56,7 +57,9 @@ def true_format(file: InputFile, head: list[str]) -> FileFormat:
     objects = [line for line in lines if line[0] in "{\ufeff" and json_object(line)]
     if 2 * len(objects) > len(lines):
         return "jsonl"
-    return "csv" if lines and has_header(file, head) else "text"
+    if lines and has_header(file, head):
+        return "csv"
+    return "fasttext" if 2 * sum(map(has_label, lines)) > len(lines) else "text"
 
 
 def _members(

@@ -21,6 +21,8 @@ ENCODING_REMEDY = "Name its encoding, such as --set input.encoding=cp1252 or inp
 # Bytes that do not decode arrive as lone surrogates, so that one bad row spoils no other.
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
+Labels = tuple[str, ...] | None  # None if the row has not been labelled
+
 
 @dataclass
 class ParsedRows:
@@ -29,7 +31,7 @@ class ParsedRows:
     numbers: list[int] = field(default_factory=list)
     texts: list[str] | pa.Array = field(default_factory=list)  # an array is valid UTF-8
     ids: list[str] = field(default_factory=list)  # empty without input.id_column
-    labels: list[str] = field(default_factory=list)  # empty unless they are read
+    labels: list[Labels] = field(default_factory=list)  # empty unless they are read
     lists: pa.Array | None = None  # each row's list of tokens, if some row has one
     rejected: list[tuple[int, str]] = field(default_factory=list)
     blank: int = 0
@@ -46,7 +48,7 @@ class TextBlock:
     """Documents of one file that are fit to tokenize, and the rows around them that were not."""
 
     file: str
-    documents: pa.Table  # row, document_id, text, and perhaps label and tokens
+    documents: pa.Table  # row, document_id, text, and perhaps labels and tokens
     rejected: list[tuple[int, str]]
     blank: int
     member: str | None = None
@@ -67,7 +69,7 @@ def checked_block(file: InputFile, rows: ParsedRows) -> TextBlock:
     """Reject the rows that are not text, and give every other its id."""
     try:
         texts, ids = pa.array(rows.texts, pa.large_string()), pa.array(rows.ids, pa.string())
-        labels = pa.array(rows.labels, pa.string())
+        labels = pa.array(rows.labels, pa.list_(pa.string()))
     except UnicodeEncodeError:
         return checked_block(file, _without_faults(rows))
     if not np.frombuffer(content_of(texts), np.uint8).all():
@@ -77,7 +79,7 @@ def checked_block(file: InputFile, rows: ParsedRows) -> TextBlock:
     ids = pc.if_else(pc.equal(ids, ""), places, ids) if rows.ids else places
     documents = pa.table({"row": numbers, "document_id": ids, "text": texts})
     if file.settings.labelled:
-        documents = documents.append_column("label", labels)
+        documents = documents.append_column("labels", labels)
     if rows.lists is not None:
         documents = documents.append_column("tokens", rows.lists)
     return TextBlock(
@@ -98,7 +100,8 @@ def failed_block(file: InputFile, error: Exception) -> TextBlock:
 
 def _without_faults(rows: ParsedRows) -> ParsedRows:
     texts = rows.texts if isinstance(rows.texts, list) else rows.texts.to_pylist()
-    cells = zip(*filter(None, [texts, rows.ids, rows.labels]), strict=True)
+    joined = ["".join(labels or ()) for labels in rows.labels]
+    cells = zip(*filter(None, [texts, rows.ids, joined]), strict=True)
     faults = [encoding_fault("".join(row)) for row in cells]
     sound = [fault is None for fault in faults]
     rejected = [(n, fault) for n, fault in zip(rows.numbers, faults, strict=True) if fault]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.readers.cells import cell_labels
 from sparknlp_embed.corpus.readers.columns import folder_value
 from sparknlp_embed.corpus.readers.lines import Lines, is_cut
 from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows
@@ -17,9 +18,9 @@ def read_text(file: InputFile, lines: Lines, block_size: int) -> Iterator[LazyRo
     settings = file.settings
     if settings.labelled and folder_value(file, settings.label_column) is None:
         raise InputError(
-            f"{file} is plain text, which has no column for labels.\nUse CSV, JSON Lines or "
-            f"Parquet; or name the format with input.format; or put the files of each class in a "
-            f"folder such as {settings.label_column}=good"
+            f"{file} is plain text, which has no column for labels.\nUse CSV, JSON Lines, "
+            "Parquet or fastText's __label__ lines; or name the format with input.format; or put "
+            f"the files of each class in a folder such as {settings.label_column}=good"
         )
     if settings.file_is_document:
         start = "".join(lines.take(LONG_TEXT))
@@ -38,17 +39,17 @@ def read_text(file: InputFile, lines: Lines, block_size: int) -> Iterator[LazyRo
             first += 1
 
 
-def filled_rows(first: int, lines: list[str]) -> ParsedRows:
-    """The lines that are not blank. The `first` of all has that number."""
+def filled_rows(first: int, lines: list[str], every_row: bool = False) -> ParsedRows:
+    """The lines that are not blank, or else all. The `first` of all has that number."""
+    if every_row:
+        return ParsedRows([*range(first, first + len(lines))], lines)
     numbers = [number for number, line in enumerate(lines, first) if not line.isspace()]
     texts = [lines[number - first] for number in numbers]
     return ParsedRows(numbers, texts, blank=len(lines) - len(texts))
 
 
 def _rows(file: InputFile, first: int, lines: list[str]) -> ParsedRows:
-    if file.settings.every_row:
-        return _with_folder_columns(file, ParsedRows([*range(first, first + len(lines))], lines))
-    return _with_folder_columns(file, filled_rows(first, lines))
+    return _with_folder_columns(file, filled_rows(first, lines, file.settings.every_row))
 
 
 def _document(file: InputFile, number: int, start: str, rest: Iterator[str] | None) -> ParsedRows:
@@ -58,7 +59,8 @@ def _document(file: InputFile, number: int, start: str, rest: Iterator[str] | No
 def _with_folder_columns(file: InputFile, rows: ParsedRows) -> ParsedRows:
     settings = file.settings
     if settings.labelled:
-        rows.labels = [folder_value(file, settings.label_column) or ""] * len(rows.numbers)
+        labels = cell_labels(folder_value(file, settings.label_column), settings.label_separator)
+        rows.labels = [labels] * len(rows.numbers)
     if settings.id_column and (name := folder_value(file, settings.id_column)):
         rows.ids = [name] * len(rows.numbers)
     return rows

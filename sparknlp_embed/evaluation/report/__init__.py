@@ -77,11 +77,11 @@ def _map(vectors: Vectors, words: int) -> dict[str, Any]:
     }
 
 
-def chart(steps: Sequence[int], form: str, lines: Mapping[str, list[float]]) -> dict[str, Any]:
+def chart(steps: Sequence[float], form: str, lines: Mapping[str, list[float]]) -> dict[str, Any]:
     """Lines for the templates' `curves`. `form` makes a label of a step."""
     low, high = min(map(min, lines.values())), max(map(max, lines.values()))
 
-    def point(step: int, value: float) -> tuple[float, float, str, float]:
+    def point(step: float, value: float) -> tuple[float, float, str, float]:
         x = (step - steps[0]) / (steps[-1] - steps[0]) if steps[-1] > steps[0] else 0.5
         y = (high - value) / (high - low) if high > low else 0.5
         return round(x * _WIDTH, 1), round(y * _HEIGHT, 1), form.format(step), value

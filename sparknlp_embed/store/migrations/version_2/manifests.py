@@ -1,7 +1,7 @@
 """What version 2 adds to a manifest: the artifact's files, and what it was made from."""
 
 from sparknlp_embed.config.section import Shapes
-from sparknlp_embed.config.settings import Settings
+from sparknlp_embed.config.settings import Settings, overlaid
 from sparknlp_embed.store.migrations import Content
 from sparknlp_embed.store.migrations.version_2.inputs import (
     FORMER_TRAINING,
@@ -13,6 +13,8 @@ from sparknlp_embed.store.migrations.version_2.inputs import (
 from sparknlp_embed.store.migrations.version_2.old_store import OldStore, part_paths
 from sparknlp_embed.store.provenance import Fingerprint, MadeFrom
 from sparknlp_embed.text.tokenizer import Tokenizer
+
+_FORMER_CLASSIFIER = {"multilabel": False, "class_weights": "none"}
 
 
 def upgraded_manifest(old: OldStore, path: str, content: Content) -> Content:
@@ -67,7 +69,9 @@ def _version(old: OldStore, folder: str, manifest: Content) -> Content:
 
 
 def _classifier(old: OldStore, folder: str, manifest: Content) -> Content:
-    settings = Settings().over(manifest["memory"]["settings"])
+    memory = manifest["memory"] | with_former_defaults(manifest["memory"])
+    memory["settings"] = overlaid(memory["settings"], {"classifier": _FORMER_CLASSIFIER})
+    settings = Settings().over(memory["settings"])
     files = upgraded_fingerprints(old, manifest["files"], f"classifier:{manifest['name']}")
     vectors = upgraded_vectors_state(
         old, settings.classifier.embeddings, manifest["shaping"]["embeddings"]
@@ -76,7 +80,7 @@ def _classifier(old: OldStore, folder: str, manifest: Content) -> Content:
     return {
         "files": files,
         "made_from": made_from.adding({}, vectors).model_dump(),
-        "memory": manifest["memory"] | with_former_defaults(manifest["memory"]),
+        "memory": memory,
     }
 
 
