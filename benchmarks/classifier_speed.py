@@ -27,7 +27,7 @@ from sparknlp_embed.runtime.spark import spark_cluster
 
 
 def training(options: argparse.Namespace, folder: Path) -> None:
-    """In one warm application. scikit-learn has the texts in memory, and the product reads a file."""
+    """In a warm application. scikit-learn has the texts in memory; the product reads a file."""
     texts, labels = (
         own * options.copies[0] for own in read_labelled(options.train, options.column)
     )

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from sparknlp_embed.classifiers.answers import answers, best_labels, probabilities
 from sparknlp_embed.classifiers.metrics import f1_scores, mean_f1
@@ -71,6 +70,8 @@ def calibrate(scored: Scored, task: Task) -> Calibration:
 
 def _to_probabilities(scored: Scored, task: Task) -> Calibration:
     """Logistic regression on the logits, the priors and a constant, with Platt's smoothing."""
+    from scipy.optimize import minimize
+
     logits, priors, rows = scored.logits, task.priors, len(scored.logits)
     centred = logits if task.multilabel else logits - logits.mean(axis=1, keepdims=True)
     spread = float(centred.std()) or 1

@@ -24,7 +24,7 @@ from sparknlp_embed.text.tokenizer import Tokenizer
 from sparknlp_embed.vectors.neighbours import Matrix
 
 _BLOCK_SCORES, _BLOCK_TOKENS = 1 << 22, 1 << 21
-_MANY_TOKENS = 1 << 20  # for which loading the compiled kernels is repaid
+_MANY_TOKENS = 1 << 19  # for which loading the compiled kernels is repaid
 
 
 class Scorer(Protocol):

@@ -93,7 +93,7 @@ def test_a_classifier_that_is_no_better_than_the_commonest_label_is_held_back(la
 def test_worse_settings_are_held_back_by_the_same_validation_rows(labels):
     labels.add("rows.jsonl", labelled_rows(600))
     labels.train()
-    with pytest.raises(HeldBackError, match=r"accuracy: 0\.\d+ after 1\.000, on the same 1\d\d "):
+    with pytest.raises(HeldBackError, match=r"f1: 0\.\d+ after 1\.000, on the same 1\d\d "):
         labels.train({"max_terms": 6})
     assert (labels.train()["version"], labels.quarantined()) == (1, [])
 

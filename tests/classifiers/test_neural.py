@@ -1,6 +1,7 @@
 """The networks and their loop, in this process."""
 
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import keras
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 from sparknlp_embed import Tokenizer
+from sparknlp_embed.classifiers.calibration import Task
 from sparknlp_embed.classifiers.neural.feed import batches
 from sparknlp_embed.classifiers.neural.fitting import Trainer
 from sparknlp_embed.classifiers.neural.model import NeuralModel
@@ -25,14 +27,18 @@ from sparknlp_embed.training.plan import Units
 
 def plan_for(model, width=None, **settings):
     keras.utils.set_random_seed(0)
-    examples = SimpleNamespace(labels="ab", mean_length=3, count=lambda level: 64)
+    task = partial(Task, (0.5, 0.5), False, True)
+    examples = SimpleNamespace(labels="ab", mean_length=3, count=lambda level: 64, task=task)
     chosen = ClassifierSettings(**{"model": model, "length": 6} | settings)
     return plan_network(chosen, examples, Resources(1, 1), 0, width)
 
 
 def units_of(file, ids, classes, group=16):
     ids = pa.array(ids, pa.list_(pa.int32()))
-    Location.parse(file).write_table(pa.table({"ids": ids, "class": np.int32(classes)}), group)
+    labels, weights = [[number] for number in classes], np.ones(len(ids), np.float32)
+    Location.parse(file).write_table(
+        pa.table({"ids": ids, "labels": labels, "weight": weights}), group
+    )
     return Units.of({str(file): [len(ids[n : n + group]) for n in range(0, len(ids), group)]})
 
 
@@ -41,7 +47,7 @@ def fit(network, plan, training, validation):
         SimpleNamespace(plan=plan, training=training, validation=validation),
         Reporter(),
     )
-    return Trainer(network, spec, 0, lambda sums: sums, reporter).fit(), reporter.status.figures
+    return Trainer(network, spec, 0, lambda sums: sums, reporter).fit()[0], reporter.status.figures
 
 
 def logits_of(network, texts):
@@ -90,7 +96,11 @@ def test_training_stops_early_and_the_best_weights_come_back(tmp_path):
 @pytest.mark.parametrize("rows", [2, 70, 1000])
 def test_three_workers_stream_every_row_once_and_mixed(tmp_path, rows):
     units = units_of(tmp_path / "rows", [[2] * (n % 7) for n in range(rows)], range(rows))
-    plan = replace(plan_for("pooled"), workers=3)
-    fed = [b.classes[b.weights > 0] for rank in range(3) for b in batches(units, plan, rank, 1)]
+    plan = replace(plan_for("pooled"), workers=3, classes=rows)
+    fed = [
+        b.truth[b.weights > 0].argmax(axis=1)
+        for rank in range(3)
+        for b in batches(units, plan, rank, 1)
+    ]
     assert sorted(np.concatenate(fed)) == list(range(rows))
     assert rows < 1000 or np.mean([np.ptp(batch) for batch in fed]) > 500

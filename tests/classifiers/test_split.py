@@ -1,9 +1,18 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_matrix
 
 from sparknlp_embed import Tokenizer
-from sparknlp_embed.classifiers.split import QUARTER, UNLABELLED, VALIDATION, assign_levels
+from sparknlp_embed.classifiers.split import (
+    QUARTER,
+    UNLABELLED,
+    VALIDATION,
+    assign_levels,
+    strata_of,
+    validation_sample,
+)
 from sparknlp_embed.text.hashed_terms import text_keys
 
 
@@ -44,3 +53,20 @@ def test_a_text_stays_on_one_side_each_class_is_trained_on_and_order_is_nothing(
     assert set(np.array(classes)[levels == QUARTER]) == set(classes) - {-1}
     order = random.sample(range(len(rows)), len(rows))
     assert np.array_equal(levels_of(*zip(*(rows[n] for n in order), strict=True)), levels[order])
+
+
+def test_a_row_is_split_by_its_rarest_label():
+    assert strata_of(csr_matrix([[1, 1, 0], [1, 0, 0], [0, 0, 0], [1, 1, 1]])).tolist() == [
+        1,
+        0,
+        3,
+        2,
+    ]
+
+
+def test_a_sample_keeps_every_row_of_a_rare_class_and_stands_for_all_rows():
+    classes = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [9000, 990, 10]))
+    targets, levels = csr_matrix(np.eye(3, dtype=int)[classes]), np.full(10_000, VALIDATION)
+    rows, weights = validation_sample(targets, levels, np.bincount(classes), 10_000, 1000)
+    assert len(rows) == pytest.approx(1000, abs=1) and np.sum(classes[rows] == 2) == 10
+    assert np.bincount(classes[rows], weights) == pytest.approx([9000, 990, 10], rel=0.1)

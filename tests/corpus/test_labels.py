@@ -26,20 +26,39 @@ def read(path, content, settings, column):
         (
             "a.csv",
             "Title\n\n Label ;text\n007;a\n;;\n NA ;b\n;c\nnull;\n",
-            ["007", "NA", "", "null"],
+            [["007"], ["NA"], None, ["null"]],
         ),
         (
             "a.jsonl",
             '{"text":"a","label":true}\n{"text":"b","LABEL":7}\n{"text":"c"}',
-            ["true", "7", ""],
+            [["true"], ["7"], None],
         ),
-        ("a.jsonl", '{"text":"a","label":["x"]}\n{"text":"b","label":null}', ["x", ""]),
-        ("a.parquet", {"label": [1.0, float("nan"), None], "text": list("abc")}, ["1", "", ""]),
-        ("a.parquet", {"label": pa.array(["nan"]).dictionary_encode(), "text": ["a"]}, ["nan"]),
+        (
+            "a.jsonl",
+            '{"text":"a","label":["x", 1, null]}\n{"text":"b","label":[]}\n{"text":"b","label":""}',
+            [["x", "1"], [], None],
+        ),
+        ("a.csv", "text,label\na,\"['x', 'y z']\"\nb,[]\nc,[x]\n", [["x", "y z"], [], ["[x]"]]),
+        (
+            "a.parquet",
+            {"label": [["x", "y"], [], None], "text": list("abc")},
+            [["x", "y"], [], None],
+        ),
+        ("a.parquet", {"label": [1.0, float("nan")], "text": list("ab")}, [["1"], None]),
+        ("a.parquet", {"label": pa.array(["nan"]).dictionary_encode(), "text": ["a"]}, [["nan"]]),
     ],
 )
 def test_labels_stay_as_they_were_written(tmp_path, name, content, labels):
-    assert read(tmp_path / name, content, LabelledInput(), "label") == labels
+    assert read(tmp_path / name, content, LabelledInput(), "labels") == labels
+
+
+@pytest.mark.parametrize("name", ["a.txt", "cooking.train", "rows"])
+def test_fasttexts_labels_are_found_anywhere_in_a_line_and_are_never_text(tmp_path, name):
+    content = "\ufeff__label__a __label__b-c one\r\n\ntwo\t__label__é\nx__label__y\n"
+    labels = read(tmp_path / name, content, LabelledInput(), "labels")
+    assert labels == [["a", "b-c"], ["é"], None]
+    texts = read(tmp_path / name, content, InputToPredict(), "text")
+    assert [text.strip() for text in texts] == ["one", "", "two", "x__label__y"]
 
 
 @pytest.mark.parametrize(
@@ -48,8 +67,8 @@ def test_labels_stay_as_they_were_written(tmp_path, name, content, labels):
         ("a.csv", "id,text,Category\n1,a,b\n", {}, "input.label_column=Category"),
         ("a.csv", "text,label\na,b\n", {"label_column": "Text"}, "both the label and the text"),
         ("a.txt", "a\n", {}, "plain text, which has no column for labels"),
-        ("a.jsonl", '{"text":"a","label":["x","y"]}', {}, "several values where one label"),
-        ("a.parquet", {"text": ["a"], "label": [["x", "y"]]}, {}, "not one label"),
+        ("a.jsonl", '{"text":"a","label":{"x":1}}', {}, "a JSON object where labels"),
+        ("a.parquet", {"text": ["a"], "label": [{"x": 1}]}, {}, "label"),
     ],
 )
 def test_what_is_no_label_is_refused(tmp_path, name, content, settings, message):

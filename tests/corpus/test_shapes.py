@@ -42,7 +42,9 @@ def column(name, path, **settings):
 def labelled(path, **settings):
     files = list_files({str(path): LabelledInput(**settings)})
     blocks = [block.documents for file in files for block in read_blocks(file)]
-    return [(row["text"].strip(), row["label"]) for b in blocks for row in b.to_pylist()]
+    return [
+        (row["text"].strip(), "".join(row["labels"] or ())) for b in blocks for row in b.to_pylist()
+    ]
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.csv"])

@@ -124,7 +124,18 @@ def test_a_classifiers_report_keeps_labels_as_text_and_masked_words_out(spark, t
         "class1"
     )
     assert page.locator("#mistakes li").count() and "example.org" not in page.content()
-    assert (page.locator("b").count(), page.locator(".chart circle").count()) == (0, 3)
+    assert (page.locator("b").count(), page.locator(".chart").first.locator("circle").count()) == (
+        0,
+        3,
+    )
+    weakest = page.locator("#classes tr").nth(1)
+    expect(weakest.locator("th")).to_have_text("noise")
+    expect(weakest.locator(".taken")).to_contain_text("(1)")
+    expect(page.locator("header")).to_contain_text("from before the refit")
+    expect(page.locator("#thresholds tr").nth(1)).to_contain_text("100.0%")
+    for link in page.locator("nav a").all():
+        link.click()
+        expect(page.locator(link.get_attribute("href"))).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 

@@ -1,9 +1,11 @@
 from collections import Counter
+from unittest.mock import patch
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sparknlp_embed import Tokenizer
+from sparknlp_embed.text import hashed_terms
 from sparknlp_embed.text.hashed_terms import count_terms, text_keys, words_in
 
 texts = st.lists(st.text("abé ", max_size=14), min_size=1, max_size=6)
@@ -20,7 +22,8 @@ def spelled_out(words, longest):
 
 @given(texts, st.integers(1, 4))
 def test_each_term_has_one_column_with_the_counts_of_a_plain_loop(texts, longest):
-    keys, counts = count_terms(Tokenizer().encode(texts), longest, characters=True)
+    with patch.object(hashed_terms, "_CACHED", 3):
+        keys, counts = count_terms(Tokenizer().encode(texts), longest, characters=True)
     rows = [spelled_out(text.split(), longest) for text in texts]
     expected = [(term[0], [row[term] for row in rows]) for term in set().union(*rows)]
     assert sorted(zip(words_in(keys), counts.T.toarray().tolist(), strict=True)) == sorted(expected)

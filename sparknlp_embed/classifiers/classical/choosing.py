@@ -27,21 +27,25 @@ _RECIPES: dict[str, list[tuple[str, int, float | None]]] = {
     "naive_bayes": [("tfidf", 1, None), ("tfidf", 2, None)],
     "tree": [("tfidf", 1, None)],
 }
+_LINEAR_ON_SHORT_TEXT = [("tfidf", 2, 1), ("ratios", 2, 1), ("ratios", 2, 0.25)]
 
 
 def recipes_for(settings: ClassifierSettings, examples: Examples) -> list[Recipe]:
     """The recipes to try: the model's defaults, overridden by whatever the settings fix."""
     recipes, is_short = [], examples.mean_length <= _SHORT_TEXT
-    for features, ngrams, cost in _RECIPES[settings.model]:
+    has_characters = is_short and settings.model in ("linear", "svm")
+    if settings.characters is not None:
+        has_characters = settings.characters
+    is_special = is_short and settings.model == "linear"
+    for features, ngrams, cost in _LINEAR_ON_SHORT_TEXT if is_special else _RECIPES[settings.model]:
         cost = cost and (settings.cost or cost)
         if settings.uses_vectors:
             recipes.append(Recipe(features="vectors", cost=cost))
             continue
-        short = is_short and settings.model in ("linear", "svm") and features == "tfidf"
         chosen = {
             "features": features if settings.features == "auto" else settings.features,
             "ngrams": settings.ngrams or ngrams,
-            "characters": short if settings.characters is None else settings.characters,
+            "characters": has_characters,
         }
         recipes.append(Recipe.model_validate(chosen | {"cost": cost}))
     return list(dict.fromkeys(recipes))

@@ -97,7 +97,9 @@ class Fitter:
             weights = np.hstack([-second, second])
         else:
             weights = fit_weights(features, truth, self._loss, cost, self.seed)
-        if self.settings.model == "linear" and trial.recipe.features in ("tfidf", "ratios"):
+        # A text's other labels would lend their words to each label's ratios.
+        has_bayes = self.settings.model == "linear" and not self.multilabel
+        if has_bayes and trial.recipe.features in ("tfidf", "ratios"):
             weights[:-1] += _BAYES_SHARE * term_ratios(features, targets)
         return weights
 
