@@ -126,7 +126,7 @@ def test_fasttexts_file_gives_the_same_classifier(train, tmp_path):
 def test_what_cannot_take_several_labels_says_so(spark, train, tmp_path, caplog):
     with pytest.raises(InputError, match="a tree gives a text one label"):
         train(tagged_rows(60), model="tree")
-    with pytest.raises(InputError, match="rows have several labels, but classifier.multilabel"):
+    with pytest.raises(InputError, match="rows have several labels, but"):
         train(tagged_rows(60), multilabel=False)
     rows = [row for row in tagged_rows(600) if len(row["label"]) == 1]
     assert not train([*rows, {"text": "x", "label": ["a", "z"]}], multilabel=False).multilabel

@@ -6,7 +6,6 @@ this reads a row once and updates the weights of all classes with vector instruc
 
 import math
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,9 +96,9 @@ def _descend(
             squares += value * value
             for lane in range(width):
                 scores[lane] += value * weights[column, lane]
-        own: Any = scores[:labels], duals[row], steps, squares, np.float32(cost)
+        own = scores[:labels], duals[row], steps, squares, np.float32(cost)
         if loss == Loss.SQUARED_HINGE:
-            gradient = _hinge_steps(*own, truth[row, lanes[0] :])
+            gradient = _hinge_steps(truth[row, lanes[0] :], *own)
         else:
             gradient = _sigmoid_steps(*own) if loss == Loss.SIGMOID else _softmax_steps(*own)
         slack[row], worst = max(-gradient, 0), max(worst, gradient)
@@ -115,7 +114,12 @@ def _descend(
 
 @compiled
 def _hinge_steps(
-    scores: Numbers, duals: Numbers, steps: Numbers, squares: float, cost: float, truth: Truth
+    truth: Truth,
+    scores: Numbers,
+    duals: Numbers,
+    steps: Numbers,
+    squares: np.float32,
+    cost: np.float32,
 ) -> float:
     """Move a row's `duals`, and fill in the weights' `steps`.
 
@@ -137,7 +141,7 @@ def _hinge_steps(
 
 @compiled
 def _sigmoid_steps(
-    scores: Numbers, duals: Numbers, steps: Numbers, squares: float, cost: float
+    scores: Numbers, duals: Numbers, steps: Numbers, squares: np.float32, cost: np.float32
 ) -> float:
     """Each dual moves toward the model's probability, by a Newton step that cannot overshoot."""
     worst = 0.0
@@ -152,7 +156,7 @@ def _sigmoid_steps(
 
 @compiled
 def _softmax_steps(
-    scores: Numbers, duals: Numbers, steps: Numbers, squares: float, cost: float
+    scores: Numbers, duals: Numbers, steps: Numbers, squares: np.float32, cost: np.float32
 ) -> float:
     """As `_sigmoid_steps`. The curvature is the largest at the two ends of the way and halfway."""
     highest, total = scores.max(), np.float32(0)

@@ -48,6 +48,8 @@ def cell_text(value: Any) -> str:
 
 def cell_labels(value: Any, separator: str | None) -> Labels:
     """A value as labels. It is None if it is missing, whereas an empty list says that none fits."""
+    if isinstance(value, str):
+        return _written_labels(value, separator)
     if isinstance(value, list):
         return tuple(label for each in value for label in cell_labels(each, None) or ())
     text = str(value).lower() if isinstance(value, bool) else cell_text(value)

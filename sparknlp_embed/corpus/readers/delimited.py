@@ -122,6 +122,8 @@ def _rows(
     positions = [n if n < width else n - width - len(folders) for n in positions]
     text_positions = positions[: len(file.settings.text_column)]
     text_of = itemgetter(*text_positions)
+    settings = file.settings
+    labelled, separator, has_ids = settings.labelled, settings.label_separator, settings.id_column
     for number, cells, _ in records:
         cells = ("",) if cells == () else cells  # which is how a lone empty cell is saved
         if cells is None:
@@ -142,16 +144,15 @@ def _rows(
             cells += folders
             text = text_of(cells)
             rows.texts.append(text if isinstance(text, str) else "\n".join(text))
-            if file.settings.labelled:
-                cell = cells[positions[len(text_positions)]]
-                rows.labels.append(cell_labels(cell, file.settings.label_separator))
-            if file.settings.id_column:
+            if labelled:
+                rows.labels.append(cell_labels(cells[positions[len(text_positions)]], separator))
+            if has_ids:
                 rows.ids.append(cells[positions[-1]].strip())
     rows.lists = pa.array(lists, TOKEN_LISTS) if listed else None
     return rows
 
 
 def _is_blank(cells: tuple[str, ...], width: int, file: InputFile) -> bool:
-    if file.settings.every_row and len(cells) == width:
+    if any(map(str.strip, cells)):
         return False
-    return not any(map(str.strip, cells))
+    return not (file.settings.every_row and len(cells) == width)
