@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sparknlp_embed.installation import require_whole_product
 from sparknlp_embed.pickling import replace_old_cloudpickle
 
 if TYPE_CHECKING:
@@ -89,12 +90,16 @@ _MODULES = {
     "versions": "api.versions",
 }
 
+_FOR_SERVING = {"Classifier", "Encoder", "Settings", "Tfidf", "Tokenizer", "Vectors"}
+
 __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _FOR_SERVING:
+        require_whole_product(f"{__name__}.{name}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 

@@ -35,6 +35,12 @@ class UnreadableError(InputError):
         self.reasons = reasons
 
 
+class NotInstalledError(EmbedError, ImportError):
+    """This needs a package that the small install for serving does not have."""
+
+    exit_status = 2
+
+
 class HeldBackError(EmbedError):
     """A version failed the quality gate, and the current one stays."""
 

@@ -51,7 +51,7 @@ def info(source: PathLike) -> dict[str, Any]:
     report = store.version_folder(version.version) / REPORT if version else None
     return {
         "version": version.version if version else None,
-        **summary.rows.model_dump(exclude={"token_lists"}),
+        **summary.rows.model_dump(exclude={"token_lists", "word_lists"}),
         "repeated_ids": summary.repeated_ids,
         "distinct_words": summary.distinct_words,
         "vocabulary_size": summary.vocabulary_size,

@@ -1,7 +1,7 @@
 """A trained classifier, and its predictions. It needs no Spark."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -13,10 +13,12 @@ from sparknlp_embed.classifiers.answers import (
     first_answers,
     probabilities,
 )
+from sparknlp_embed.installation import require_whole_product
 from sparknlp_embed.store.classifier_records import Calibration, ClassifierManifest, Fitting
-from sparknlp_embed.store.classifiers import find_classifier
-from sparknlp_embed.store.layout import read_tokenizer
+from sparknlp_embed.store.classifiers import DEFAULT_NAME, find_classifier, locate_classifier
+from sparknlp_embed.store.layout import Store, read_tokenizer
 from sparknlp_embed.store.location import Location, PathLike
+from sparknlp_embed.store.origin import Origin, refreshed
 from sparknlp_embed.text.bulk import load_kernels
 from sparknlp_embed.text.token_lists import Text
 from sparknlp_embed.text.tokenized import Tokenized
@@ -40,12 +42,18 @@ class Classifier:
     tokenizer: Tokenizer
     model: Scorer
     calibration: Calibration
+    origin: Origin[Classifier] | None = None
 
     @classmethod
     def load(cls, source: PathLike) -> Classifier:
         """From `STORE`, `STORE@NAME` or `STORE@VERSION`."""
+        origin = Origin[Classifier].of(source, _manifest_of, cls.load)
         store, manifest = find_classifier(source)
-        return cls.read(store.root / manifest.folder, manifest)
+        return replace(cls.read(store.root / manifest.folder, manifest), origin=origin)
+
+    def refreshed(self) -> Classifier:
+        """The version that its source names now: this object, unless another is current."""
+        return refreshed(self, self.origin)
 
     @classmethod
     def read(cls, folder: Location, manifest: ClassifierManifest) -> Classifier:
@@ -96,11 +104,17 @@ class Classifier:
         return self.tokenizer.encode([texts] if isinstance(texts, str) else texts)
 
 
+def _manifest_of(source: str) -> ClassifierManifest:
+    store, wanted = Store.named_by(source)
+    return store.classifier(locate_classifier(store, wanted or DEFAULT_NAME)[1])
+
+
 def _read_model(folder: Location, fitting: Fitting) -> Scorer:
     if fitting.recipe:
         from sparknlp_embed.classifiers.classical.model import ClassicalModel
 
         return ClassicalModel.read(folder, fitting.recipe)
+    require_whole_product("a neural classifier")
     from sparknlp_embed.classifiers.neural.model import NeuralModel
 
     assert fitting.length

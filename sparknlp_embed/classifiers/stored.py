@@ -20,6 +20,15 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.parts import Documents
 
 
+def read_in_task(folder: Location, manifest: ClassifierManifest) -> Classifier:
+    """A network stays on the CPU, since every task would claim a whole GPU."""
+    if not manifest.fitting.recipe and "tensorflow" not in sys.modules:
+        import tensorflow as tf
+
+        tf.config.set_visible_devices([], "GPU")
+    return Classifier.read(folder, manifest)
+
+
 @dataclass(frozen=True)
 class StoredClassifier:
     folder: Location
@@ -27,11 +36,7 @@ class StoredClassifier:
 
     @cached_property
     def _classifier(self) -> Classifier:
-        if not self.manifest.fitting.recipe and "tensorflow" not in sys.modules:
-            import tensorflow as tf
-
-            tf.config.set_visible_devices([], "GPU")  # which every task would claim whole
-        return Classifier.read(self.folder, self.manifest)
+        return read_in_task(self.folder, self.manifest)
 
     def predict(
         self, documents: Documents, top: int | None, threshold: float | None

@@ -32,9 +32,9 @@ class InputSettings(Section):
     named by its path, as in `review.body`."""
     id_column: Annotated[str | None, Shapes.COLUMNS] = None
     """The column that holds each document's id. Without it the id is `FILE:ROW`."""
-    lists: Annotated[Literal["tokens", "text"], Shapes.COLUMNS] = "tokens"
-    """What the elements of a list column are: `tokens`, each taken as it is written, or pieces of
-    `text` to join."""
+    lists: Annotated[Literal["tokens", "words", "text"], Shapes.COLUMNS] = "tokens"
+    """What the elements of a list column are: `tokens`, each taken as it is written; `words`, which
+    are too, but are trained on as text and not as sessions; or pieces of `text` to join."""
     check_lists: Annotated[bool, Shapes.NO_RESULT] = True
     """Stop at token lists whose elements look like sentences."""
     label_column: Annotated[str, Shapes.LABELS] = "label"

@@ -2,7 +2,7 @@
 
 import difflib
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,11 @@ def load_settings(config: Path | None = None, assignments: Sequence[str] = ()) -
     """Read `config`, then apply `section.key=value` assignments over it."""
     given = _read_file(config) if config else {}
     given.update(map(_parse_assignment, assignments))
+    return settings_from(given)
+
+
+def settings_from(given: Mapping[str, Any]) -> Settings:
+    """From values by `section.key`. An empty string stands for the default."""
     defaults = Settings().flat()
     sections: dict[str, dict[str, Any]] = {}
     for name, value in given.items():

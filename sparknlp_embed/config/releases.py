@@ -46,7 +46,7 @@ class GateSettings(Section):
     evaluation_files: Files = ()
     """Word similarity and analogy files, on which both versions are scored."""
     max_score_drop: float = Field(default=0.05, ge=0, le=2)
-    """How far the score on any of those files, or a classifier's accuracy, may fall."""
+    """How far the score on any of those files, or a classifier's mean F1, may fall."""
 
 
 class RetentionSettings(Section):

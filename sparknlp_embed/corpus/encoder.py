@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from sparknlp_embed.store import schemas
 from sparknlp_embed.store.artifacts import require_whole
 from sparknlp_embed.store.layout import TOKENIZER, Store, read_tokenizer, table_file
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import Artifact
+from sparknlp_embed.store.origin import Origin, refreshed
 from sparknlp_embed.text.hashing import FIRST_ID, UNKNOWN_ID, hash_ids
 from sparknlp_embed.text.padding import fit_length
 from sparknlp_embed.text.token_lists import Text
@@ -33,14 +36,13 @@ class Encoder:
     tokenizer: Tokenizer
     settings: SequenceSettings
     vocabulary: pa.Table  # id, token; the words that `max_words` admits
+    origin: Origin[Encoder] | None = None
 
     @classmethod
     def load(cls, source: str | os.PathLike[str], **settings: Any) -> Encoder:
         """A store's encoder. `settings` override the `sequences` settings that it remembers."""
-        store, version = Store.open(source)
-        artifact = store.corpus() if version is None else store.version(version)
-        if artifact is None:
-            raise InputError(f"{store.root} is empty: its first run has not finished.")
+        origin = Origin[Encoder].of(source, _manifest_of, partial(cls.load, **settings))
+        (store, version), artifact = Store.open(source), _manifest_of(os.fspath(source))
         remedy = (
             "The command prepare rebuilds the corpus."
             if version is None
@@ -49,7 +51,12 @@ class Encoder:
         require_whole(store, artifact, remedy, only=["vocabulary", TOKENIZER])
         folder = store.root / artifact.folder
         chosen = SequenceSettings(**store.saved().settings.get("sequences", {}) | settings)
-        return cls.of(read_tokenizer(folder), table_file(folder / "vocabulary"), chosen)
+        encoder = cls.of(read_tokenizer(folder), table_file(folder / "vocabulary"), chosen)
+        return replace(encoder, origin=origin)
+
+    def refreshed(self) -> Encoder:
+        """The encoder of the store's current vocabulary: this object, unless that has changed."""
+        return refreshed(self, self.origin)
 
     @classmethod
     def of(cls, tokenizer: Tokenizer, vocabulary: Location, settings: SequenceSettings) -> Encoder:
@@ -109,6 +116,14 @@ class Encoder:
 
         ids, offsets = np.array(lists.values), np.array(lists.offsets)
         return csr_matrix((np.ones(len(ids), np.float32), ids, offsets), (len(lists), self.size))
+
+
+def _manifest_of(source: str) -> Artifact:
+    store, version = Store.open(source)
+    artifact = store.corpus() if version is None else store.version(version)
+    if artifact is None:
+        raise InputError(f"{store.root} is empty: its first run has not finished.")
+    return artifact
 
 
 def hot_ids(sequences: pa.ListArray) -> pa.ListArray:

@@ -56,6 +56,7 @@ def describe_frame(frame: DataFrame, name: str, settings: InputSettings) -> list
     source = InputFile(Location(name), 0, None, "parquet", None, settings, table=name)
     keys = partition_columns(frame, source)
     selected = _selected(frame, source, keys, with_keys=True)
+    selected = selected.withColumn("id", _hashed_id(selected, functions.lit(name)))
     grouping, content = selected.columns[: len(keys) + 1], selected.columns[len(keys) + 1 :]
     hashes = functions.sum(functions.xxhash64(*content).cast("decimal(38, 0)"))
     totals = selected.groupBy(*grouping).agg(functions.count("*"), hashes)
@@ -90,6 +91,7 @@ def stage_frame(
     if keys:
         selected = selected.where(selected["unit"].isin([unit.name for unit in units]))
     paths, is_mixed = [(name,) for name in selected.columns[1:]], len(units) > 1
+    selected = _with_default_ids(selected, bool(source.settings.id_column), is_mixed)
     source = replace(source, settings=source.settings.model_copy(update={"id_column": "id"}))
 
     def blocks_of(batches: list[pa.RecordBatch], is_first: bool) -> Iterator[TextBlock]:
@@ -123,10 +125,7 @@ def stage_frame(
 def _selected(
     frame: DataFrame, source: InputFile, keys: dict[str, Column], with_keys: bool = False
 ) -> DataFrame:
-    """`unit`; perhaps the `keys`; and the wanted columns, ending in `id`.
-
-    Rows have no order, so the default id is their hash.
-    """
+    """`unit`; perhaps the `keys`; and the wanted columns, ending in `id`, which may be empty."""
     from pyspark.sql import functions
 
     paths = find_paths(source, frame.schema, _spark_fields)
@@ -138,13 +137,37 @@ def _selected(
                 f"Name a field inside it by its path, as in {'.'.join(path)}.NAME"
             )
     given_id = columns.pop().cast("string") if source.settings.id_column else functions.lit("")
-    hashed_id = functions.concat(functions.lit(f"{source}:"), functions.xxhash64(*columns))
     return frame.select(
         unit_name(source, keys).alias("unit"),
         *(key.alias(f"key{index}") for index, key in enumerate(keys.values()) if with_keys),
         *(column.alias(f"text{index}") for index, column in enumerate(columns)),
-        functions.when(given_id != "", given_id).otherwise(hashed_id).alias("id"),
+        functions.coalesce(given_id, functions.lit("")).alias("id"),
     )
+
+
+def _hashed_id(selected: DataFrame, prefix: Column) -> Column:
+    """Rows have no order, so a row without an id gets its hash."""
+    from pyspark.sql import functions
+
+    hashed = functions.xxhash64(*(name for name in selected.columns if name.startswith("text")))
+    own = selected["id"]
+    return functions.when(own != "", own).otherwise(
+        functions.concat(prefix, functions.lit(":"), hashed)
+    )
+
+
+def _with_default_ids(selected: DataFrame, has_ids: bool, is_mixed: bool) -> DataFrame:
+    """Rows of one unit that have the same hash are numbered, from the second on."""
+    from pyspark.sql import Window, functions
+
+    rows = selected.where(selected["id"] == "")
+    rows = rows.withColumn("id", _hashed_id(rows, rows["unit"]))
+    if is_mixed:  # so that a part holds few units, and few parts change when one does
+        rows = rows.repartitionByRange("unit", "id")
+    copy = functions.row_number().over(Window.partitionBy("unit", "id").orderBy("id"))
+    numbered = functions.concat_ws(":", "id", functions.when(copy > 1, copy))
+    rows = rows.withColumn("id", numbered)
+    return selected.where(selected["id"] != "").union(rows) if has_ids else rows
 
 
 def _spark_fields(kind: Any) -> Iterable[tuple[str, Any]]:

@@ -142,7 +142,11 @@ def _left_out(block: TextBlock, long_tokens: int) -> tuple[str, RowCounts]:
         lists = int(np.count_nonzero(pc.list_value_length(block.documents["tokens"])))
     reasons = Counter(reason for _, reason in block.rejected)
     return block.file, RowCounts(
-        blank_rows=block.blank, token_lists=lists, long_tokens=long_tokens, rejected=reasons
+        blank_rows=block.blank,
+        token_lists=lists,
+        word_lists=lists * block.lists_are_words,
+        long_tokens=long_tokens,
+        rejected=reasons,
     )
 
 

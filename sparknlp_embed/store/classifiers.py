@@ -11,6 +11,7 @@ from sparknlp_embed.store.versions import LOOKUP
 DEFAULT_NAME = "default"
 ARRAYS, NETWORK, VALIDATION = "arrays", "classifier.keras", "validation.json"
 VALIDATION_ROWS = "validation_rows"
+TO_PREDICT = (ARRAYS, NETWORK, TOKENIZER, *LOOKUP)  # all that prediction reads
 
 
 def find_classifier(source: PathLike) -> tuple[Store, ClassifierManifest]:
@@ -18,8 +19,7 @@ def find_classifier(source: PathLike) -> tuple[Store, ClassifierManifest]:
     store, wanted = Store.named_by(source)
     manifest = store.classifier(locate_classifier(store, wanted or DEFAULT_NAME)[1])
     command = f"sparknlp-embed classify train --output {store.root} --name {manifest.name}"
-    needed = ARRAYS, NETWORK, TOKENIZER, *LOOKUP
-    require_whole(store, manifest, f"Train it again with: {command}", needed)
+    require_whole(store, manifest, f"Train it again with: {command}", TO_PREDICT)
     return store, manifest
 
 

@@ -116,6 +116,7 @@ class RowCounts(Record):
     blank_rows: int = 0
     duplicates_removed: int = 0
     token_lists: int = 0  # rows that had a list of tokens
+    word_lists: int = 0  # those of them that were said to hold words
     long_tokens: int = 0  # left out for their length
     rejected: dict[str, int] = {}
 
@@ -139,8 +140,8 @@ class RowCounts(Record):
 
     @property
     def are_sessions(self) -> bool:
-        """Whether most documents that have a token are lists, and so are trained as sessions."""
-        return 2 * self.token_lists > self.documents - self.empty_documents
+        """Whether most documents that have a token are lists of items, and so are sessions."""
+        return 2 * (self.token_lists - self.word_lists) > self.documents - self.empty_documents
 
     def __add__(self, other: RowCounts) -> RowCounts:
         return self.total([self, other])

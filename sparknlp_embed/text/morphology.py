@@ -5,6 +5,7 @@ import pyarrow as pa
 from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.config.values import LANGUAGES
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.installation import require
 from sparknlp_embed.text.characters import fold, has_dotless_i, lower_case
 from sparknlp_embed.text.long_texts import LONGEST_TOKEN
 from sparknlp_embed.text.masks import PLACEHOLDERS
@@ -57,6 +58,7 @@ def _stems(words: list[str], settings: TextSettings) -> list[str]:
 
 
 def _lemmas(words: list[str], settings: TextSettings) -> list[str]:
+    require("simplemma", "text.lemmatization")
     import simplemma
 
     language = _SIMPLEMMA_CODES.get(settings.language, settings.language)

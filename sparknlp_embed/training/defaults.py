@@ -33,6 +33,15 @@ _BLOCK_TOKENS, _FEWEST_BLOCK_STEPS, _MOST_BLOCK_STEPS = 1 << 18, 8, 256
 _BUFFER_UNITS = 32
 
 
+def default_learning_rate(method: str, dimensions: int) -> float:
+    return method_named(method).learning_rate * _scale(dimensions)
+
+
+def _scale(dimensions: int) -> float:
+    """AdaGrad moves every number alike, so a longer vector needs a lower rate to move as far."""
+    return math.sqrt(100 / dimensions)
+
+
 def make_plan(
     settings: Mapping[str, Any],
     source: Location,
@@ -67,8 +76,7 @@ def make_plan(
     batch = settings["batch_tokens"] or 2 ** math.floor(math.log2(max(batch, 1)))
     chunks = max(1, int(batch / length))
     block_steps = _BLOCK_TOKENS // (chunks * length)
-    # AdaGrad moves every number alike, so a longer vector needs a lower rate to move as far.
-    scale = math.sqrt(100 / settings["dimensions"])
+    rate = default_learning_rate(settings["method"], settings["dimensions"])
     merge_tokens = default_merge_tokens(
         tokens, epochs, len(counts), workers * replicas, resources.gpu
     )
@@ -86,9 +94,9 @@ def make_plan(
         hold_out=settings["hold_out"] and not method.reads_cells and is_large_enough,
         bound_repeats=bool(settings["bound_repeats"]),
         epochs=epochs,
-        learning_rate=settings["learning_rate"] or method.learning_rate * scale,
+        learning_rate=settings["learning_rate"] or rate,
         warm_up_epochs=max(_WARM_UP_EPOCHS, _WARM_UP_SHARE * epochs),
-        step_cap=_STEP_CAP * scale if overshoots else None,
+        step_cap=_STEP_CAP * _scale(settings["dimensions"]) if overshoots else None,
         workers=workers,
         replicas=replicas,
         gpu=resources.gpu,

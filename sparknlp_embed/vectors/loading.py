@@ -20,6 +20,7 @@ from sparknlp_embed.store.location import Location, PathLike
 from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.store.versions import GATE_MATRIX, GATE_WORDS, LOOKUP, MATRIX, read_words
 from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.vectors.files.parquet import parquet_files
 from sparknlp_embed.vectors.subwords import Subwords
 
 log = logging.getLogger(__name__)
@@ -57,11 +58,11 @@ class Loaded(NamedTuple):
 
 
 def is_vector_file(source: PathLike) -> bool:
-    """Whether `source` is a file, and not a store. It must be one of them."""
+    """Whether `source` is a file or a Parquet table, and not a store. It must be one of them."""
     location = Location.parse(source)
     if not location.exists() and "@" not in location.name:
         raise InputError(f"{location} does not exist. Name a store or a vector file.")
-    return location.is_file()
+    return location.is_file() or bool(parquet_files(location))
 
 
 def load(source: PathLike, limit: int | None = None) -> Loaded:

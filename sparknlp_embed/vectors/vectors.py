@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, overload
 
 import numpy as np
@@ -12,12 +12,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import Artifact
+from sparknlp_embed.store.origin import Origin, refreshed
 from sparknlp_embed.store.versions import write_lookup
 from sparknlp_embed.text.token_lists import Text, Token
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.vectors import neighbours
-from sparknlp_embed.vectors.loading import load
+from sparknlp_embed.vectors.loading import find_vectors, is_vector_file, load
 from sparknlp_embed.vectors.lookup import Found, Lookup
 from sparknlp_embed.vectors.neighbours import Matrix, Rows, unit_rows
 
@@ -32,10 +35,21 @@ _COSMUL_EPSILON = 1e-6
 class Vectors(Lookup):
     """Word vectors, commonest word first. Queries pass through the model's own tokenizer."""
 
+    origin: Origin[Vectors] | None = None
+
     @classmethod
     def load(cls, source: str | os.PathLike[str], limit: int | None = None) -> Vectors:
         """The first `limit` words of a vector file, a store, or `STORE@VERSION`."""
-        return cls(*load(source, limit))
+        origin, again = None, partial(cls.load, limit=limit)
+        if not is_vector_file(source):
+            origin = Origin[Vectors].of(source, _manifest_of, again)
+        vectors = cls(*load(source, limit))
+        vectors.origin = origin
+        return vectors
+
+    def refreshed(self) -> Vectors:
+        """The version that their source names now: this object, unless another is current."""
+        return refreshed(self, self.origin)
 
     def first(self, words: int) -> Vectors:
         """Only the commonest `words`."""
@@ -68,6 +82,13 @@ class Vectors(Lookup):
         matrix, rows = self._meaningful([words] if is_one else words)  # type: ignore[arg-type, list-item]
         found = self._listed(*self.nearest(matrix, rows[:, None], top))
         return found[0] if is_one else found
+
+    def similar_to_vector(self, vector: Matrix, top: int = 10) -> Scores:
+        """The `top` words nearest to any vector, such as that of a text."""
+        query = np.asarray(vector, np.float32)
+        if query.shape != (size := self.matrix.shape[1:]):
+            raise InputError(f"a vector must have {size[0]} numbers, but got {query.size}.")
+        return self._listed(*self.nearest(query[None], np.full((1, 1), -1), top))[0]
 
     def analogy(
         self, a: Token, b: Token, c: Token, top: int = 10, method: Literal["add", "mul"] = "add"
@@ -175,3 +196,7 @@ class Vectors(Lookup):
             word = self.words[zeros[0]]
             raise InputError(f'"{word}" was in no pair of words, so its vector is zero.')
         return found
+
+
+def _manifest_of(source: str) -> Artifact:
+    return find_vectors(*Store.named_by(source))

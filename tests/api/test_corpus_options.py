@@ -41,6 +41,21 @@ def test_a_dataframe_is_kept_by_later_runs_that_cannot_pass_it(spark, tmp_path):
     assert prepare(store, {"more": frame.limit(1)}, spark=spark)["documents"] == 5
 
 
+@pytest.mark.parametrize("reading", [{}, {"id_column": "key"}, {"partition_column": "day"}])
+def test_default_ids_are_unique_where_texts_repeat(spark, tmp_path, reading):
+    rows = [("a b", 1, None), ("a b", 1, ""), ("a b", 2, None), ("b c", 2, "k"), ("a b", 1, None)]
+    frame = spark.createDataFrame(rows, "text string, day int, key string")
+    settings = Settings(input=reading, vocabulary={"min_count": 1})
+    stored = stored_documents(prepare(tmp_path / "store", frame, settings, spark=spark))
+    [(hashed,)] = spark.sql("select xxhash64('a b')").collect()
+    expected = [f":{hashed}{copy}" for copy in ("", ":2", ":3", ":4")]
+    if "partition_column" in reading:
+        expected = [*(f"/day=1{name}" for name in expected[:3]), f"/day=2:{hashed}"]
+    copies = [name for name, words in stored.items() if words == ["a", "b"]]
+    assert sorted(copies) == [f"dataframe:unnamed{name}" for name in expected]
+    assert len(stored) == 5 and ("k" in stored) == ("id_column" in reading)
+
+
 def test_a_catalog_table_is_read_again_when_it_changes(spark, tmp_path):
     store = tmp_path / "store"
     spark.createDataFrame([("a b",)], "text string").write.saveAsTable("notes")

@@ -27,6 +27,8 @@ COMMANDS = {
     "real_labels.py several rows.jsonl rows.jsonl --models linear": r"\| scikit-learn",
     "classifier_speed.py training rows.jsonl rows.jsonl --turns 1": r"\| tree",
     "classifier_speed.py prediction rows.jsonl text.txt --copies 1": r"Peak",
+    "spark_ml.py text.txt pairs.txt --memory 1g --turns 1": r"\| transform, from text",
+    "serving.py rows.jsonl --turns 1": r"\| Vectors",
     "networks.py rows.jsonl --flatten-rows 300": r"\| flatten",
     "scale.py text.txt --copies 1 2 --collect --set training.epochs=1": r"\| worker, MB",
     "shapes.py text.txt --only lists": r"\| Token lists",

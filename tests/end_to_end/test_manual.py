@@ -34,6 +34,14 @@ def test_the_tutorial_runs_and_so_does_its_line_for_cron(tmp_path):
     assert [night[key] for key in ("outcome", "version", "documents")] == ["unchanged", 2, 5500]
 
 
+@pytest.mark.cluster
+def test_the_pipeline_of_the_spark_ml_page_runs(tmp_path):
+    page = (ROOT / "docs" / "spark-ml.md").read_text()
+    (tmp_path / "job.py").write_text("".join(re.findall("```python\n(.*?)```", page, re.DOTALL)))
+    local = ["--master", "local[2]", "--conf", "spark.ui.enabled=false"]
+    assert run("spark-submit", *local, "job.py", cwd=tmp_path).stdout.count("delivery|") == 3
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):

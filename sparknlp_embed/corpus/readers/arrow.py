@@ -62,7 +62,7 @@ def _rows(
 class _Column:
     def __init__(self, file: InputFile, name: str, values: pa.Array):
         self._file, self._name, self._values = file, name, values
-        self.has_tokens = is_list(values.type) and file.settings.lists == "tokens"
+        self.has_tokens = is_list(values.type) and file.settings.lists != "text"
 
     def texts(self) -> pa.Array | list[str]:
         """As `cells`; but sound strings stay in Arrow."""

@@ -34,7 +34,7 @@ def read_delimited(file: InputFile, lines: Lines, block_size: int) -> Iterator[L
     every_line = chain.from_iterable(iter(partial(lines.take_whole, block_size), []))
     records = _records(file, islice(every_line, header.lines, None), header)
     texts = positions[: len(file.settings.text_column)]
-    listed = [n for n in texts if file.settings.lists == "tokens" and _has_lists(header, n)]
+    listed = [n for n in texts if file.settings.lists != "text" and _has_lists(header, n)]
     for block in batched_by_size(records, itemgetter(2), block_size):
         yield partial(_rows, file, header, positions, listed, block)
 

@@ -89,7 +89,7 @@ def _text(file: InputFile, record: Record) -> tuple[str, list[str]]:
         if (value := _field(record, key)) is _MISSING:
             continue
         is_found = True
-        if isinstance(value, list) and file.settings.lists == "tokens":
+        if isinstance(value, list) and file.settings.lists != "text":
             try:
                 tokens += tokens_in(value)
             except TypeError:

@@ -51,6 +51,7 @@ class TextBlock:
     documents: pa.Table  # row, document_id, text, and perhaps labels and tokens
     rejected: list[tuple[int, str]]
     blank: int
+    lists_are_words: bool = False
     member: str | None = None
     checksum_share: int = 0
     rest: Iterator[str] | None = None  # read it before the next block
@@ -87,6 +88,7 @@ def checked_block(file: InputFile, rows: ParsedRows) -> TextBlock:
         documents,
         sorted(rows.rejected),
         rows.blank,
+        lists_are_words=file.settings.lists == "words",
         member=file.member,
         checksum_share=rows.checksum_share,
         rest=rows.rest if rows.numbers else None,

@@ -17,11 +17,14 @@ from sparknlp_embed.corpus.tfidf.nearest import nearest_documents
 from sparknlp_embed.corpus.tfidf.queries import Queries
 from sparknlp_embed.corpus.tfidf.search import Meanings, Results, Search
 from sparknlp_embed.corpus.tfidf.weights import find_terms, inverse_frequencies, sparse_rows, weigh
-from sparknlp_embed.errors import InputError
+from sparknlp_embed.errors import DamagedError, InputError
+from sparknlp_embed.installation import require
 from sparknlp_embed.machine import usable_cores
 from sparknlp_embed.store.features import current_features, feature_tables, table_files
 from sparknlp_embed.store.layout import Store, read_tokenizer
 from sparknlp_embed.store.location import Location
+from sparknlp_embed.store.manifests import Artifact
+from sparknlp_embed.store.origin import Origin, refreshed
 from sparknlp_embed.text.token_lists import Text
 from sparknlp_embed.text.tokenized import Tokenized
 from sparknlp_embed.text.tokenizer import Tokenizer
@@ -57,6 +60,7 @@ class Tfidf:
     documents: int
     columns: int
     root: Location  # of the store
+    origin: Origin[Tfidf] | None
 
     @classmethod
     def load(cls, source: str | os.PathLike[str]) -> Tfidf:
@@ -68,7 +72,7 @@ class Tfidf:
     @classmethod
     def open(cls, source: str | os.PathLike[str]) -> Tfidf:
         """As `load`, but the terms are read on first use, as each Spark task does for itself."""
-        store = Store.open_latest(source)
+        store, origin = Store.open_latest(source), Origin[Tfidf].of(source, _manifest_of, cls.load)
         manifest = current_features(store, "tfidf")
         tables = feature_tables(store, manifest)
         return cls(
@@ -78,7 +82,12 @@ class Tfidf:
             manifest.corpus.rows.documents,
             manifest.columns,
             store.root,
+            origin,
         )
+
+    def refreshed(self) -> Tfidf:
+        """The store's current tables: this object, unless a run has replaced them."""
+        return refreshed(self, self.origin)
 
     @cached_property
     def terms(self) -> pa.Table:
@@ -117,6 +126,7 @@ class Tfidf:
 
     def spark_vectors(self, spark: SparkSession, values: Values = "weights") -> DataFrame:
         """`document_id`, and `features` as Spark ML sparse vectors."""
+        require("pyspark", "spark_vectors")
         from pyspark.ml.linalg import VectorUDT
         from pyspark.sql.types import StringType, StructType
 
@@ -137,6 +147,8 @@ class Tfidf:
         self, text: Text = None, *, document_id: str | None = None, top: int = 10
     ) -> list[tuple[str, float]]:
         """The ids of the stored documents nearest to a text or to a document, with their cosine."""
+        if (stored := self._with_documents()) is not self:
+            return stored.most_similar(text, document_id=document_id, top=top)
         if (text is None) == (document_id is None):
             raise InputError("give either a text or a document id.")
         document_id = None if document_id is None else str(document_id)
@@ -158,6 +170,8 @@ class Tfidf:
         It ranks by BM25 on stems, without stop words, and helped by the store's word vectors.
         With `plain`, it does none of the three.
         """
+        if (stored := self._with_documents()) is not self:
+            return stored.search(texts, top, plain=plain)
         if isinstance(texts, str):
             raise InputError("search takes a list of queries. For one, give [text].")
         if top < 1:
@@ -175,6 +189,15 @@ class Tfidf:
         _name_ignored(results)
         return results
 
+    def _with_documents(self) -> Tfidf:
+        """This object while the store keeps its documents, and after that the current one."""
+        if self.tables["tfidf"].children():
+            return self
+        stored = vars(self).get("_successor", self)
+        if stored is self or not stored.tables["tfidf"].children():
+            stored = vars(self)["_successor"] = self.refreshed()
+        return stored
+
     @cached_property
     def _meanings(self) -> Meanings | None:
         """By the current vectors, if the store has any, and its terms are the words of a text."""
@@ -182,7 +205,11 @@ class Tfidf:
         has_words = settings.shortest_ngram == 1 and not settings.hash_buckets
         if not has_words or self.tokenizer.for_token_lists or not store.version_pointer.exists():
             return None
-        return Meanings(Vectors.load(self.root.uri, _MOST_VECTORS), self.terms)
+        try:
+            return Meanings(Vectors.load(self.root.uri, _MOST_VECTORS), self.terms)
+        except DamagedError as error:
+            log.warning(f"searching without the vectors: {error}")
+            return None
 
     def _stored(self, document_id: str) -> pa.Table:
         for file in table_files(self.tables["tfidf"]):
@@ -198,6 +225,11 @@ class Tfidf:
         with ThreadPoolExecutor(usable_cores()) as pool:
             files = table_files(self.tables["tfidf"])
             return pa.concat_tables(pool.map(lambda file: file.read_table(columns), files))
+
+
+def _manifest_of(source: str) -> Artifact:
+    store = Store.open_latest(source)
+    return store.features("tfidf") or current_features(store, "tfidf")  # which names the remedy
 
 
 def _name_ignored(results: list[Results]) -> None:

@@ -6,6 +6,7 @@ All keep the guarantees of `Backend`, which tests/store/test_contract.py checks 
 from functools import cache
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.installation import require
 from sparknlp_embed.store.backends.base import Backend
 from sparknlp_embed.store.backends.local import LocalFiles
 
@@ -19,10 +20,12 @@ def backend_for(scheme: str, authority: str) -> Backend:
     if not scheme:
         return LocalFiles()
     if scheme in OBJECT_SCHEMES:
+        require("obstore", f"reading {scheme}://")
         from sparknlp_embed.store.backends.objects import Objects
 
         return Objects(scheme, authority)
     if scheme in HDFS_SCHEMES:
+        require("hdfs_native", f"reading {scheme}://")
         from sparknlp_embed.store.backends.hdfs import Hdfs
 
         return Hdfs(scheme, authority)

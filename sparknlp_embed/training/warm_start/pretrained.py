@@ -18,6 +18,7 @@ from sparknlp_embed.store.versions import MATRIX, STATE, read_words
 from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.training.job_spec import WarmStart
 from sparknlp_embed.training.methods import method_named
+from sparknlp_embed.vectors.files.parquet import parquet_files
 from sparknlp_embed.vectors.files.reading import read_blocks
 from sparknlp_embed.vectors.files.rows import VectorBlock
 from sparknlp_embed.vectors.loading import find_vectors, is_vector_file
@@ -45,7 +46,8 @@ def state_of(source: str | None) -> str | None:
     if source is None:
         return None
     if is_vector_file(source):
-        return f"checksum {checksum_of(Location.parse(source))}"
+        files = parquet_files(Location.parse(source)) or [Location.parse(source)]
+        return f"checksum {' '.join(map(checksum_of, files))}"
     found = find_vectors(*Store.named_by(source))
     if isinstance(found, VersionManifest):
         return f"version {found.version}"

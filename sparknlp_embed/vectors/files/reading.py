@@ -6,7 +6,7 @@ import logging
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
 from typing import IO
@@ -18,6 +18,7 @@ from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.packed import UNPACKING_ERRORS, compression_of, members_of, unpacked
 from sparknlp_embed.vectors.files import fasttext
+from sparknlp_embed.vectors.files.parquet import parquet_files, table_blocks
 from sparknlp_embed.vectors.files.rows import (
     ParsedBlock,
     VectorBlock,
@@ -42,6 +43,7 @@ _OTHER_FILES = {
     b"\x80\x02c": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
     b"\x80\x04\x95": "is a pickle, which is unsafe to load. Write it out with save_word2vec_format",
     b"\x1f\x8b": "is compressed by gzip. End its name in .gz",
+    b"PAR1\x15": "is Parquet. End its name in .parquet",
     b"PK\x03\x04": "is a zip archive. End its name in .zip",
     codecs.BOM_UTF16_LE: "is UTF-16. Save it as UTF-8",
     codecs.BOM_UTF16_BE: "is UTF-16. Save it as UTF-8",
@@ -52,19 +54,11 @@ def read_blocks(
     file: Location, limit: int | None = None, keep: Callable[[Subwords | None], object] = id
 ) -> Iterator[VectorBlock]:
     """The first `limit` words and their vectors, in blocks. `keep` is given any subwords."""
-    with _opened(file) as stream:
-        chunks: Iterator[bytes] = iter(partial(stream.read, _CHUNK_BYTES), b"")
-        start = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
-        if b"\n" not in start and b"\r" in start and not _NOT_IN_TEXT.search(start):  # an old Mac's
-            start, chunks = start.replace(b"\r", b"\n"), (c.replace(b"\r", b"\n") for c in chunks)
-        if start.startswith(fasttext.MAGIC):
-            block, subwords = fasttext.read_model(file, start, stream, limit, MOST_DIMENSIONS)
-            promised, blocks = None, iter([block])
-            keep(subwords)
-        elif file.name.endswith((".keras", ".npy")) or _has_no_words(file, start):
-            promised, blocks = None, _table(file, start + stream.read(), limit)
+    with ExitStack() as stack:
+        if parts := parquet_files(file):
+            promised, blocks = None, table_blocks(parts, limit, MOST_DIMENSIONS)
         else:
-            promised, blocks = _blocks(file, start, chunks, limit)
+            promised, blocks = _by_content(file, stack.enter_context(_opened(file)), limit, keep)
         found, left_out = 0, []
         for block in blocks:
             found += len(block.words) + len(block.left_out)
@@ -86,6 +80,23 @@ def read_file(file: Location, limit: int | None = None) -> tuple[pa.Array, Matri
     kept: list[Subwords | None] = [None]
     words, vectors = zip(*read_blocks(file, limit, kept.append), strict=True)
     return pa.concat_arrays(words), np.concatenate(vectors), kept[-1]
+
+
+def _by_content(
+    file: Location, stream: IO[bytes], limit: int | None, keep: Callable[[Subwords | None], object]
+) -> tuple[int | None, Iterator[ParsedBlock]]:
+    """As `_blocks`, for a file of any kind."""
+    chunks: Iterator[bytes] = iter(partial(stream.read, _CHUNK_BYTES), b"")
+    start = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
+    if b"\n" not in start and b"\r" in start and not _NOT_IN_TEXT.search(start):  # an old Mac's
+        start, chunks = start.replace(b"\r", b"\n"), (c.replace(b"\r", b"\n") for c in chunks)
+    if start.startswith(fasttext.MAGIC):
+        block, subwords = fasttext.read_model(file, start, stream, limit, MOST_DIMENSIONS)
+        keep(subwords)
+        return None, iter([block])
+    if file.name.endswith((".keras", ".npy")) or _has_no_words(file, start):
+        return None, _table(file, start + stream.read(), limit)
+    return _blocks(file, start, chunks, limit)
 
 
 def _report_left_out(file: Location, places: list[str], rows: int) -> None:

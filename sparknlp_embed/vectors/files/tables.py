@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.installation import require
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.vectors.files.lines import read_lines
 from sparknlp_embed.vectors.files.rows import VectorBlock
@@ -41,6 +42,7 @@ def read_projector(file: Location, stream: IO[bytes]) -> VectorBlock:
 
 
 def _keras_weights(file: Location, stream: IO[bytes]) -> Matrix:
+    require("h5py", "reading a .keras file")
     import h5py
 
     with h5py.File(zipfile.ZipFile(stream).open("model.weights.h5")) as weights:
