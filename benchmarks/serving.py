@@ -53,8 +53,7 @@ def main() -> None:
         wheel = output_of(sys.executable, ROOT / "deploy" / "build_serving_wheel.py", name).strip()
         output_of(sys.executable, "-m", "venv", "--without-pip", home)
         pip = [sys.executable, "-I", "-m", "pip", "--python", python := home / "bin" / "python"]
-        output_of(*pip, "install", "--constraint", ROOT / "constraints.txt", wheel)
-        print(f"{sum(file.lstat().st_size for file in home.rglob('*')) / 1e6:.0f} MB")
+        output_of(*pip, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", wheel)
         for use in ("Classifier", "predict", store), ("Vectors", "embed", options.vectors or store):
             probe = python, "-I", "-c", PROBE, *use
             turns = [json.loads(output_of(*probe, input=sentences)) for _ in range(options.turns)]
@@ -62,6 +61,8 @@ def main() -> None:
             medians = (f"{statistics.median(own):.2f}" for own in zip(*turns, strict=True))
             cells = dict(zip(names, medians, strict=True))
             print_row({"Class": use[0]} | cells, header=use[0] == "Classifier")
+        size = sum(file.lstat().st_size for file in home.rglob("*"))
+        print(f"\n{size / 1e6:.0f} MB, with the bytecode of the modules that were used")
 
 
 if __name__ == "__main__":

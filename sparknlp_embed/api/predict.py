@@ -70,8 +70,11 @@ def evaluate_classifier(
     batch = Batch(1, store.staging, read_tokenizer(stored.folder), handle=stored.judge)
     with spark_cluster(spark, 1, None) as cluster:
         staged, rows = reading.run(cluster, batch, store.root)
+    used = (settings or Settings()).over(manifest.memory.settings)
+    used = used.model_copy(update={"text": batch.tokenizer.settings})
     findings = combined(part.result for part in staged)
     judged, unseen = findings.rows, _unseen(findings, manifest.labels, batch.tokenizer.settings)
+    check_are_single(list(unseen), manifest.labels, used)
     if judged < rows.documents:
         log.warning(f"{rows.documents - judged:,} row(s) have no label, and are left out.")
     scores = metrics(findings, manifest.majority_label, manifest.calibration.multilabel)
@@ -93,10 +96,9 @@ def _unseen(findings: Findings, classes: list[str], masks: TextSettings) -> dict
     """The rows of each label that is no class. They count as wrong."""
     rows = {label: support for label, (_, support, *_) in findings.counts.items() if support}
     unseen = {label: rows[label] for label in sorted(rows.keys() - set(classes))}
-    if not rows:
+    if not findings.rows:
         raise InputError("no row has a label.")
-    check_are_single(list(unseen), classes, masks)
-    if len(unseen) == len(rows) or len(unseen) > MOST_CLASSES:
+    if 0 < len(unseen) == len(rows) or len(unseen) > MOST_CLASSES:
         raise InputError(
             f"the input has the labels {quoted(list(unseen), masks)}, but the classifier knows "
             f"{quoted(classes, masks)}.\n"

@@ -39,6 +39,8 @@ def answers(
     )
     if is_usual and calibration.always_answers:
         is_given[rows, preferences.argmax(axis=1)] |= ~is_given.any(axis=1)
+    if not calibration.multilabel:  # where the best is withheld, no other takes its place
+        is_given &= is_given[rows, preferences.argmax(axis=1)][:, None]
     if top:
         is_given[rows[:, None], np.argsort(-preferences, axis=1, kind="stable")[:, top:]] = False
     owners, labels = np.nonzero(is_given)
@@ -46,15 +48,9 @@ def answers(
     return label_matrix(ranked, is_given.sum(axis=1), scores.shape[1])
 
 
-def first_answers(
-    scores: Matrix, calibration: Calibration, top: int | None = None, threshold: float | None = None
-) -> NDArray[np.int64]:
-    """Each text's one label, or -1 for none. A threshold withholds it, but never changes it."""
-    if calibration.multilabel:
-        given = answers(scores, calibration, top, threshold)
-        return np.where(np.diff(given.indptr), np.append(given.indices, 0)[given.indptr[:-1]], -1)
-    best = best_labels(scores, calibration)
-    return np.where(scores[np.arange(len(best)), best] >= np.float32(threshold or 0), best, -1)
+def first_answers(given: csr_matrix) -> NDArray[np.int64]:
+    """Each text's best label among its `answers`, or -1 for none."""
+    return np.where(np.diff(given.indptr), np.append(given.indices, 0)[given.indptr[:-1]], -1)
 
 
 def check_selection(top: int | None, threshold: float | None) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 from sparknlp_embed.classifiers.answers import (
     answers,
     check_selection,
-    first_answers,
     probabilities,
 )
 from sparknlp_embed.installation import require_whole_product
@@ -75,13 +74,11 @@ class Classifier:
         check_selection(top, threshold)
         found: list[Any] = []
         for _, scores in self.score_blocks(self._tokens(texts)):
-            if top or self.multilabel:
-                given = answers(scores, self.calibration, top, threshold)
-                named = [self.labels[number] for number in given.indices.tolist()]
-                found += [named[start:end] for start, end in pairwise(given.indptr.tolist())]
-            else:
-                firsts = first_answers(scores, self.calibration, top, threshold).tolist()
-                found += [self.labels[number] if number >= 0 else None for number in firsts]
+            given = answers(scores, self.calibration, top, threshold)
+            named = [self.labels[number] for number in given.indices.tolist()]
+            found += [named[start:end] for start, end in pairwise(given.indptr.tolist())]
+        if not (top or self.multilabel):
+            found = [own[0] if own else None for own in found]
         return found[0] if isinstance(texts, str) else found
 
     def scores(self, texts: str | Sequence[Text]) -> Matrix:

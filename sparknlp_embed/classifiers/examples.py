@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sparknlp_embed.classifiers.calibration import Task
-from sparknlp_embed.classifiers.labels import label_targets, name_classes, quoted
+from sparknlp_embed.classifiers.labels import label_targets, name_classes, plain_label, quoted
 from sparknlp_embed.classifiers.split import (
     TRAINING,
     UNLABELLED,
@@ -27,11 +27,14 @@ from sparknlp_embed.corpus.staging import Place, StagedPart, rows_by_file
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.manifests import RowCounts
 from sparknlp_embed.store.parts import Documents, read_documents, write_documents
-from sparknlp_embed.text.hashed_terms import text_keys
+from sparknlp_embed.text.hashed_terms import Keys, text_keys
+from sparknlp_embed.text.tokenized import runs
 
 log = logging.getLogger(__name__)
 
 MOST_ROWS = 50_000_000
+
+_CONFLICTS = 0.05  # of the rows; fewer are the usual disagreements
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,7 @@ def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples
     staged = [part for part in staged if len(part.result)]
     table = pa.concat_tables(part.result for part in staged).unify_dictionaries()
     lists = table["labels"].combine_chunks()
+    _check_are_not_flags(lists, settings)
     if settings.classifier.multilabel is False:
         lists = _without_several(lists, settings)
     counted = pc.value_counts(lists.flatten()).to_pylist()
@@ -124,6 +128,12 @@ def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples
     lengths = np.diff(targets.indptr)
     multilabel = bool(settings.classifier.multilabel or lengths.max() > 1)
     is_labelled = lists.is_valid().to_numpy(False) if multilabel else lengths > 0
+    if empty := lists.is_valid().true_count - int(is_labelled.sum()):
+        log.warning(
+            f"{empty:,} row(s) have an empty list of labels. If that means that none fits, and not "
+            "that the row is still to be labelled, use --set classifier.multilabel=true"
+        )
+    _warn_of_a_row_for_each_label(table["key"].to_numpy(), targets)
     share, seed = settings.classifier.validation_share, settings.training.seed
     strata = np.where(is_labelled, strata_of(targets), np.int32(-1))
     levels = assign_levels(table["key"].to_numpy(), strata, share, seed)
@@ -138,16 +148,40 @@ def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples
     return examples
 
 
+def _check_are_not_flags(lists: pa.Array, settings: Settings) -> None:
+    lengths = pc.min_max(pc.list_value_length(lists)).as_py()
+    written = {plain_label(label) for label in lists.values.dictionary.to_pylist()}
+    if (lengths["min"] or 0) > 1 and written <= {"0", "1", "false", "true"}:
+        raise InputError(
+            f'the column "{settings.input.label_column}" has a flag for every label, as in '
+            "[0, 1, 0].\nGive each row a list of the names, or the numbers, of those that it has."
+        )
+
+
+def _warn_of_a_row_for_each_label(keys: Keys, targets: csr_matrix) -> None:
+    is_single = np.diff(targets.indptr) == 1
+    texts, labels = keys[is_single], targets.indices[targets.indptr[:-1][is_single]]
+    distinct, pairs = (
+        len(runs(np.sort(own))[0]) for own in (texts, texts + labels.astype(np.uint64))
+    )
+    if pairs - distinct > _CONFLICTS * len(keys):
+        log.warning(
+            f"{pairs - distinct:,} rows give another label to the text of an earlier row. If a "
+            "text has several labels, give it one row with a list of them."
+        )
+
+
 def _without_several(lists: pa.Array, settings: Settings) -> pa.Array:
-    has_several = pc.greater(pc.list_value_length(lists), 1).fill_null(False)
-    if (count := has_several.true_count) > settings.input.max_rejected_share * len(lists):
+    numbers = {label: n for n, label in enumerate(lists.values.dictionary.to_pylist())}
+    has_several = np.diff(label_targets(lists, numbers.__getitem__, len(numbers)).indptr) > 1
+    if (count := int(has_several.sum())) > settings.input.max_rejected_share * len(lists):
         raise InputError(
             f"{count:,} of {len(lists):,} rows have several labels, but classifier.multilabel is "
             "false.\nUse --set classifier.multilabel=true"
         )
     if count:
         log.warning(f"{count:,} row(s) have several labels, which classifier.multilabel rules out.")
-    return lists.take(pa.array(np.arange(len(lists)), mask=has_several.to_numpy(False)))
+    return lists.take(pa.array(np.arange(len(lists)), mask=has_several))
 
 
 def _check_split(examples: Examples, settings: Settings) -> None:

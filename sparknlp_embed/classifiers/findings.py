@@ -1,8 +1,9 @@
 """What a classifier makes of labelled documents. The findings of parts add up."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from heapq import nlargest
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,7 @@ from sparknlp_embed.vectors.neighbours import Matrix
 
 THRESHOLDS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
+_LIMITS = np.array(THRESHOLDS, np.float32)
 _MISTAKES, _SHOWN_WORDS = 20, 80
 _TELLING, _TRIED_WORDS = 12, 3000
 
@@ -39,6 +41,9 @@ class Findings(Record):
     counts: dict[str, tuple[int, int, int, int]] = {}
     confusions: list[tuple[str, str, int]] = []  # a missed label, one given instead, and the rows
     answered: list[tuple[float, int, int]] = []  # a threshold, the rows answered, and those right
+    recalled: dict[
+        str, list[int]
+    ] = {}  # for each label and threshold, the rows that rightly got it
     mistakes: list[Mistake] = []  # those that it was surest of
     telling: dict[str, dict[str, float]] = {}  # for each class, the words that favour it most
     given: dict[str, tuple[str, str]] = {}  # by part: `label_matrix`'s arrays, in hexadecimal
@@ -60,11 +65,14 @@ def judge(
     tokens, known = documents.tokens, len(classifier.labels)
     blocks, sureness = [csr_matrix((0, known), dtype=np.int32)], np.empty(len(tokens))
     answered = np.zeros((len(THRESHOLDS), 2), np.int64)
+    recalled = np.zeros((known, len(THRESHOLDS)), np.int64)
     for rows, scores in classifier.score_blocks(tokens):
         blocks.append(answers(scores, classifier.calibration))
         is_true = truth[rows].toarray() > 0
         sureness[rows], at_thresholds = _at_thresholds(classifier, scores, is_true)
         answered += at_thresholds
+        is_found = is_true[:, :known] & (classifier.multilabel | (blocks[-1].toarray() > 0))
+        np.add.at(recalled, np.nonzero(is_found)[1], scores[is_found][:, None] >= _LIMITS)
     given = vstack(blocks, "csr")
     given.resize(truth.shape)
     right = truth.multiply(given)
@@ -86,6 +94,7 @@ def judge(
             for label, other, rows in np.transpose([*confused.coords, confused.data]).tolist()
         ],
         answered=_by_threshold(answered),
+        recalled=dict(zip(classifier.labels, recalled.tolist(), strict=True)),
         mistakes=[
             Mistake(
                 document_id=documents.places["document_id"][row].as_py(),
@@ -114,12 +123,10 @@ def validate(classifier: Classifier, part: Part) -> Findings:
 
 def combined(findings: Iterable[Findings]) -> Findings:
     parts = list(findings)
-    counts: dict[str, NDArray[np.int64]] = {}
     confusions: Counter[tuple[str, str]] = Counter()
     answered = np.zeros((len(THRESHOLDS), 2), np.int64)
     telling: dict[str, dict[str, float]] = {}
     for found in parts:
-        counts |= {label: np.add(own, counts.get(label, 0)) for label, own in found.counts.items()}
         confusions.update({(label, other): rows for label, other, rows in found.confusions})
         answered += [rows for _, *rows in found.answered]
         for label, words in found.telling.items():
@@ -129,13 +136,21 @@ def combined(findings: Iterable[Findings]) -> Findings:
     return Findings(
         rows=sum(found.rows for found in parts),
         right_rows=sum(found.right_rows for found in parts),
-        counts={label: own.tolist() for label, own in counts.items()},
+        counts=_summed(found.counts for found in parts),
+        recalled=_summed(found.recalled for found in parts),
         confusions=[(*pair, rows) for pair, rows in sorted(confusions.items())],
         answered=_by_threshold(answered),
         mistakes=nlargest(_MISTAKES, mistakes, lambda mistake: mistake.score),
         telling=telling,
         given={name: packed for found in parts for name, packed in found.given.items()},
     )
+
+
+def _summed(parts: Iterable[Mapping[str, Sequence[int]]]) -> dict[str, Any]:
+    sums: dict[str, Any] = {}
+    for part in parts:
+        sums |= {label: np.add(own, sums.get(label, 0)).tolist() for label, own in part.items()}
+    return sums
 
 
 def _by_threshold(answered: NDArray[np.int64]) -> list[tuple[float, int, int]]:
@@ -146,7 +161,7 @@ def _at_thresholds(
     classifier: Classifier, scores: Matrix, is_true: NDArray[np.bool_]
 ) -> tuple[Matrix, NDArray[np.int64]]:
     """How sure it is of each row; and for each threshold, the rows answered and those right."""
-    thresholds, known = np.array(THRESHOLDS, np.float32)[:, None], is_true[:, : scores.shape[1]]
+    thresholds, known = _LIMITS[:, None], is_true[:, : scores.shape[1]]
     if classifier.calibration.multilabel:
         sureness, is_answered = np.abs(scores - known).max(axis=1), scores.max(1) >= thresholds
         has_all = np.where(known, scores, 1).min(axis=1) >= thresholds
@@ -168,7 +183,9 @@ def _telling(classifier: Classifier, tokens: Tokenized) -> dict[str, dict[str, f
         Tokenized(words, np.arange(len(words), dtype=np.int32), offsets)
     )
     gains = logits[1:] - logits[0]
-    gains = np.ascontiguousarray((gains - gains.mean(axis=1, keepdims=True)).T)
+    if len(classifier.labels) > 1:
+        gains -= gains.mean(axis=1, keepdims=True)
+    gains = np.ascontiguousarray(gains.T)
     best, spelled = np.argsort(-gains, axis=1)[:, :_TELLING], words.to_pylist()
     return {
         label: {spelled[row]: float(gains[n, row]) for row in best[n] if gains[n, row] > 0}

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
 from sparknlp_embed.classifiers.answers import label_matrix
-from sparknlp_embed.config.corpus import TextSettings
+from sparknlp_embed.config.corpus import WHOLE_LABELS, TextSettings
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.text.masks import masked_quote
@@ -37,8 +37,7 @@ def name_classes(counts: Mapping[str, int], settings: Settings) -> dict[str, str
     column, similar = settings.input.label_column, settings.classifier.similar_labels
     if not counts:
         raise InputError(f'no row has a label in the column "{column}".')
-    if settings.classifier.multilabel is not False:
-        check_are_single(list(counts), (), settings.text)
+    check_are_single(list(counts), (), settings)
     spellings = defaultdict(list)
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
         spellings[label if similar == "keep" else plain_label(label)].append(label)
@@ -55,16 +54,19 @@ def name_classes(counts: Mapping[str, int], settings: Settings) -> dict[str, str
             "Mend them, or use --set classifier.similar_labels=merge or "
             "classifier.similar_labels=keep"
         )
-    if len(spellings) == 1:
+    if len(spellings) == 1 and not settings.classifier.multilabel:
         raise InputError(
             f"all {sum(counts.values()):,} labelled rows have the label "
-            f"{quoted(list(counts), settings.text)}. A classifier needs two classes or more."
+            f"{quoted(list(counts), settings.text)}. A classifier needs two classes or more.\n"
+            "If an empty list means that a row lacks it, use --set classifier.multilabel=true"
         )
     return {label: labels[0] for labels in spellings.values() for label in labels}
 
 
-def check_are_single(labels: Sequence[str], classes: Sequence[str], masks: TextSettings) -> None:
+def check_are_single(labels: Sequence[str], classes: Sequence[str], settings: Settings) -> None:
     """Refuse a label that seems to be several, since its pieces are also found without it."""
+    if settings.input.label_separator or settings.classifier.multilabel is False:
+        return
     known = {plain_label(label) for label in (*labels, *classes)}
     for separator in _SEPARATORS + _WEAK_SEPARATORS:
         split = {
@@ -77,9 +79,9 @@ def check_are_single(labels: Sequence[str], classes: Sequence[str], masks: TextS
             is_shared = bool(pieces & known) or all(uses[piece] > 1 for piece in pieces)
             if len(pieces) > 1 and (is_shared if separator in _SEPARATORS else pieces <= known):
                 raise InputError(
-                    f"the label {quoted([label], masks)} may be several labels.\nIf it is, use "
-                    f"--set {shlex.quote(f'input.label_separator={separator}')}; if it is one "
-                    "class, train with --set classifier.multilabel=false"
+                    f"the label {quoted([label], settings.text)} may be several labels.\n"
+                    f"If it is, use --set {shlex.quote(f'input.label_separator={separator}')}; "
+                    f"if it is one label, --set input.label_separator={WHOLE_LABELS}"
                 )
 
 

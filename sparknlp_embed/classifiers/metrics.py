@@ -49,11 +49,26 @@ def metrics(findings: Findings, majority_label: str, multilabel: bool) -> dict[s
             for n, label in enumerate(labels)
         },
         "confusion": _confusion(findings, labels, right) if has_one_each else None,
-        "thresholds": [
-            {"threshold": value, "answered": rows / findings.rows, "accuracy": good / max(rows, 1)}
-            for value, rows, good in findings.answered
-        ],
+        "thresholds": _thresholds(findings),
     }
+
+
+def _thresholds(findings: Findings) -> list[dict[str, float]]:
+    """The mean recall shows what accuracy hides: a threshold withholds rare labels first."""
+    supports = {label: counts[1] for label, counts in findings.counts.items() if counts[1]}
+    shares = [np.divide(findings.recalled.get(label, 0), rows) for label, rows in supports.items()]
+    recalls = sum(shares, np.zeros(len(findings.answered))) / max(len(findings.counts), 1)
+    return [
+        {
+            "threshold": threshold,
+            "answered": rows / findings.rows,
+            "accuracy": right / max(rows, 1),
+            "recall": recall,
+        }
+        for (threshold, rows, right), recall in zip(
+            findings.answered, recalls.tolist(), strict=True
+        )
+    ]
 
 
 def _ratios(right: Counts, support: Counts, given: Counts) -> dict[str, NDArray[np.float64]]:

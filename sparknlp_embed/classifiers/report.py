@@ -26,6 +26,10 @@ def write_report(
     for label, other, rows in confusions:
         taken_for[label].append((other, rows))
     classes = sorted(metrics["classes"].items(), key=lambda c: (c[1]["f1"], -c[1]["support"]))
+    # At the threshold 0, a text that may have several labels would get them all.
+    thresholds = [
+        row for row in metrics["thresholds"][manifest.calibration.multilabel :] if row["answered"]
+    ]
     write_page(
         file,
         "classifier.html",
@@ -38,14 +42,15 @@ def write_report(
         taken_for=taken_for,
         has_matrix=metrics["confusion"] and len(classes) <= _MATRIX_CLASSES,
         confusions=confusions[:_CONFUSIONS] if len(classes) > 2 else [],
-        coverage=_coverage(metrics["thresholds"]),
+        thresholds=thresholds,
+        coverage=_coverage(thresholds),
         charts=_charts(manifest.fitting),
     )
 
 
 def _coverage(thresholds: list[dict[str, float]]) -> dict[str, Any] | None:
     """The accuracy against the share of rows that are answered."""
-    points = {row["answered"]: row["accuracy"] for row in reversed(thresholds) if row["answered"]}
+    points = {row["answered"]: row["accuracy"] for row in reversed(thresholds)}
     if len(points) < 2:
         return None
     return chart(list(points), "{:.0%} answered", {"validation": list(points.values())})

@@ -44,7 +44,7 @@ class StoredClassifier:
         """The rows of the table of predictions."""
         labels, calibration = pa.array(self.manifest.labels), self.manifest.calibration
         for rows, scores in self._classifier.score_blocks(documents.tokens):
-            firsts = first_answers(scores, calibration, top, threshold)
+            firsts = first_answers(given := answers(scores, calibration, top, threshold))
             offsets = np.arange(0, scores.size + 1, len(labels))
             keys = labels.take(np.tile(np.arange(len(labels)), len(scores)))
             columns = [
@@ -54,7 +54,6 @@ class StoredClassifier:
             ]
             table = pa.table(columns, schema=schemas.PREDICTIONS)
             if calibration.multilabel or top is not None or threshold is not None:
-                given = answers(scores, calibration, top, threshold)
                 lists = pa.ListArray.from_arrays(given.indptr, labels.take(given.indices))
                 table = table.append_column("labels", lists)
             yield table

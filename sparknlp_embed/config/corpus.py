@@ -18,6 +18,8 @@ from sparknlp_embed.errors import InputError
 
 FileFormat = Literal["text", "csv", "jsonl", "parquet", "fasttext"]
 
+WHOLE_LABELS = "none"  # as the value of input.label_separator
+
 
 class InputSettings(Section):
     """How files are read."""
@@ -40,7 +42,8 @@ class InputSettings(Section):
     label_column: Annotated[str, Shapes.LABELS] = "label"
     """The column that holds each document's label, or its list of labels, for `classify`."""
     label_separator: Annotated[str | None, Shapes.LABELS] = Field(default=None, min_length=1)
-    """What stands between several labels in one cell, such as `;`."""
+    """What stands between several labels in one cell, such as `;`; or `none`, if a cell that
+    looks like several is one."""
     encoding: Encoding = "utf-8"
     """The encoding of text, CSV and JSON Lines files."""
     format: FileFormat | None = None

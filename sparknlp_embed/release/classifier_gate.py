@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from sparknlp_embed.classifiers.answered import Answered
 from sparknlp_embed.config.releases import GateSettings
+from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.release.gate import size_check, skipped
 from sparknlp_embed.store.classifier_records import ClassifierManifest
 from sparknlp_embed.store.history import Quarantined, covered
@@ -53,10 +54,14 @@ def classifier_checks(
         return
     rows, names = new.rows, [*dict.fromkeys(new.manifest.labels + (old or new).manifest.labels)]
     answered = Answered.of(rows["labels"], rows["predicted"], names)
-    yield _baseline(answered, names.index(new.manifest.majority_label), names)
+    chosen = Settings().over(new.manifest.memory.settings).classifier
+    commonest = names.index(new.manifest.majority_label)
+    yield _baseline(answered, commonest, names, chosen.class_weights == "balanced")
     if old is None:
         return
     yield size_check(old.manifest.rows, new.manifest.rows, False, settings)
+    if chosen.multilabel is None:
+        yield from _same_kind(new.manifest, old.manifest)
     earlier = rows[:0] if old.rows is None else old.rows
     places = pc.index_in(rows["key"], earlier["key"].combine_chunks())
     is_shared, change = places.is_valid().to_numpy(), None
@@ -73,12 +78,15 @@ def classifier_checks(
         yield from _new_labels(answered, is_new, rows["file"], least)
 
 
-def _baseline(answered: Answered, commonest: int, names: list[str]) -> Check:
-    """The model must beat answers that ignore the text; or on few rows, halve their shortfall."""
+def _baseline(answered: Answered, commonest: int, names: list[str], is_balanced: bool) -> Check:
+    """The model must beat answers that ignore the text; or on few rows, halve their shortfall.
+
+    Balanced weights give up F1 for recall, so then only answers in random order need be beaten.
+    """
     usual, (chance, error) = answered.always(commonest), answered.by_chance()
     if usual == 1:
         return skipped("baseline", f'every validation row has the label "{names[commonest]}"')
-    f1, floor = answered.f1, max(usual, chance)
+    f1, floor = answered.f1, chance if is_balanced else max(usual, chance)
     limit = floor + min(_ERRORS * error, (1 - floor) / 2)
     detail = (
         f'a mean F1 of {f1:.3f}, where always answering "{names[commonest]}" has {usual:.3f} and '
@@ -87,6 +95,17 @@ def _baseline(answered: Answered, commonest: int, names: list[str]) -> Check:
     )
     passed = f1 >= limit and f1 > floor + 1e-9
     return Check(name="baseline", passed=passed, value=f1, limit=limit, detail=detail)
+
+
+def _same_kind(new: ClassifierManifest, old: ClassifierManifest) -> Iterator[Check]:
+    """Programs read one label or a list of them, so the data alone must not change which."""
+    if (multilabel := new.calibration.multilabel) != old.calibration.multilabel:
+        kinds = "one label", "a list of labels"
+        detail = (
+            f"a text would get {kinds[multilabel]}, and no longer {kinds[not multilabel]}; say "
+            "which is meant with classifier.multilabel"
+        )
+        yield Check(name="multilabel", passed=False, detail=detail)
 
 
 def _f1(change: _Change | None, new: Answered, old: ClassifierManifest, allowed: float) -> Check:

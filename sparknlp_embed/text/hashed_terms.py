@@ -21,6 +21,7 @@ Keys = NDArray[np.uint64]
 _LENGTH_BITS = np.uint64(7)
 _SHORTEST_CHARACTERS, _LONGEST_CHARACTERS = 2, 5
 _NO_TERM = np.uint64(7)  # no term has that length
+_QUERY_WORDS = 200
 _CACHED = 1 << 14  # values whose runs are hashed at a time
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
@@ -49,6 +50,10 @@ def count_terms(
 ) -> tuple[Keys, csr_matrix]:
     """The `wanted` terms, or else all in order of key; and how often each text has each."""
     terms = _runs(_word_keys(tokens.words).take(tokens.ids), tokens.offsets, 1, ngrams, True)
+    if characters and wanted is not None and len(tokens) == 1 and len(tokens.ids) <= _QUERY_WORDS:
+        # Making a sparse matrix is most of a query's time, so all terms are counted at once.
+        terms = np.append(terms, _character_runs(tokens.words.take(tokens.ids))[0])[None]
+        return wanted, _counted(_positions(wanted, terms), np.array([0, terms.size]), len(wanted))
     letters, ends = _character_runs(tokens.words) if characters else (terms[:0], tokens.offsets)
     if wanted is None:
         ordered = np.sort(np.concatenate([terms.ravel(), letters.ravel()]))
@@ -127,5 +132,5 @@ def _counted(columns: NDArray[np.int32], offsets: NDArray[np.int64], width: int)
     owners = np.repeat(np.arange(shape[0], dtype=np.int32), np.diff(offsets) * len(columns))
     kept = np.flatnonzero((flat := columns.T.ravel()) >= 0)
     pairs, counts = count_pairs(owners.take(kept), flat.take(kept))
-    starts = np.searchsorted(pairs, np.arange(len(offsets)) << 32)
+    starts = np.searchsorted(pairs, np.arange(len(offsets)) << 32).astype(np.int32)
     return csr_matrix((counts.astype(np.float32), pairs.astype(np.int32), starts), shape)

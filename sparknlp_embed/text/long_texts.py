@@ -24,8 +24,9 @@ Encode = Callable[[list[str]], Tokenized]
 
 def without_long_tokens(tokens: Tokenized) -> tuple[Tokenized, NDArray[np.int64]]:
     """The texts without their tokens of over `LONGEST_TOKEN`, and how many each has lost."""
-    is_short = pc.less_equal(pc.utf8_length(tokens.words), LONGEST_TOKEN).to_numpy(False)
-    kept = tokens.keep_words(is_short)
+    if tokens.words.nbytes <= LONGEST_TOKEN:
+        return tokens, np.zeros(len(tokens), np.int64)
+    kept = tokens.keep_words(pc.utf8_length(tokens.words).to_numpy() <= LONGEST_TOKEN)
     return kept, tokens.lengths - kept.lengths
 
 

@@ -3,7 +3,6 @@
 import html
 import re
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -42,7 +41,7 @@ _ESCAPE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x
 
 def strip_escapes(texts: pa.Array) -> pa.Array:
     """Remove each escape sequence, such as those that colour a log."""
-    if 0x1B not in np.frombuffer(content_of(texts), np.uint8):
+    if b"\x1b" not in content_of(texts).to_pybytes():
         return texts
     escaped = pc.match_substring_regex(texts, r"\x1b")
     stripped = pc.replace_substring_regex(texts.filter(escaped), _STYLE, "")
@@ -51,6 +50,9 @@ def strip_escapes(texts: pa.Array) -> pa.Array:
 
 def strip_html(texts: pa.Array) -> pa.Array:
     """Remove each tag, and replace each entity by its character."""
+    content = content_of(texts).to_pybytes()
+    if b"<" not in content and b"&" not in content:
+        return texts
     tagged = pc.match_substring_regex(texts, "<")
     if tagged.true_count:
         stripped = pc.replace_substring_regex(texts.filter(tagged), _INLINE, "")

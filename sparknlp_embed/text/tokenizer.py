@@ -112,7 +112,8 @@ class Tokenizer:
     def encode_columns(self, texts: pa.Array, lists: pa.Array | None = None) -> Tokenized:
         """Each row's words, and then the tokens of its list. Overlong tokens are still there."""
         batches, start = [], 0
-        for row in np.flatnonzero(pc.binary_length(texts).to_numpy() > LONG_TEXT).tolist():
+        lengths = pc.binary_length(texts).to_numpy() if texts.nbytes > LONG_TEXT else np.zeros(0)
+        for row in np.flatnonzero(lengths > LONG_TEXT).tolist():
             batches += [self._encode(texts[start:row]), self.encode_chunks(chunks_of(texts[row]))]
             start = row + 1
         tokens = Tokenized.stacked([*batches, self._encode(texts[start:])])

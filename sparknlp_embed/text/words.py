@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
+from numpy.typing import NDArray
 from icu4py.breakers import WordBreaker
 
 from sparknlp_embed.config.corpus import TextSettings
@@ -30,7 +31,10 @@ _BESIDE_A_DIGIT = regex.compile(
 _ELIDING = {"ca", "fr", "it"}
 _ELISION = regex.compile(r"(?i)'(?<=\p{L}')(?<!aujourd')(?=\p{L})")
 # What a segment must hold to be a token, by `text.punctuation`.
-_TOKEN = {"drop": rf"[\pL\pN{_STAND_IN}]", "keep": rf"[\pL\pN{_STAND_IN}]|^[\pP\pS]"}
+_TOKEN = {
+    "drop": regex.compile(rf"[\pL\pN{_STAND_IN}]"),
+    "keep": regex.compile(rf"[\pL\pN{_STAND_IN}]|^[\pP\pS]"),
+}
 
 
 def kept_words(settings: TextSettings) -> tuple[str, ...]:
@@ -50,14 +54,22 @@ def split_words(fragments: list[str], settings: TextSettings) -> pa.ListArray:
         return pa.array([line.split() for line in lines], pa.list_(pa.large_string()))
     pieces = _whole_words(kept_words(settings)).split(text)
     segments = _segments(fold(f" {_STAND_IN} ".join(pieces[::2]), settings), settings)
-    is_token = pc.match_substring_regex(segments, _TOKEN[settings.punctuation])
+    is_token = _matching(segments, _TOKEN[settings.punctuation])
     words, whole = (
         segments.filter(is_token),
         [word if "\ufe0f" in word else fold(word, settings) for word in pieces[1::2]],
     )
-    words = pc.replace_with_mask(words, pc.equal(words, _STAND_IN), pa.array(whole, words.type))
-    ends = np.cumsum(is_token.to_numpy(False))[pc.equal(segments, "\n").to_numpy(False)]
+    if whole:
+        words = pc.replace_with_mask(words, pc.equal(words, _STAND_IN), pa.array(whole, words.type))
+    ends = np.cumsum(is_token)[pc.equal(segments, "\n").to_numpy(False)]
     return pa.ListArray.from_arrays(np.append(0, ends), words)
+
+
+def _matching(strings: pa.Array, pattern: regex.Pattern[str]) -> NDArray[np.bool_]:
+    """Arrow would compile the pattern on every call, which takes longer than the rest of a query."""
+    encoded = strings.dictionary_encode()
+    found = [pattern.search(string) is not None for string in encoded.dictionary.to_pylist()]
+    return np.array(found, bool)[encoded.indices.to_numpy()]
 
 
 def _segments(text: str, settings: TextSettings) -> pa.Array:
@@ -66,6 +78,8 @@ def _segments(text: str, settings: TextSettings) -> pa.Array:
         text = _ELISION.sub(" ", text)
     text = _BESIDE_A_DIGIT.sub("_", _JOINERS.sub(r" \g<0> ", text))
     segments = pa.array(list(WordBreaker(text, settings.language)), pa.large_string())
+    if "_" not in text:
+        return segments
     return pc.if_else(pc.equal(segments, "_"), segments, pc.replace_substring(segments, "_", "'"))
 
 

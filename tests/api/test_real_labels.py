@@ -106,7 +106,39 @@ def test_a_cell_that_looks_like_several_labels_needs_a_setting(train, separator)
         train(rows)
     reading = {"label_separator": separator.strip() or " "}
     assert train(rows, reading=reading).labels == ["a", "b", "c"]
-    assert separator.join("ab") in train(rows, "whole", multilabel=False).labels
+    assert separator.join("ab") in train(rows, "whole", {"label_separator": "none"}).labels
+
+
+@pytest.mark.parametrize("form", ["[{}]", "{{{}}}", "({},)"])
+def test_an_array_that_was_cast_to_text_is_split_without_its_brackets(train, form):
+    rows = [row | {"label": form.format(", ".join(row["label"]))} for row in tagged_rows(200)]
+    assert train(rows, reading={"label_separator": ","}).labels == ["a", "b", "c"]
+
+
+def test_one_label_that_a_text_has_or_lacks(train, tmp_path, spark):
+    rows = [row | {"label": [k for k in row["label"] if k == "c"]} for row in tagged_rows(300)]
+    with pytest.raises(InputError, match="If an empty list means"):
+        train(rows)
+    assert train(rows, multilabel=True).predict(["ccc0 ccc1", "aaa1 aaa2"]) == [["c"], []]
+    file = write_rows(tmp_path / "a.jsonl", [{"text": "aaa1 aaa2", "label": []}])
+    assert evaluate_classifier(tmp_path / "store", file, spark=spark)["accuracy"] == 1
+
+
+def test_other_layouts_of_several_labels_are_named(train, caplog):
+    rows = tagged_rows(300)
+    with pytest.raises(InputError, match="has a flag for every label"):
+        train([row | {"label": [int(k in row["label"]) for k in "abc"]} for row in rows])
+    train([row | {"label": label} for row in rows for label in row["label"]])
+    assert "give it one row with a list" in caplog.text
+
+
+def test_the_data_alone_does_not_change_one_label_into_a_list(train):
+    rows = [row for row in tagged_rows(400) if len(row["label"]) == 1]
+    train(rows)
+    rows.append({"text": "aaa0 bbb0", "label": ["a", "b"]})
+    with pytest.raises(HeldBackError, match="would get a list of labels"):
+        train(rows)
+    assert train(rows, multilabel=True).multilabel
 
 
 def test_labels_that_merely_hold_a_separator_are_classes(train):

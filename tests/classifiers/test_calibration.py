@@ -47,7 +47,7 @@ def test_scores_are_the_true_probabilities_whatever_the_class_weights(multilabel
         (False, None, None, [[2], [1]], [2, 1]),
         (False, 2, None, [[2, 0], [1, 2]], [2, 1]),
         (False, 9, None, [[2, 0, 1], [1, 2, 0]], [2, 1]),
-        (False, None, 0.35, [[0], [1]], [-1, 1]),
+        (False, None, 0.35, [[], [1]], [-1, 1]),
         (False, 1, 0.35, [[], [1]], [-1, 1]),
         (True, None, None, [[0, 2], [1]], [0, 1]),
         (True, 1, None, [[0], [1]], [0, 1]),
@@ -61,4 +61,4 @@ def test_top_and_threshold(multilabel, top, threshold, labels, firsts):
     chosen = scores, Calibration(multilabel=multilabel, **own), top, threshold
     given = answers(*chosen)
     assert [row.tolist() for row in np.split(given.indices, given.indptr[1:-1])] == labels
-    assert first_answers(*chosen).tolist() == firsts
+    assert first_answers(given).tolist() == firsts

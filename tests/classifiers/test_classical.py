@@ -118,6 +118,17 @@ def test_a_model_learns_however_its_work_is_shared_out(spark, staged, monkeypatc
     assert np.allclose(found[0], found[3], atol=1e-4) == (model == "naive_bayes")
 
 
+def test_many_shards_share_out_every_row_once(staged, monkeypatch):
+    table, trial = staged
+    fitter = fitting.Fitter(table.blocks * 3, ClassifierSettings(model="naive_bayes"), 3, False, 0)
+    [whole] = fitter.fit(Tasks(None), [trial])
+    monkeypatch.setattr(fitting, "SHARD_CELLS", 3 * table.blocks[0].cells / 4.5)
+    monkeypatch.setattr(fitting, "_MOST_SLICES", 2)
+    monkeypatch.setattr(fitting, "_JOB_WEIGHTS", 1)
+    for head in fitter.fit(Tasks(None), [trial, trial]):
+        assert head.weights == pytest.approx(whole.weights, abs=1e-4)
+
+
 def test_spark_adds_up_the_results_of_a_key(spark):
     items = [("a", 1), ("b", 2), ("a", 3)]
     for context in None, spark.sparkContext:

@@ -63,6 +63,7 @@ def test_metrics_equal_scikit_learns(pairs):
     assert found["baseline"]["accuracy"] == right.count("b") / len(right)
     answered = {row["threshold"]: (row["answered"], row["accuracy"]) for row in found["thresholds"]}
     assert answered[0] == answered[0.99] == (1, found["accuracy"])
+    assert found["thresholds"][-1]["recall"] == pytest.approx(found["recall"])
 
 
 @given(st.lists(st.tuples(st.sets(st.integers(0, 3)), st.sets(st.integers(0, 3)))))
@@ -77,7 +78,8 @@ def test_so_do_those_of_several_labels(rows):
     assert found["accuracy"] == reference.accuracy_score(*sides) and found["confusion"] is None
     given = [own == answers for own, answers in rows if answers]
     half = {"threshold": 0.5, "answered": len(given) / len(rows), "accuracy": np.mean(given)}
-    assert half in found["thresholds"] and found["thresholds"][-1]["answered"] == 0
+    assert found["thresholds"][5] == pytest.approx(half | {"recall": found["recall"]})
+    assert found["thresholds"][-1]["answered"] == 0
 
 
 def test_the_errors_of_the_mean_f1_are_those_of_resampling_and_of_shuffling():

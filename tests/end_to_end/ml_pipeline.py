@@ -55,10 +55,11 @@ def facts(model, frame):
         "columns": output.columns,
         "words": sorted(row.word for row in table.collect()),
         "topics": [row.word[:2] for row in synonyms.collect()],
-        "nearest": words.findSynonymsArray(vector, 1)[0][0],
+        "nearest": words.findSynonyms(vector, 1).first().word,
+        "is_same": words.findSynonymsArray("t0w1", 3) == list(map(tuple, synonyms.collect())),
         "params": [words.getVectorSize(), words.getMaxIter(), words.getMinCount(), words.getSeed()],
         "right": output.where("prediction = label").count(),
-        "is_good": model.avgMetrics[0] > 0.9,
+        "is_good": bool(model.avgMetrics[0] > 0.9),
         "vector": output.where("id = 0").first().features.toArray().tolist(),
     }
 

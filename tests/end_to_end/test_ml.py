@@ -22,6 +22,7 @@ pytestmark = pytest.mark.cluster
 
 HERE = Path(__file__).parent
 QUIET = ["spark.ui.enabled=false", "spark.driver.host=127.0.0.1", "spark.sql.shuffle.partitions=2"]
+QUIET += ["spark.log.level=ERROR"]
 LOCAL = ["--master", "local[2]", *(word for setting in QUIET for word in ("--conf", setting))]
 
 

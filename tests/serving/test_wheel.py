@@ -12,6 +12,8 @@ from tests.corpora import labelled_rows, write_rows
 from tests.processes import ROOT, WITHOUT_CHECKOUT
 from tests.serving import queries
 
+WARM_UP = "from sparknlp_embed import Classifier, Encoder, Tfidf, Vectors"
+
 
 @pytest.mark.cluster
 def test_it_is_small_and_passes_its_tests(spark, tmp_path):
@@ -26,8 +28,9 @@ def test_it_is_small_and_passes_its_tests(spark, tmp_path):
     processes.run(sys.executable, "-m", "venv", "--without-pip", home := tmp_path / "environment")
     python = [*WITHOUT_CHECKOUT, f"STORE={store}", home / "bin" / "python"]
     pip = [*WITHOUT_CHECKOUT, sys.executable, "-m", "pip", "--python", python[-1], "install"]
-    pip += ["--only-binary", ":all:", "--constraint", ROOT / "constraints.txt"]
+    pip += ["--no-compile", "--only-binary", ":all:", "--constraint", ROOT / "constraints.txt"]
     processes.run(*pip, built.stdout.strip())
+    processes.run(*python, "-I", "-c", WARM_UP)
     assert sum(file.lstat().st_size for file in home.rglob("*")) <= 450_000_000
     processes.run(*pip, "pytest")
     shutil.copy(queries.__file__, tmp_path)

@@ -49,3 +49,18 @@ def test_keys_are_found_however_they_are_spread(wanted, others):
     wanted, keys = sorted(wanted), [*others, *wanted]
     found = kernels.positions_among(np.uint64(wanted), np.uint64(keys))
     assert found.tolist() == [wanted.index(key) if key in wanted else -1 for key in keys]
+
+
+@given(
+    st.text("aB1 \n.'<&é_ßİ½😍北\u00a0", max_size=12),
+    st.sampled_from(["drop", "keep"]),
+    st.booleans(),
+)
+def test_one_short_text_takes_a_shorter_way_to_the_same_words_and_counts(
+    text, punctuation, lowercase
+):
+    tokenizer = Tokenizer(punctuation=punctuation, lowercase=lowercase)
+    alone, among = tokenizer.encode([text]), tokenizer.encode([text, "a b"])
+    assert alone.to_lists() == among.to_lists()[:1]
+    keys, counts = count_terms(among, 2, True)
+    assert np.array_equal(count_terms(alone, 2, True, keys)[1].toarray(), counts[:1].toarray())

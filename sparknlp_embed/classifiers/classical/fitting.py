@@ -20,6 +20,7 @@ from sparknlp_embed.classifiers.classical.table import CountBlock, LabelledRows
 from sparknlp_embed.classifiers.classical.tree_solver import grow_tree
 from sparknlp_embed.classifiers.classical.trials import Trial
 from sparknlp_embed.config.classifier import ClassifierSettings
+from sparknlp_embed.runtime.batching import batched_by_size
 from sparknlp_embed.runtime.tasks import Tasks
 from sparknlp_embed.vectors.neighbours import Matrix
 
@@ -28,6 +29,8 @@ log = logging.getLogger(__name__)
 SHARD_CELLS = 40_000_000  # that one task holds, in about 2 GB
 _SHARD_DUALS = 200_000_000  # rows times labels
 _TASK_LABELS = 40
+_JOB_WEIGHTS = 50_000_000
+_MOST_SLICES = 32  # of a block, which is read once for each
 _BAYES_SHARE = 0.03  # of Naive Bayes' weights, which the model `linear` adds to its own
 
 
@@ -40,7 +43,11 @@ class Fitter:
     seed: int
 
     def fit(self, tasks: Tasks, trials: Sequence[Trial]) -> list[Linear | Tree]:
-        """A model for each trial."""
+        """A model for each trial. Large ones take a job each, as Spark limits a job's results."""
+        jobs = batched_by_size(trials, lambda trial: len(trial.columns) * self.labels, _JOB_WEIGHTS)
+        return [model for own in jobs for model in self._fit_together(tasks, own)]
+
+    def _fit_together(self, tasks: Tasks, trials: Sequence[Trial]) -> list[Linear | Tree]:
         groups = range(len(self._groups))
         items = [
             ((number, group), shard)
@@ -74,16 +81,16 @@ class Fitter:
         cells = sum(block.cells for block in self.blocks)
         rows = sum(len(block.part.levels) for block in self.blocks)
         duals = rows * min(self._groups[0].stop, self.labels)
-        return math.ceil(max(cells / SHARD_CELLS, duals / _SHARD_DUALS))
+        wanted = math.ceil(max(cells / SHARD_CELLS, duals / _SHARD_DUALS))
+        return min(wanted, len(self.blocks) * _MOST_SLICES)
 
     def fit_shard(self, trial: Trial, group: int, shard: int) -> Any:
         shards = self._shards(trial)
-        rows = LabelledRows.joined(
-            [
-                block.read(trial.level, (shard + index) % shards, shards).weighed(trial.features)
-                for index, block in enumerate(self.blocks)
-            ]
-        )
+        slices = min(shards, _MOST_SLICES)
+        # The slices of all blocks are dealt in turn, so a table that is sorted by label is mixed.
+        own = (divmod(n, slices) for n in range(shard, len(self.blocks) * slices, shards))
+        pieces = (self.blocks[block].read(trial.level, first, slices) for block, first in own)
+        rows = LabelledRows.joined([piece.weighed(trial.features) for piece in pieces])
         if self.settings.model == "tree":
             return grow_tree(rows.raw, rows.targets.indices, self.labels, self.settings.depth)
         if self.settings.model == "naive_bayes":

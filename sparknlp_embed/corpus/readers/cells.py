@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic_core import from_json
 
+from sparknlp_embed.config.corpus import WHOLE_LABELS
 from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.readers.rows import Labels
 from sparknlp_embed.errors import InputError
@@ -20,6 +21,7 @@ _LITERAL = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++(?:\.0*+)?|None|nan|<
 _ELEMENT = re.compile(rf"(?:np\.\w++\()?({_LITERAL})\)?")
 _PRINTED = re.compile(rf"\s*\[\s*(?:{_ELEMENT.pattern},?\s*)*+]\s*")
 _SHORTENED = re.compile(r"\s\.\.\.(?=\s)")  # as NumPy prints a long array
+_ENCLOSED = re.compile(r"\[[^][]*]|\{[^{}]*}|\([^()]*\)")  # as Spark and PostgreSQL write an array
 _SAMPLE = 10_000
 _SENTENCE = "|".join(
     [
@@ -51,7 +53,7 @@ def cell_labels(value: Any, separator: str | None) -> Labels:
     if isinstance(value, str):
         return _written_labels(value, separator)
     if isinstance(value, list):
-        return tuple(label for each in value for label in cell_labels(each, None) or ())
+        return tuple(label for each in value for label in cell_labels(each, separator) or ())
     text = str(value).lower() if isinstance(value, bool) else cell_text(value)
     return _written_labels(text, separator)
 
@@ -61,9 +63,12 @@ def _written_labels(cell: str, separator: str | None) -> Labels:
     if not (cell := cell.strip()):
         return None
     labels = written_list(cell) if cell[0] == "[" else None
-    if labels is None:
-        labels = cell.split(separator) if separator else [cell]
-    return tuple(filter(None, map(str.strip, labels)))
+    if labels is None and separator in (None, WHOLE_LABELS):
+        return (cell,)
+    if labels is None and (enclosed := _ENCLOSED.fullmatch(cell)):
+        labels = [piece.strip().strip("'\"") for piece in enclosed[0][1:-1].split(separator)]
+    pieces = cell.split(separator) if labels is None else labels
+    return tuple(filter(None, map(str.strip, pieces)))
 
 
 def written_list(cell: str) -> list[str] | None:

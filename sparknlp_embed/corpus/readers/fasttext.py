@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.readers.cells import cell_labels
 from sparknlp_embed.corpus.readers.lines import Lines
 from sparknlp_embed.corpus.readers.rows import LazyRows, ParsedRows
 from sparknlp_embed.corpus.readers.text import filled_rows
 
 # Joining files that Windows saved leaves byte order marks in the middle.
-_LABEL = re.compile(r"__label__(?<![^\s\ufeff]__label__)(\S+)", re.ASCII)
+_LABEL = re.compile(r"__label__(?<![^\s\ufeff]__label__)(\S+)")
 
 
 def has_label(line: str) -> bool:
@@ -30,5 +31,7 @@ def _rows(file: InputFile, first: int, lines: list[str]) -> ParsedRows:
     pieces = [_LABEL.split(line) for line in rows.texts]
     rows.texts = ["".join(own[::2]) for own in pieces]
     if file.settings.labelled:
-        rows.labels = [tuple(own[1::2]) or None for own in pieces]
+        rows.labels = [
+            cell_labels(own[1::2], file.settings.label_separator) or None for own in pieces
+        ]
     return rows
