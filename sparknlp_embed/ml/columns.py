@@ -5,15 +5,15 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, SparkSession, functions
-from pyspark.sql.pandas.functions import pandas_udf
+from pyspark.sql.pandas import functions as pandas_functions
 from pyspark.sql.types import ArrayType, DataType, IntegralType, StringType, StructType
 
 from sparknlp_embed.errors import InputError
+from sparknlp_embed.text.bulk import load_kernels
+from sparknlp_embed.text.token_lists import TOKEN_LISTS
 
-# A list crosses to Python as one string, since pandas would make an object of each token.
-_JOINT = "\0"
+_LARGE_BATCH = 1 << 20  # bytes
 
 
 def is_connect(spark: SparkSession) -> bool:
@@ -47,22 +47,31 @@ def from_texts(
 ) -> Column:
     """A column of this `kind`, which `convert` makes of the texts or the lists in another."""
     column, is_list = text_column(dataset, name)
-    if not is_list:
-        return mapped(column, convert, kind)
-    joined = functions.array_join(column.cast("array<string>"), _JOINT)
-    return mapped(joined, lambda rows: convert(pc.split_pattern(rows, _JOINT)), kind)
+
+    def of_texts(values: pa.Array) -> pa.Array:
+        if values.nbytes > _LARGE_BATCH and not is_list:
+            load_kernels()
+        return convert(values.cast(TOKEN_LISTS if is_list else pa.large_string()))
+
+    return mapped(column.cast("array<string>") if is_list else column, of_texts, kind)
 
 
 def mapped(column: Column, convert: Callable[[pa.Array], pa.Array], kind: DataType) -> Column:
-    """Spark 3.5 has Arrow functions only by way of pandas, which here wraps and does not copy."""
+    """Before Spark 4.1, Arrow's arrays pass through pandas, which is several times as slow."""
 
-    def apply(series: pd.Series) -> Any:
-        values = pa.chunked_array([[]], pa.null()) if series.empty else pa.array(series)
-        values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
-        made = convert(values.cast(pa.large_string()))
+    def through_pandas(series: pd.Series) -> Any:
+        values = pa.array(series)
+        made = convert(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
         if isinstance(kind, StructType):
-            return pa.Table.from_struct_array(made).to_pandas(types_mapper=pd.ArrowDtype)
-        return pd.Series(pd.arrays.ArrowExtensionArray(made))
+            return pa.Table.from_struct_array(made).to_pandas()
+        return made.to_pandas()
 
-    apply.__annotations__ = {}  # or Spark would read a kind of function from them
-    return pandas_udf(apply, kind)(column)  # type: ignore[call-overload]
+    def directly(values: pa.Array) -> pa.Array:
+        return convert(values)
+
+    # Spark would read a kind of function from the annotations.
+    through_pandas.__annotations__ = directly.__annotations__ = {}
+    makers: Any = pandas_functions
+    if hasattr(makers, "arrow_udf"):
+        return makers.arrow_udf(directly, kind)(column)
+    return makers.pandas_udf(through_pandas, kind)(column)

@@ -118,10 +118,10 @@ class Word2VecModel(StageModel[Vectors], _Word2VecParams):
         shipped, rows = self._packed.shipped(spark), spark.range(len(self.vectors))
 
         def words(numbers: pa.Array) -> pa.Array:
-            return pa.array([shipped.model.words[row] for row in numbers.cast(pa.int64()).tolist()])
+            return pa.array([shipped.model.words[row] for row in numbers.tolist()])
 
         def vectors(numbers: pa.Array) -> pa.Array:
-            return vector_column(shipped.model.matrix[numbers.cast(pa.int64())]).combine_chunks()
+            return vector_column(shipped.model.matrix[numbers.to_numpy()]).combine_chunks()
 
         return rows.select(
             mapped(rows["id"], words, StringType()).alias("word"),

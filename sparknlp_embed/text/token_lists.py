@@ -47,7 +47,7 @@ def texts_and_lists(texts: Sequence[Text] | pa.Array) -> tuple[pa.Array, pa.Arra
     """Two columns: the strings among `texts`; and the lists, if there are any."""
     if isinstance(texts, str):
         raise TypeError("expected a list of texts, but got one string")
-    if isinstance(texts, pa.ListArray) and _has_only_strings(texts):
+    if isinstance(texts, pa.Array) and texts.type == TOKEN_LISTS and not texts.values.null_count:
         return pa.repeat(pa.scalar("", pa.large_string()), len(texts)), texts
     try:
         strings, lists = pa.array(texts, pa.large_string(), from_pandas=True), None
@@ -67,10 +67,6 @@ def texts_and_lists(texts: Sequence[Text] | pa.Array) -> tuple[pa.Array, pa.Arra
             raise InputError(f"a text is a string, or a list of tokens: {error}") from None
     strings = strings.fill_null("")
     return strings.combine_chunks() if isinstance(strings, pa.ChunkedArray) else strings, lists
-
-
-def _has_only_strings(lists: pa.ListArray) -> bool:
-    return bool(lists.type.value_type == pa.large_string() and not lists.values.null_count)
 
 
 def known_spelling(fragment: str, known: frozenset[str], lowercase: bool) -> str | None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparknlp_embed.config.corpus import TextSettings
-from sparknlp_embed.text.fragments import cut, split_texts
+from sparknlp_embed.text.fragments import content_of, cut, split_texts
 from sparknlp_embed.text.long_texts import (
     LONG_TEXT,
     chunks_of,
@@ -111,6 +111,8 @@ class Tokenizer:
 
     def encode_columns(self, texts: pa.Array, lists: pa.Array | None = None) -> Tokenized:
         """Each row's words, and then the tokens of its list. Overlong tokens are still there."""
+        if lists is not None and not len(content_of(texts)):
+            return self._as_written(Tokenized.of(lists))
         batches, start = [], 0
         lengths = pc.binary_length(texts).to_numpy() if texts.nbytes > LONG_TEXT else np.zeros(0)
         for row in np.flatnonzero(lengths > LONG_TEXT).tolist():

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
-from numpy.typing import NDArray
 from icu4py.breakers import WordBreaker
+from numpy.typing import NDArray
 
 from sparknlp_embed.config.corpus import TextSettings
 from sparknlp_embed.errors import InputError
@@ -66,7 +66,7 @@ def split_words(fragments: list[str], settings: TextSettings) -> pa.ListArray:
 
 
 def _matching(strings: pa.Array, pattern: regex.Pattern[str]) -> NDArray[np.bool_]:
-    """Arrow would compile the pattern on every call, which takes longer than the rest of a query."""
+    """Arrow would compile the pattern on every call, which takes longer than a whole query."""
     encoded = strings.dictionary_encode()
     found = [pattern.search(string) is not None for string in encoded.dictionary.to_pylist()]
     return np.array(found, bool)[encoded.indices.to_numpy()]

@@ -8,12 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import regex
 from numpy.typing import NDArray
 
 from sparknlp_embed.errors import InputError, UnknownWordError
 from sparknlp_embed.text.token_lists import Token, as_token
 from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.text.word_index import WordIndex
 from sparknlp_embed.vectors.loading import Statistics
 from sparknlp_embed.vectors.neighbours import Matrix, Rows
 from sparknlp_embed.vectors.subwords import Subwords
@@ -21,6 +23,7 @@ from sparknlp_embed.vectors.subwords import Subwords
 log = logging.getLogger(__name__)
 
 _SPELLING_CANDIDATES = 50_000
+_MANY_TOKENS = 5000  # which Arrow looks up sooner than a dictionary does
 _PLAIN = regex.compile(r"[\p{L}\p{N}\p{M}]+(['’ ][\p{L}\p{N}\p{M}]+)*")
 _UNDECODED = regex.compile(r"\p{Cs}")
 
@@ -83,14 +86,27 @@ class Lookup:
         """The vectors of many words, of which any may have none. `exact` is as for `rows`."""
         texts = [word if isinstance(word, str) else _as_text(word) for word in words]
         rows = self.rows(texts, exact)
-        matrix, unknown = self.matrix[np.maximum(rows, 0)], np.flatnonzero(rows < 0).tolist()
-        matrix[unknown] = 0
+        asked = [texts[place] for place in np.flatnonzero(rows < 0).tolist()]
         if self.subwords and not exact:
-            unknown = [place for place in unknown if self._may_be_spelled(texts[place])]
-        if self.subwords and unknown:
-            asked = [texts[place] for place in unknown]
-            matrix[unknown] = self.subwords.vectors(asked if exact else self._spellings(asked))
+            asked = self._spellings([word * self._may_be_spelled(word) for word in asked])
+        return self._found(rows, asked)
+
+    def lookup_tokens(self, tokens: pa.Array) -> Found:
+        """As `lookup` with `exact`, for a tokenizer's words."""
+        if len(tokens) < _MANY_TOKENS:
+            return self.lookup(tokens.to_pylist(), exact=True)
+        rows = self._index.positions(pa.chunked_array([tokens])).astype(np.int64)
+        return self._found(rows, tokens.filter(rows < 0).to_pylist())
+
+    def _found(self, rows: Rows, spellings: list[str]) -> Found:
+        """`spellings` are those of the words whose row is -1."""
+        matrix = self.matrix.take(np.maximum(rows, 0), axis=0)
+        matrix[rows < 0] = self.subwords.vectors(spellings) if self.subwords else 0
         return Found(matrix, rows)
+
+    @cached_property
+    def _index(self) -> WordIndex:
+        return WordIndex(pa.chunked_array([self.words], pa.large_string()))
 
     def rows(self, words: Iterable[Token], exact: bool = False) -> Rows:
         """Each word's row of `matrix`, or -1. Unless `exact`, the tokenizer may respell a word.

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sparknlp_embed.vectors.character_ngrams import LONGEST, SHORTEST, Ngrams, n
 from sparknlp_embed.vectors.neighbours import Matrix
 
 _BLOCK_WORDS = 1 << 12
+_MANY_NGRAMS, _MOST_WIDENED = 50_000, 1 << 25
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,20 @@ class Subwords:
         """For each word, the sum of its n-grams' rows."""
         from scipy.sparse import csr_matrix
 
-        rows, columns = np.unique(ngrams.hashes % len(self.table), return_inverse=True)
-        shape = len(ngrams.offsets) - 1, len(rows)
+        columns = ngrams.hashes % len(self.table)
+        if len(columns) >= _MANY_NGRAMS and self.table.size <= _MOST_WIDENED:
+            table = self._widened
+        else:
+            rows, columns = np.unique(columns, return_inverse=True)
+            table = self.table[rows].astype(np.float32, copy=False)
+        shape = len(ngrams.offsets) - 1, len(table)
         counts = csr_matrix((np.ones(len(columns), np.float32), columns, ngrams.offsets), shape)
-        return counts @ self.table[rows].astype(np.float32, copy=False)
+        return counts @ table
+
+    @cached_property
+    def _widened(self) -> Matrix:
+        """The table has 16 bits a number, and converting those again and again is slow."""
+        return np.asarray(self.table, np.float32)
 
 
 def distinct(hashes: NDArray[np.uint32]) -> NDArray[np.uint32]:

@@ -30,6 +30,7 @@ Scores = list[tuple[str, float]]
 Weighting = Literal["mean", "idf"]
 
 _COSMUL_EPSILON = 1e-6
+_LONG_TEXT = 5000  # tokens
 
 
 class Vectors(Lookup):
@@ -118,25 +119,29 @@ class Vectors(Lookup):
     def embed(self, texts: str | Sequence[Text], weighting: Weighting = "mean") -> Matrix:
         """The mean vector of a text's words, or a row for each text. Zeros if no word has one."""
         tokens = self.text_tokenizer.encode([texts] if isinstance(texts, str) else texts)
-        vectors, *_ = self.embed_tokens(tokens, weighting)
+        vectors = self._means(tokens, self.lookup_tokens(tokens.words), weighting)
         return vectors[0] if isinstance(texts, str) else vectors
 
     def embed_tokens(self, tokens: Tokenized, weighting: Weighting) -> tuple[Matrix, Rows, Rows]:
         """Each text's vector; how many of its tokens are known; and how many only spelled."""
-        from scipy.sparse import csr_matrix
-
-        found = self.lookup(tokens.words.to_pylist(), exact=True)
-        # An unknown word's row is -1, so it weighs as much as the rarest word.
-        weights = self.word_weights(weighting)[found.rows] * found.has_vector
-        shape, owners = (len(tokens), len(weights)), tokens.owners()
-        texts = csr_matrix((weights[tokens.ids], tokens.ids.copy(), tokens.offsets), shape)
-        texts.sum_duplicates()  # which also keeps a very long text's sum exact enough
-        totals = np.maximum(np.asarray(texts.sum(axis=1)), np.float32(1e-12))
+        found, owners = self.lookup_tokens(tokens.words), tokens.owners()
         known, spelled = (
             np.bincount(owners[chosen[tokens.ids]], minlength=len(tokens))
             for chosen in (found.rows >= 0, found.is_spelled)
         )
-        return texts @ found.matrix / totals, known, spelled
+        return self._means(tokens, found, weighting), known, spelled
+
+    def _means(self, tokens: Tokenized, found: Found, weighting: Weighting) -> Matrix:
+        from scipy.sparse import csr_matrix
+
+        # An unknown word's row is -1, so it weighs as much as the rarest word.
+        weights = self.word_weights(weighting)[found.rows] * found.has_vector
+        shape = len(tokens), len(weights)
+        texts = csr_matrix((weights.take(tokens.ids), tokens.ids.copy(), tokens.offsets), shape)
+        if tokens.lengths.max(initial=0) > _LONG_TEXT:
+            texts.sum_duplicates()  # which keeps its sum exact enough
+        totals = np.maximum(texts @ np.ones(len(weights), np.float32), np.float32(1e-12))
+        return texts @ found.matrix / totals[:, None]
 
     def word_weights(self, weighting: Weighting) -> Matrix:
         """How much each word counts in the vector of a text."""

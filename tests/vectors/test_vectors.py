@@ -76,3 +76,12 @@ def test_a_text_is_the_mean_of_its_known_words(trained_store):
     assert np.allclose(vectors.embed(text, "idf"), expected, atol=1e-6)
     with pytest.raises(InputError, match="came from a file"):
         Vectors(["a"], np.ones((1, 2), np.float32), Tokenizer()).embed("a", "idf")
+
+
+def test_many_texts_at_once_get_the_vectors_that_each_gets_alone(trained_store, monkeypatch):
+    vectors = Vectors.load(trained_store)
+    texts = [" ".join(vectors.words[:9]), f"{vectors.words[0]}x 北京", ""]
+    alone = [vectors.embed(text) for text in texts]
+    monkeypatch.setattr("sparknlp_embed.vectors.lookup._MANY_TOKENS", 0)
+    monkeypatch.setattr("sparknlp_embed.vectors.subwords._MANY_NGRAMS", 0)
+    assert alone[1].any() and np.allclose(vectors.embed(texts), alone, atol=1e-6)
