@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sparknlp_embed.api.classify import train_classifier as train_classifier
     from sparknlp_embed.api.exchange import export as export
     from sparknlp_embed.api.exchange import import_vectors as import_vectors
+    from sparknlp_embed.api.forget import forget as forget
     from sparknlp_embed.api.info import info as info
     from sparknlp_embed.api.neighbours import neighbours as neighbours
     from sparknlp_embed.api.nightly import nightly as nightly
@@ -66,6 +67,7 @@ _MODULES = {
     "evaluate_classifier": "api.predict",
     "export": "api.exchange",
     "features": "api.pipeline",
+    "forget": "api.forget",
     "history": "api.state",
     "import_vectors": "api.exchange",
     "info": "api.info",

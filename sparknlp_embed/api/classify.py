@@ -5,11 +5,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
 from sparknlp_embed.api.classifier_versions import summary_of
-from sparknlp_embed.classifiers.classical.driver import fit_classical
-from sparknlp_embed.classifiers.fitted import Fitted
+from sparknlp_embed.api.running import running
 from sparknlp_embed.classifiers.labelled import Labelled, recall, warn_of_idle_settings
 from sparknlp_embed.classifiers.metrics import averages, metrics
-from sparknlp_embed.classifiers.neural.driver import fit_neural
+from sparknlp_embed.classifiers.training import fit_classifier
 from sparknlp_embed.config.classifier import ClassifierSettings, ModelName
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.errors import InputError
@@ -20,7 +19,6 @@ from sparknlp_embed.release.classifiers import (
 )
 from sparknlp_embed.release.publishing import report_decision
 from sparknlp_embed.runtime.inputs import Inputs
-from sparknlp_embed.runtime.run import running
 from sparknlp_embed.store.classifiers import DEFAULT_NAME
 from sparknlp_embed.store.history import CLASSIFIER
 from sparknlp_embed.store.layout import check_name
@@ -49,7 +47,9 @@ def train_classifier(
         labelled = labelled_to_train_on(run, name, given)
         report_decision(run, model, decision := decide_classifier(labelled))
         if decision.trains:
-            release_classifier(labelled, _fit(labelled, run.settings.classifier, refit=True))
+            release_classifier(
+                labelled, fit_classifier(labelled, run.settings.classifier, refit=True)
+            )
         return summary_of(run.store, name)
 
 
@@ -87,18 +87,10 @@ def compare_classifiers(
 
 
 def _judge(labelled: Labelled, model: ClassifierSettings) -> dict[str, Any]:
-    fitted, examples = _fit(labelled, model, refit=False), labelled.examples
+    fitted, examples = fit_classifier(labelled, model, refit=False), labelled.examples
     return {
         "model": model.model,
         **averages(metrics(fitted.findings, examples.majority_label, examples.multilabel)),
         "seconds": fitted.seconds,
         "features": str(fitted.fitting.recipe or "sequences"),
     }
-
-
-def _fit(labelled: Labelled, model: ClassifierSettings, refit: bool) -> Fitted:
-    fitted = (
-        fit_neural(labelled, model) if model.is_neural else fit_classical(labelled, model, refit)
-    )
-    labelled.run.count("classify", fitted.seconds)
-    return fitted

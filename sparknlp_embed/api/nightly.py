@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sparknlp_embed.api.info import info
+from sparknlp_embed.api.running import running
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.changes import Night
 from sparknlp_embed.corpus.tables import Features
@@ -13,7 +14,6 @@ from sparknlp_embed.release.vectors import Release
 from sparknlp_embed.release.wanted import changes_to_train_on, decide_vectors, wanted_vectors
 from sparknlp_embed.runtime.inputs import Inputs
 from sparknlp_embed.runtime.request import Request, make_request
-from sparknlp_embed.runtime.run import running
 from sparknlp_embed.runtime.spark import spark_cluster
 from sparknlp_embed.store.history import VECTORS
 from sparknlp_embed.store.layout import Store

@@ -7,6 +7,7 @@ its own, and returns the store's `info`.
 from typing import TYPE_CHECKING, Any
 
 from sparknlp_embed.api.info import info
+from sparknlp_embed.api.running import running
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.corpus.finding_changes import find_changes
 from sparknlp_embed.corpus.tables import Features
@@ -15,7 +16,6 @@ from sparknlp_embed.release.candidates import candidate_corpus, check_candidate
 from sparknlp_embed.release.vectors import Release
 from sparknlp_embed.release.wanted import changes_to_train_on
 from sparknlp_embed.runtime.inputs import Inputs
-from sparknlp_embed.runtime.run import running
 from sparknlp_embed.store.history import VECTORS
 from sparknlp_embed.store.layout import check_name
 from sparknlp_embed.store.location import PathLike

@@ -9,6 +9,7 @@ from sparknlp_embed.errors import DamagedError, EmbedError
 from sparknlp_embed.runtime.inputs import DATAFRAME, TABLE
 from sparknlp_embed.store.artifacts import find_damage
 from sparknlp_embed.store.classifier_records import ClassifierPointers
+from sparknlp_embed.store.erasures import read_erasures
 from sparknlp_embed.store.history import VECTORS, Quarantined
 from sparknlp_embed.store.layout import FEATURES, Store, numbers_in
 from sparknlp_embed.store.location import PathLike
@@ -35,7 +36,7 @@ def status(source: PathLike, since: datetime | None = None) -> dict[str, Any]:
     if not recent:
         when = f" since {since.isoformat()}" if since else ""
         raise EmbedError(f"no run has started on {store.root}{when}. See the driver's log.")
-    history = store.history()
+    history, erasure = store.history(), read_erasures(store).unfinished
     models = {name: history.of(name) for name in sorted({*history.models, *last_runs}, key=_order)}
     return runs[-1].model_dump(mode="json", exclude={"format_version"}) | {
         "models": {
@@ -52,7 +53,8 @@ def status(source: PathLike, since: datetime | None = None) -> dict[str, Any]:
             for name, model in models.items()
             for entry in _still_there(store, name, model.quarantine)
         ],
-        "worst_exit_status": max(run.status for run in recent),
+        "unfinished_erasure": erasure and f"{erasure.started:%Y-%m-%dT%H:%M:%SZ}",
+        "worst_exit_status": max(int(bool(erasure)), *(run.status for run in recent)),
     }
 
 
@@ -92,6 +94,7 @@ def verify(source: PathLike) -> dict[str, Any]:
     files, damaged = 0, []
     try:
         store.saved()
+        read_erasures(store)
         for name, model in store.history().models.items():
             readers += [partial(store.manifest, name, number) for number in model.versions]
         readers += [partial(_check_pointers, store)]

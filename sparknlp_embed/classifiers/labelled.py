@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from sparknlp_embed.classifiers.revision import may_have_other_words
 from sparknlp_embed.config.corpus import InputSettings, LabelledInput
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.config.settings import Settings, select, shapes_of
+from sparknlp_embed.corpus.erased import Erased
 from sparknlp_embed.corpus.frames import describe_frame
 from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.intake import is_one_block, take_in
@@ -73,6 +74,15 @@ def warn_of_idle_settings(given: Settings, models: Sequence[Settings]) -> None:
         )
 
 
+def check_frames(inputs: Iterable[str], frames: Container[str]) -> None:
+    for name in inputs:
+        if name.startswith(DATAFRAME) and name not in frames:
+            raise InputError(
+                f"a classifier's rows are not kept, so it needs {name} again. Pass it, or "
+                "drop it with classify train --remove-input"
+            )
+
+
 @dataclass(frozen=True)
 class Labelled:
     """A run's labelled input. Nothing is read until it is asked for."""
@@ -82,6 +92,7 @@ class Labelled:
     given: Settings
     uses_vectors: bool
     retrying: int | None = None  # a held-back version whose files get another trial
+    preferred: Set[str] = frozenset()  # if some of these inputs are there, the others wait
 
     @property
     def model(self) -> str:
@@ -99,16 +110,13 @@ class Labelled:
         if distrusted and not usable:
             raise nothing_left(store.root, distrusted)
         report_changes(run, {"quarantined": sorted(inputs.quarantined | distrusted)})
-        return replace(inputs, usable=usable)
+        return replace(
+            inputs, usable={n: usable[n] for n in usable if n in self.preferred} or usable
+        )
 
     def _open(self) -> Sources:
         request = self.run.request
-        for name in request.inputs:
-            if name.startswith(DATAFRAME) and name not in request.frames:
-                raise InputError(
-                    f"a classifier's rows are not kept, so it needs {name} again. Pass it, or "
-                    "drop it with --remove-input"
-                )
+        check_frames(request.inputs, request.frames)
         inputs = {
             name: LabelledInput.model_validate(dict(reading) | {"window_days": None})
             for name, reading in request.inputs.items()
@@ -163,7 +171,9 @@ class Labelled:
         inputs, run = self.inputs, self.run
         if not inputs.usable:
             raise nothing_left(run.store.root, inputs.quarantined)
-        batch = Batch(1, run.staging, self.tokenizer, handle=stage_labelled)
+        batch = Batch(
+            1, run.staging, self.tokenizer, handle=stage_labelled, erased=Erased.read(run.store)
+        )
         files = list(inputs.usable.values())
         context, start = self.tasks.context, time.perf_counter()
         examples = split_examples(take_in(context, files, inputs.frames, batch), run.settings)

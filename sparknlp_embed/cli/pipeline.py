@@ -163,4 +163,28 @@ def neighbours(
     print_summary(result, as_json)
 
 
-COMMANDS = prepare, features, train, run, nightly, transform, embed, neighbours
+def forget(
+    store: Annotated[str, Argument(metavar="STORE")],
+    ids: Annotated[list[str] | None, _repeated("--id", "ID", "A document's id.")] = None,
+    ids_file: Annotated[
+        str | None, Option("--ids", metavar="FILE", help="A file with an id on each line.")
+    ] = None,
+    words: Annotated[
+        list[str] | None, _repeated("--word", "WORD", "Erase every document that has it.")
+    ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Go on if nothing is found, or a model cannot be replaced.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
+    verbose: Verbose = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase documents, and every table and model that was made from them."""
+    with showing_libraries(verbose):
+        result = sparknlp_embed.forget(
+            store, ids or [], words or [], ids_file=ids_file, force=force, dry_run=dry_run
+        )
+    print_summary(result, as_json)
+
+
+COMMANDS = prepare, features, train, run, nightly, forget, transform, embed, neighbours

@@ -91,7 +91,9 @@ class NewTable(NewFolder):
             move_all([(p.attempt / name, folder / name) for p in staged for name in p.result])
         if rejected := sum(rows.rejected.values()):
             log.warning(f"{rejected:,} row(s) rejected; see {folder / _REJECTED}")
-        counts = rows.model_dump(exclude={"duplicates_removed", "token_lists", "word_lists"})
+        counts = rows.model_dump(
+            exclude={"duplicates_removed", "erased", "token_lists", "word_lists"}
+        )
         return {**counts, "tables": {self._name: folder.uri}}
 
 

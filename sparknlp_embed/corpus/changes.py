@@ -40,6 +40,8 @@ class Changes:
     damaged: bool
     is_tolerant: bool = False  # whether a file that cannot be read is set aside
     set_aside: Set[str] = frozenset()  # those of `quarantined` that this run has found bad
+    is_surveyed: bool = True  # if not, only what is stored is looked at
+    erased_parts: Set[str] = frozenset()  # the stored parts that hold erased documents
 
     @cached_property
     def kept(self) -> dict[str, FileRecord]:

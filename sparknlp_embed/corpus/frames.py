@@ -91,7 +91,8 @@ def stage_frame(
     if keys:
         selected = selected.where(selected["unit"].isin([unit.name for unit in units]))
     paths, is_mixed = [(name,) for name in selected.columns[1:]], len(units) > 1
-    selected = _with_default_ids(selected, bool(source.settings.id_column), is_mixed)
+    if not _has_every_id(frame, source.settings.id_column):
+        selected = _with_default_ids(selected, bool(source.settings.id_column), is_mixed)
     source = replace(source, settings=source.settings.model_copy(update={"id_column": "id"}))
 
     def blocks_of(batches: list[pa.RecordBatch], is_first: bool) -> Iterator[TextBlock]:
@@ -142,6 +143,14 @@ def _selected(
         *(key.alias(f"key{index}") for index, key in enumerate(keys.values()) if with_keys),
         *(column.alias(f"text{index}") for index, column in enumerate(columns)),
         functions.coalesce(given_id, functions.lit("")).alias("id"),
+    )
+
+
+def _has_every_id(frame: DataFrame, column: str | None) -> bool:
+    """Whether the schema shows it, which spares a second read for the rows that lack one."""
+    fields = (field for field in frame.schema if field.name == column)
+    return any(
+        own.dataType.typeName() in ("integer", "long") and not own.nullable for own in fields
     )
 
 

@@ -19,7 +19,7 @@ from sparknlp_embed.corpus.staging import Batch, StagedPart, rows_by_file
 from sparknlp_embed.errors import InputError, UnreadableError
 from sparknlp_embed.runtime.batching import batched_by_size
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.manifests import PartRecord
+from sparknlp_embed.store.manifests import PartRecord, RowCounts
 from sparknlp_embed.store.parts import part_name, read_documents, read_rejected
 
 if TYPE_CHECKING:
@@ -97,16 +97,31 @@ def rewrite_without(
     parts: Sequence[tuple[PartRecord, list[str]]],
     batch: Batch,
 ) -> list[StagedPart]:
-    """Stage a copy of each stored part with no trace of the given files."""
+    """Stage a copy of each stored part with no trace of the given files, or of erased documents.
+
+    A copy's `left_out` is what to add to each file's counts.
+    """
 
     def rewrite(index: int, name: str, retired: list[str]) -> StagedPart:
         def others(table: pa.Table) -> np.ndarray:
-            return ~pc.is_in(table["file"], pa.array(retired)).to_numpy(zero_copy_only=False)
+            return ~pc.is_in(table["file"], pa.array(retired, pa.string())).to_numpy(
+                zero_copy_only=False
+            )
 
         documents = read_documents(root, name)
         rejected = read_rejected(root, name)
-        kept = documents.select(others(documents.places)), rejected.filter(others(rejected))
-        return batch.stage(part_name(batch.number, 0, index), *kept, {})
+        documents, erased = batch.without_erased(documents.select(others(documents.places)))
+        changes = {
+            file: RowCounts(
+                documents=-rows.documents,
+                tokens=-rows.tokens,
+                empty_documents=-rows.empty_documents,
+                erased=rows.documents,
+            )
+            for file, rows in erased.items()
+        }
+        name = part_name(batch.number, 0, index)
+        return batch.stage(name, documents, rejected.filter(others(rejected)), changes)
 
     tasks = [(index, part.name, retired) for index, (part, retired) in enumerate(parts)]
     return context.parallelize(tasks).map(lambda task: rewrite(*task)).collect() if tasks else []

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparknlp_embed.corpus.erased import Erased
 from sparknlp_embed.corpus.long_documents import text_hashes
 from sparknlp_embed.corpus.readers.rows import TextBlock
 from sparknlp_embed.store import schemas
@@ -53,20 +54,13 @@ class Batch:
     deduplicate: bool = False
     handle: Handle | None = None  # what is done with a part in place of writing it
     is_tolerant: bool = False  # whether tasks go on after a file that they cannot read
+    erased: Erased | None = None  # the documents that stay out
 
     def stage(
         self, name: str, documents: Documents, rejected: pa.Table, left_out: dict[str, RowCounts]
     ) -> StagedPart:
         """Write a part to a folder that no other attempt uses."""
-        attempt, lengths = self.staging / uuid4().hex, documents.tokens.lengths
-        stored = {
-            file: RowCounts(
-                documents=end - start,
-                tokens=int(lengths[start:end].sum()),
-                empty_documents=int((lengths[start:end] == 0).sum()),
-            )
-            for file, start, end in documents.by_file()
-        }
+        attempt, stored = self.staging / uuid4().hex, _counts_by_file(documents)
         files = sorted({*stored, *left_out, *rejected["file"].unique().to_pylist()})
         result = self.handle((attempt, name), documents, rejected) if self.handle else None
         row_groups = [] if self.handle else write_part(attempt, name, documents, rejected)
@@ -84,37 +78,63 @@ class Batch:
         """Tokenize blocks of text into a part. One with a `long_text` comes alone."""
         table = pa.concat_tables((block.documents for block in blocks), promote_options="default")
         tokens, digests = blocks[0].long_text or self._tokenize(table)
-        hashes = (
-            pa.array(digests, pa.string())
-            if self.deduplicate
-            else pa.nulls(len(table), pa.string())
-        )
+        no_hashes = pa.nulls(len(table), pa.string())
+        hashes = pa.array(digests, pa.string()) if self._hashes_texts else no_hashes
         tokens, too_long = without_long_tokens(tokens)
         owners = np.repeat(np.arange(len(blocks)), [len(block.documents) for block in blocks])
         files = pa.array([block.file for block in blocks]).take(owners)
         places = table.select([n for n in table.column_names if n not in ("text", "tokens")])
         places = places.add_column(0, "file", files).append_column("text_hash", hashes)
         lost = np.bincount(owners, too_long, len(blocks)).astype(int).tolist()
-        left_out = _summed_by_file(map(_left_out, blocks, lost, strict=True))
+        left_out = summed_by_file(map(_left_out, blocks, lost, strict=True))
         rows = [row for block in blocks for row in _rejected(block)]
         rejected = pa.table(list(zip(*rows, strict=True)) or [(), (), ()], schema=schemas.REJECTED)
-        part = self.stage(name, Documents(places, tokens), rejected, left_out)
+        documents, erased = self.without_erased(Documents(places, tokens))
+        if not self.deduplicate:
+            bare = documents.places.drop_columns("text_hash")
+            documents = replace(
+                documents, places=bare.append_column("text_hash", no_hashes[: len(bare)])
+            )
+        counts = ((file, RowCounts(erased=rows.documents)) for file, rows in erased.items())
+        part = self.stage(name, documents, rejected, summed_by_file([*left_out.items(), *counts]))
         part.first_rejected.extend(row for block in blocks for row in _rejected(block)[:3])
         part.errors.update({block.file: block.error for block in blocks if block.error})
         part.checksum_shares.extend((b.file, b.checksum_share) for b in blocks if b.checksum_share)
         return part
 
+    def without_erased(self, documents: Documents) -> tuple[Documents, dict[str, RowCounts]]:
+        """The other documents, and for each file the counts of those that are erased."""
+        if not self.erased or not (is_erased := self.erased.among(documents)).any():
+            return documents, {}
+        return documents.select(~is_erased), _counts_by_file(documents.select(is_erased))
+
+    @property
+    def _hashes_texts(self) -> bool:
+        return self.deduplicate or self.erased is not None
+
     def _tokenize(self, table: pa.Table) -> tuple[Tokenized, list[str]]:
         """The documents' words and, if duplicates are to be found, their hashes."""
         lists = table["tokens"].combine_chunks() if "tokens" in table.column_names else None
         tokens = self.tokenizer.encode_columns(table["text"].combine_chunks(), lists)
-        return tokens, text_hashes(table) if self.deduplicate else []
+        return tokens, text_hashes(table) if self._hashes_texts else []
+
+
+def _counts_by_file(documents: Documents) -> dict[str, RowCounts]:
+    lengths = documents.tokens.lengths
+    return {
+        file: RowCounts(
+            documents=end - start,
+            tokens=int(lengths[start:end].sum()),
+            empty_documents=int((lengths[start:end] == 0).sum()),
+        )
+        for file, start, end in documents.by_file()
+    }
 
 
 def rows_by_file(parts: Sequence[StagedPart]) -> dict[str, RowCounts]:
     """Each input file's row counts, summed over `parts`: those stored and those left out."""
     pairs = (pair for part in parts for pair in (*part.stored.items(), *part.left_out.items()))
-    return _summed_by_file(pairs)
+    return summed_by_file(pairs)
 
 
 def checksums_by_file(parts: Sequence[StagedPart]) -> dict[str, str]:
@@ -125,7 +145,7 @@ def checksums_by_file(parts: Sequence[StagedPart]) -> dict[str, str]:
     return {file: checksum_from(own) for file, own in shares.items()}
 
 
-def _summed_by_file(pairs: Iterable[tuple[str, RowCounts]]) -> dict[str, RowCounts]:
+def summed_by_file(pairs: Iterable[tuple[str, RowCounts]]) -> dict[str, RowCounts]:
     rows: dict[str, RowCounts] = {}
     nothing = RowCounts()  # most files leave nothing out, and adding that is slow
     for file, counts in pairs:

@@ -17,7 +17,7 @@ from sparknlp_embed.store import registry
 from sparknlp_embed.store.artifacts import commit, damage_in_words, find_damage
 from sparknlp_embed.store.corpora import vocabulary_file
 from sparknlp_embed.store.features import point_to_features
-from sparknlp_embed.store.layout import TOKENIZER, numbers_in, table_file
+from sparknlp_embed.store.layout import FEATURES, TOKENIZER, numbers_in, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import CorpusManifest, FeatureManifest
 from sparknlp_embed.store.parts import read_surplus, stretches_of
@@ -70,6 +70,15 @@ class Features:
             self.store.lock.delete(self.store.feature_pointer("sequences"))
         self.run.request.remember(Shapes.TABLE)
 
+    def rebuild(self) -> None:
+        """Build again each stored table that is of an earlier corpus, even of the same inputs."""
+        builders = self._tfidf, self._cooccurrence, self._sequences
+        for kind, build in zip(FEATURES, builders, strict=True):
+            if (
+                stored := self.store.features(kind)
+            ) and stored.corpus.number != self.corpus.summary.number:
+                self._publish(kind, build, stored.number + 1)
+
     def update_cooccurrence(self, shared: bool = True) -> FeatureManifest:
         """Unless it is `shared`, a new table is for this run alone, and the stored one stays."""
         return self._update("cooccurrence", self._cooccurrence, shared)
@@ -106,9 +115,13 @@ class Features:
             return self._build(kind, build, self.staging / kind, 0)
         # Without its pointer, an earlier table stays until this one is there.
         earlier = [stored.number] if stored else numbers_in(store.feature_folder(kind, 0).parent)
-        number = max(earlier, default=0) + 1
-        manifest = self._build(kind, build, store.feature_folder(kind, number), number)
-        point_to_features(store, kind, manifest)
+        return self._publish(kind, build, max(earlier, default=0) + 1)
+
+    def _publish(
+        self, kind: str, build: Callable[[SparkContext], Built], number: int
+    ) -> FeatureManifest:
+        manifest = self._build(kind, build, self.store.feature_folder(kind, number), number)
+        point_to_features(self.store, kind, manifest)
         return manifest
 
     def _made_from(self, kind: str) -> MadeFrom:

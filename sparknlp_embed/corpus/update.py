@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from sparknlp_embed.config.section import Shapes
 from sparknlp_embed.corpus.changes import Changes
 from sparknlp_embed.corpus.duplicates import count_repeated_ids, remove_duplicates
+from sparknlp_embed.corpus.erased import Erased
 from sparknlp_embed.corpus.in_flight import changed_since_listed
 from sparknlp_embed.corpus.input_file import InputFile
 from sparknlp_embed.corpus.intake import rewrite_without, take_in
@@ -24,7 +25,14 @@ from sparknlp_embed.corpus.messages import (
     report_copies,
 )
 from sparknlp_embed.corpus.phrases import learn_phrases
-from sparknlp_embed.corpus.staging import Batch, Place, StagedPart, checksums_by_file, rows_by_file
+from sparknlp_embed.corpus.staging import (
+    Batch,
+    Place,
+    StagedPart,
+    checksums_by_file,
+    rows_by_file,
+    summed_by_file,
+)
 from sparknlp_embed.corpus.stamps import save_stamps
 from sparknlp_embed.corpus.survey import nothing_left
 from sparknlp_embed.corpus.vocabulary import Tally, count_vocabulary
@@ -34,6 +42,7 @@ from sparknlp_embed.runtime.request import Request
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.corpora import Placed, commit_corpus, part_paths, totals_folder
+from sparknlp_embed.store.erasures import note_added_masks
 from sparknlp_embed.store.garbage_collection import delete_old_parts
 from sparknlp_embed.store.history import VECTORS, Quarantined
 from sparknlp_embed.store.layout import TOKENIZER, Store, table_file
@@ -78,7 +87,8 @@ def update_corpus(
         else:
             report_changes(run, changes.listing())
             report_copies(run, changes)
-            save_stamps(run.store, VECTORS, changes.inputs.stamps)
+            if changes.is_surveyed:
+                save_stamps(run.store, VECTORS, changes.inputs.stamps)
             return corpus, changes
         changes.check_last_good_text()
         if not changes.fingerprints:
@@ -104,7 +114,7 @@ def _update(
         if screen and (unfit := screen(changes, parts, files)):
             raise _UnfitError(unfit)
 
-    is_whole = not changes.to_read and not changes.damaged
+    is_whole = not (changes.to_read or changes.damaged or changes.erased_parts)
     wanted = changes.made_from(settings.for_corpus(changes.were_sessions))
     if stored and is_whole and stored.made_from.matches(wanted):
         check_fit([(store.root, part) for part in stored.parts], stored.files)
@@ -118,7 +128,12 @@ def _update(
     number = stored.summary.number + 1 if stored else 1
     tokenizer = Tokenizer(settings.text) if changes.learns_phrases else changes.tokenizer
     batch = Batch(
-        number, run.staging, tokenizer, settings.input.deduplicate, is_tolerant=changes.is_tolerant
+        number,
+        run.staging,
+        tokenizer,
+        settings.input.deduplicate,
+        is_tolerant=changes.is_tolerant,
+        erased=Erased.read(store),
     )
     whole, mixed = _sort_parts(changes)
     rewritten = rewrite_without(context, store.root, mixed, batch)
@@ -126,14 +141,22 @@ def _update(
     tokenizer, staged = _read(context, changes, earlier, batch)
     changes = replace(changes, inputs=changes.inputs.with_checksums(checksums_by_file(staged)))
     read, nothing = rows_by_file(staged), RowCounts()
-    files = changes.kept | {
-        source.name: FileRecord(
-            fingerprint=source.fingerprint,
-            rows=read.get(source.name, nothing),
-            modified=_modified(changes, source),
-        )
-        for source in changes.to_read
+    lost = summed_by_file(pair for part in rewritten for pair in part.left_out.items())
+    shorter = {
+        n: changes.kept[n].model_copy(update={"rows": changes.kept[n].rows + lost[n]}) for n in lost
     }
+    files = (
+        changes.kept
+        | shorter
+        | {
+            source.name: FileRecord(
+                fingerprint=source.fingerprint,
+                rows=read.get(source.name, nothing),
+                modified=_modified(changes, source),
+            )
+            for source in changes.to_read
+        }
+    )
     new_parts = rewritten + staged
     check_fit(
         [*((store.root, p) for p in whole), *((p.attempt, p.record) for p in new_parts)], files
@@ -172,6 +195,8 @@ def _update(
         made_from=changes.made_from(settings, tokenizer),
         contents={path: listed[path] for part in whole for path in part_paths(store, part)},
     )
+    if stored:
+        note_added_masks(store, stored.summary.text, settings.text)
     # The settings first: a crash in between must not leave a corpus whose inputs are forgotten.
     run.request.remember(Shapes.INPUT | Shapes.WORDS | Shapes.CORPUS)
     attempts = {part.record.name: part.attempt for part in new_parts}
@@ -251,7 +276,7 @@ def _sort_parts(changes: Changes) -> tuple[list[PartRecord], list[tuple[PartReco
     whole, mixed = [], []
     for part in changes.stored.parts if changes.stored else []:
         retired = [file for file in part.files if file not in changes.kept]
-        if not retired:
+        if not retired and part.name not in changes.erased_parts:
             whole.append(part)
         elif len(retired) < len(part.files):
             mixed.append((part, retired))

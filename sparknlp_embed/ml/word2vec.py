@@ -11,7 +11,7 @@ from pyspark.ml.functions import array_to_vector
 from pyspark.ml.linalg import Vector
 from pyspark.ml.param import TypeConverters
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession, functions
 from pyspark.sql.types import ArrayType, FloatType, StringType
 
 from sparknlp_embed.api.pipeline import train
@@ -65,9 +65,12 @@ class Word2Vec(
     def _fit(self, dataset: DataFrame) -> Word2VecModel:
         column, is_list = text_column(dataset, self._value("inputCol"))
         check_are_new(dataset, self.getOutputCol())
-        settings = self._training_settings(is_list)
+        rows, settings = dataset.select(column.alias("text")), self._training_settings(is_list)
+        if not self.isSet("store"):  # lasting ids would take a shuffle, and nobody will see them
+            rows = rows.withColumn("id", functions.monotonically_increasing_id())
+            settings = settings.over({"input": {"id_column": "id"}})
         with store_for(dataset, self._value("store"), self._value("stagingDir")) as store:
-            train(store, dataset.select(column.alias("text")), settings, spark=dataset.sparkSession)
+            train(store, rows, settings, spark=dataset.sparkSession)
             model = self._copyValues(Word2VecModel._from_source(store))
         return model._resetUid(self.uid)
 

@@ -25,6 +25,7 @@ from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store.artifacts import commit, find_damage, staged_for
 from sparknlp_embed.store.classifier_records import ClassifierManifest
 from sparknlp_embed.store.classifiers import VALIDATION, VALIDATION_ROWS
+from sparknlp_embed.store.erasures import note_added_masks
 from sparknlp_embed.store.history import CLASSIFIER
 from sparknlp_embed.store.layout import REPORT, TOKENIZER, Store, table_file
 from sparknlp_embed.store.manifests import SavedSettings
@@ -76,6 +77,9 @@ def release_classifier(labelled: Labelled, fitted: Fitted) -> None:
         judged_on += " These scores are from before the refit: the stored model has all rows."
     write_report(staged / REPORT, store.root.name, judged_on, manifest, fitted.findings, scores)
     manifest = commit(store, folder, manifest, staged_for(folder, staged))
+    if current and not manifest.failures:
+        before = Settings().over(current.manifest.memory.settings).text
+        note_added_masks(store, before, run.settings.text, only=labelled.model)
     record(run, labelled.model, manifest, _wanted(labelled))
     save_stamps(store, labelled.model, labelled.inputs.stamps)
     if manifest.failures:

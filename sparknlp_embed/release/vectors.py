@@ -105,6 +105,11 @@ class Release:
             raise held_back_error(run, VECTORS, manifest)
         log.info(f"Published version {manifest.version}, trained in {manifest.seconds:.1f} s.")
 
+    def replace(self, corpus: CorpusManifest, changes: Changes) -> None:
+        """Publish a version from scratch, whether or not one is due."""
+        if (manifest := self._make(corpus, self._wanted(corpus, changes), None)).failures:
+            raise held_back_error(self._run, VECTORS, manifest)
+
     def update_candidate(self, corpus: CorpusManifest, changes: Changes, name: str) -> None:
         """Train the candidate `name`, unless it is up to date. It is checked, but not published."""
         run, store, wanted = self._run, self._run.store, self._wanted(corpus, changes)

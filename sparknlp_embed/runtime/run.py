@@ -2,25 +2,20 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sparknlp_embed.config.settings import Settings
 from sparknlp_embed.errors import DamagedError, EmbedError, HeldBackError, printable
-from sparknlp_embed.runtime.inputs import Inputs
-from sparknlp_embed.runtime.request import Request, make_request
-from sparknlp_embed.runtime.spark import Cluster, spark_cluster
+from sparknlp_embed.runtime.request import Request
+from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location, PathLike
-from sparknlp_embed.store.manifests import SavedSettings
-from sparknlp_embed.store.runs import RunSummary, keep_summaries, write_summary
+from sparknlp_embed.store.runs import RunSummary, write_summary
 from sparknlp_embed.store.writing import writing
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 log = logging.getLogger(__name__)
 
@@ -55,28 +50,15 @@ class Run:
 
 
 @contextmanager
-def running(
-    command: str,
-    output: PathLike,
-    inputs: Inputs,
-    removed: Inputs,
-    given: Settings,
-    spark: SparkSession | None,
-    model: str | None = None,
-    recall: Callable[[Store], SavedSettings] = Store.saved,
-) -> Iterator[Run]:
-    """Hold the store for one command, and record how that ends.
-
-    `model` is the one that the run may publish. `recall` gives the saved inputs and settings.
-    """
+def holding(
+    command: str, output: PathLike, model: str | None
+) -> Iterator[tuple[Store, Location, RunSummary]]:
+    """The locked store, a staging folder, and the summary that records how the command ends."""
     with (
         writing(Store(Location.parse(output))) as (store, staging),
         _summed_up(store, command, model) as summary,
     ):
-        request = make_request(store, inputs, removed, given, recall(store))
-        keep_summaries(store, (request.settings if model else store.settings()).retention.runs)
-        with spark_cluster(spark, request.settings.training.workers, staging) as cluster:
-            yield Run(request, cluster, staging, summary)
+        yield store, staging, summary
 
 
 @contextmanager

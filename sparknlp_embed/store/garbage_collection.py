@@ -15,9 +15,9 @@ from sparknlp_embed.store.manifests import Contents, Pointer
 from sparknlp_embed.threads import in_threads
 
 
-def collect_garbage(store: Store) -> None:
+def collect_garbage(store: Store, keep_previous: bool = True) -> None:
     """Delete unused artifacts, outdated checkpoints and half-written files."""
-    unused, folders = [*_unused_files(store)], [*_unused_folders(store)]
+    unused, folders = [*_unused_files(store)], [*_unused_folders(store, keep_previous)]
     store.lock.check()  # so what was just found is not another run's work in progress
     in_threads(Location.delete, unused)
     for folder in folders:
@@ -71,10 +71,11 @@ def _unused_parts(store: Store) -> Iterator[Location]:
         yield from unused.intersection(folder.children())
 
 
-def _unused_folders(store: Store) -> Iterator[Location]:
-    yield from _all_but_two(store.corpora, store.corpus_pointer)
+def _unused_folders(store: Store, keep_previous: bool) -> Iterator[Location]:
+    outdated = _all_but_two if keep_previous else _all_but_one
+    yield from outdated(store.corpora, store.corpus_pointer)
     for kind in FEATURES:
-        yield from _all_but_two(store.feature_folder(kind, 0).parent, store.feature_pointer(kind))
+        yield from outdated(store.feature_folder(kind, 0).parent, store.feature_pointer(kind))
     history = store.history()
     kept = {store.version_folder(_pointed_to(store.version_pointer))}
     for model, versions in history.models.items():
@@ -93,6 +94,10 @@ def _all_but_two(folder: Location, pointer: Location) -> list[Location]:
     current = _pointed_to(pointer)
     others = [folder / numbered(n) for n in numbers_in(folder) if n not in (current - 1, current)]
     return [each for each in others if current or not (each / MANIFEST).is_file()]
+
+
+def _all_but_one(folder: Location, pointer: Location) -> list[Location]:
+    return [folder / numbered(n) for n in numbers_in(folder) if n != _pointed_to(pointer)]
 
 
 def _pointed_to(pointer: Location) -> int:

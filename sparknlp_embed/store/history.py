@@ -139,6 +139,16 @@ class ModelHistory(BaseModel):
         self.quarantine = [q.model_copy(update={"judged_by": None}) for q in self.quarantine]
         self.accepted = _apart_from(files, self.accepted)
 
+    def erase(self, number: int) -> None:
+        """Drop a version whatever keeps it, and all that refers to it."""
+        del self.versions[number]
+        self.current, self.previous = (
+            None if n == number else n for n in (self.current, self.previous)
+        )
+        for entry in self.versions.values():
+            if entry.replaced == number:
+                entry.replaced = None
+
     def retire(self, settings: RetentionSettings) -> list[int]:
         """Drop old versions, and return their numbers.
 

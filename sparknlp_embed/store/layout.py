@@ -118,11 +118,15 @@ class Store:
         return self.root / "classifiers.json"
 
     @property
+    def erasures_file(self) -> Location:
+        return self.root / "erasures.json"
+
+    @property
     def pointers(self) -> list[Location]:
         """The files that are replaced in order to commit a change."""
         models = self.history_file, self.version_pointer, self.classifier_pointer
         tables = self.corpus_pointer, *map(self.feature_pointer, FEATURES)
-        return [*models, *tables, self.settings_file]
+        return [*models, *tables, self.settings_file, self.erasures_file]
 
     @property
     def corpora(self) -> Location:

@@ -115,6 +115,7 @@ class RowCounts(Record):
     empty_documents: int = 0
     blank_rows: int = 0
     duplicates_removed: int = 0
+    erased: int = 0
     token_lists: int = 0  # rows that had a list of tokens
     word_lists: int = 0  # those of them that were said to hold words
     long_tokens: int = 0  # left out for their length

@@ -68,7 +68,7 @@ def _follow(store: Store, history: History) -> None:
         for name, model in history.classifiers.items()
         if (n := model.current)
     }
-    if classifiers:
+    if classifiers or store.classifier_pointer.exists():
         _write_if_changed(store, store.classifier_pointer, ClassifierPointers(current=classifiers))
 
 

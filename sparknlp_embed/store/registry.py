@@ -1,10 +1,11 @@
 """Append-only registries, which make sure that an id never changes its word."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from sparknlp_embed.store import schemas
 from sparknlp_embed.store.artifacts import describe, require_whole
@@ -13,7 +14,9 @@ from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Contents
 from sparknlp_embed.text.hashing import FIRST_ID
 
-WORDS, TERMS = "words", "terms"
+KINDS = WORDS, TERMS = "words", "terms"
+
+_ERASED = "\0"  # before its id, in place of the token of an erased entry
 
 
 def assign_ids(store: Store, tokens: pa.ChunkedArray, staging: Location) -> pa.Array:
@@ -54,6 +57,53 @@ def append(store: Store, kind: str, staged: Sequence[Location]) -> None:
         contents = listed.contents | dict(zip(map(store.relative, new), describe(new), strict=True))
         manifest = Contents(folder=listed.folder, contents=contents)
         store.lock.write(store.registry / MANIFEST, manifest.to_json())
+
+
+def erase(
+    store: Store,
+    kind: str,
+    is_suspect: Callable[[pa.Array], NDArray[np.bool_]],
+    in_use: Iterable[Location],
+    staging: Location,
+) -> None:
+    """Drop the entries that are suspect, unless one of the tables `in_use` has that `token`.
+
+    A file's highest id stays without its token, so that no id is given out again. The new files
+    arrive before the old ones go, so a killed run loses no id.
+    """
+    files = registry_files(store, kind)
+    suspects = [file.read_table(["token"])["token"].combine_chunks() for file in files]
+    doomed = pa.chunked_array([own.filter(is_suspect(own)) for own in suspects], pa.string())
+    doomed = doomed.filter(pc.invert(pc.starts_with(doomed, _ERASED)))
+    for file in in_use:
+        used = file.read_table(["token"])["token"].cast(pa.string())
+        doomed = doomed.filter(pc.invert(pc.is_in(doomed, used)))
+    old = [
+        file for file, own in zip(files, suspects, strict=True) if pc.is_in(own, doomed).true_count
+    ]
+    others = [file.read_table(["id"])["id"].to_numpy() for file in files if file not in old]
+    listed, staged = np.concatenate([np.zeros(0, np.int32), *others]), []
+    for file in old:
+        table = file.read_table()
+        highest, kept = (
+            pc.max(table["id"]),
+            table.filter(pc.invert(pc.is_in(table["token"], doomed))),
+        )
+        if pc.max(kept["id"]) != highest:
+            kept = pa.concat_tables(
+                [kept, pa.table([[highest], [f"{_ERASED}{highest}"]], schema=table.schema)]
+            )
+        if len(kept := kept.filter(~np.isin(kept["id"].to_numpy(), listed))):  # or a killed run's
+            staged.append(staging / kind / file.name)
+            staged[-1].write_table(kept)
+    append(store, kind, staged)
+    if old:
+        listing, gone = registry_contents(store), set(map(store.relative, old))
+        contents = {path: file for path, file in listing.contents.items() if path not in gone}
+        manifest = Contents(folder=listing.folder, contents=contents)
+        store.lock.write(store.registry / MANIFEST, manifest.to_json())
+    for file in old:
+        file.delete()
 
 
 def _files(folder: Location) -> list[Location]:

@@ -88,6 +88,25 @@ def keep_summaries(store: Store, count: int) -> None:
             file.delete()
 
 
+def strip_summaries(store: Store) -> None:
+    """Take out all that may quote a document. A summary that cannot be read is deleted."""
+    summaries = read_summaries(store)
+    store.lock.check()
+    for file in _summary_files(store):
+        if summary := summaries.get(file):
+            error = summary.error and "its message was deleted by an erasure"
+            quoting: dict[str, Any] = {
+                "error": error,
+                "set_aside": {},
+                "repeated": [],
+                "checks": [],
+            }
+            if (stripped := summary.model_copy(update=quoting)) != summary:
+                file.write_text(stripped.to_json())
+        else:
+            file.delete()
+
+
 def delete_summaries(store: Store) -> None:
     """For a store whose first run failed, and which is removed."""
     for location in store.runs, store.root / LAST_RUN, store.root / METRICS:

@@ -65,7 +65,7 @@ class Subwords:
         """For each word, the sum of its n-grams' rows."""
         from scipy.sparse import csr_matrix
 
-        columns = ngrams.hashes % len(self.table)
+        columns: NDArray[np.integer] = ngrams.hashes % len(self.table)
         if len(columns) >= _MANY_NGRAMS and self.table.size <= _MOST_WIDENED:
             table = self._widened
         else:

@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from sparknlp_embed import Settings, Vectors, evaluate, report, train, train_classifier
+from sparknlp_embed.errors import HeldBackError
 from tests.corpora import (
     labelled_rows,
     phrase_lines,
@@ -53,9 +55,9 @@ def visit(browser):
     """Open a report. Afterwards the console must be clean, and nothing else fetched."""
     problems = []
 
-    def visit(source, width=1280):
+    def visit(source, width=1280, **options):
         page, address = (
-            browser.new_page(viewport={"width": width, "height": 800}),
+            browser.new_page(viewport={"width": width, "height": 800}, **options),
             Path(source if str(source).endswith(".html") else report(source)["report"]).as_uri(),
         )
         page.on("console", problems.append)
@@ -79,7 +81,7 @@ def test_search_lists_the_neighbours_and_users_text_stays_text(store, visit):
     expected = [word for word, _ in Vectors.load(store).most_similar(HOSTILE)]
     expect(page.locator("#results span")).to_have_text(expected)
     page.fill("#search", "<b>nothing")
-    expect(page.locator("#caption")).to_have_text("No word on the map holds “<b>nothing”.")
+    expect(page.locator("#caption")).to_have_text("“<b>nothing” is not in the vocabulary.")
     expect(page.locator("#rejected")).to_contain_text(f"{HOSTILE}.txt")
     expect(page.locator(".words").last).to_have_text(HOSTILE)
     expect(page.locator("#scores")).to_contain_text(re.compile(r"<b>x.txt\s+1.000\s+\S+\s+67%"))
@@ -94,12 +96,84 @@ def test_the_map_zooms_and_answers_the_pointer(store, visit):
     assert page.evaluate(picture) != whole
     page.click("#reset")
     assert page.evaluate(picture) == whole
-    page.fill("#search", "T0W3")  # which brings it to the middle
+    page.fill("#search", "T0W3")
+    page.press("#search", "Enter")  # which brings it to the middle
     page.hover("#map")
     expect(page.locator("#hover")).to_contain_text("t0w3: t0w")
     before = page.evaluate(picture)
     page.mouse.wheel(0, -100)
     page.wait_for_function(f"before => {picture} !== before", arg=before)
+
+
+def test_search_tells_a_rare_word_from_a_typo_and_leaves_the_view(store, visit):
+    page, rare = visit(store), Vectors.load(store).words[-1]
+    page.type("#search", "t1w2")
+    expect(page.locator("#caption")).to_contain_text("Nearest to “t1w2”")
+    page.fill("#search", rare.upper())
+    expect(page.locator("#caption")).to_contain_text(f"sparknlp-embed similar STORE {rare}")
+    page.fill("#search", "t1ww2")
+    expect(page.locator("#caption")).to_have_text(
+        "“t1ww2” is not in the vocabulary. Near spellings:"
+    )
+    expect(page.locator("#results")).to_contain_text("t1w2")
+    assert page.evaluate("view") == {"x": 0.5, "y": 0.5, "zoom": 1}
+
+
+def test_the_middle_of_every_label_is_that_word(store, visit):
+    page = visit(store)
+    middle = "({ offsetX: (own.left + own.right) / 2, offsetY: own.middle })"
+    found = page.evaluate(f"labels.map((own) => [own.number, wordAt{middle}])")
+    assert len(found) > 50 and all(meant == clicked for meant, clicked in found)
+    word, place = page.evaluate(f"labels.slice(-1).map((own) => [words[own.number], {middle}])[0]")
+    page.click("#map", position={"x": place["offsetX"], "y": place["offsetY"]})
+    expect(page.locator("#caption")).to_contain_text(f"Nearest to “{word}”")
+
+
+def test_the_keyboard_and_fingers_move_the_map(store, visit):
+    page = visit(store, width=360, has_touch=True)
+    page.fill("#search", "t1w2")
+    expect(page.locator("#results li").last).to_be_in_viewport()
+    for key in "+", "ArrowRight":
+        page.press("#map", key)
+    by_keys = page.evaluate("view")
+    assert by_keys["zoom"] > 1 and by_keys["x"] > 0.5
+    page.locator("#map").scroll_into_view_if_needed()
+    box, protocol = page.locator("#map").bounding_box(), page.context.new_cdp_session(page)
+
+    def gesture(*moments):
+        kinds = ["touchStart", *["touchMove"] * (len(moments) - 1), "touchEnd"]
+        for kind, fingers in zip(kinds, [*moments, []], strict=True):
+            points = [
+                {"x": box["x"] + x, "y": box["y"] + y, "id": n} for n, (x, y) in enumerate(fingers)
+            ]
+            protocol.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    gesture([(100, 200)], [(100, 170)], [(100, 140)])
+    page.wait_for_function("() => view.y > 0.55")
+    gesture([(120, 200), (160, 200)], [(100, 200), (180, 200)], [(80, 200), (200, 200)])
+    page.wait_for_function(f"() => view.zoom > {2 * by_keys['zoom']}")
+
+
+def test_the_top_says_what_the_gate_found_also_for_a_held_back_version(
+    spark, store, tmp_path, visit
+):
+    expect(visit(f"{store}@1").locator("header")).to_contain_text("It passed the gate.")
+    expect(visit(store).locator("header")).to_contain_text("The gate was off.")
+    for lines in 1000, 100:
+        file = write_lines(tmp_path / "a.txt", phrase_lines(1000)[:lines])
+        with suppress(HeldBackError):
+            train(
+                tmp_path / "s",
+                file,
+                Settings(training={"method": "svd", "dimensions": 8, "subwords": False}),
+                spark=spark,
+            )
+    page = visit(f"{tmp_path}/s@2")
+    expect(page.locator("header")).to_contain_text("It failed the gate: corpus_size")
+    page.click("#gate-result a")
+    expect(page.locator("#gate .failed").first).to_be_in_viewport()
+    page.fill("#search", "t1w2")
+    expect(page.locator("#results li")).to_have_count(10)
 
 
 def test_a_phone_needs_no_sideways_scrolling(store, trained_store, visit):

@@ -38,16 +38,17 @@ def write_report(
 ) -> None:
     """Write the report on `vectors`. `scores` are shown beside those that `version` has."""
     losses = version.losses if version else []
+    words = version.corpus.vocabulary_size if version else len(vectors)
     write_page(
         file,
         "page.html",
         title=title,
         version=version,
-        words=version.corpus.vocabulary_size if version else len(vectors),
+        words=words,
         dimensions=vectors.matrix.shape[1],
         scores=(version.scores if version else {}) | (scores or {}),
         curve=chart(range(1, len(losses) + 1), "epoch {}", {"loss": losses}) if losses else None,
-        map=_map(vectors, map_words),
+        map=_map(vectors, map_words) | {"total": words},
     )
 
 
@@ -66,6 +67,7 @@ def _map(vectors: Vectors, words: int) -> dict[str, Any]:
     tokens = [among.words[row] for row in rows]
     points = project(among.unit(rows), "tsne", quick=True) if tokens else np.zeros((0, 2))
     mapped = Vectors(tokens, among.matrix[rows], vectors.tokenizer)
+    shown_words = set(tokens)
     overall = among.most_similar(tokens)
     on_map = mapped.most_similar(tokens, _NEAR) if tokens else []
     return {
@@ -74,6 +76,7 @@ def _map(vectors: Vectors, words: int) -> dict[str, Any]:
         "neighbours": [[[word, round(score, 3)] for word, score in pairs] for pairs in overall],
         "near": [[word for word, _ in pairs] for pairs in on_map],
         "among": len(among),
+        "others": [word for word in among.words if word not in shown_words],
     }
 
 

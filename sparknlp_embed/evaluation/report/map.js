@@ -1,12 +1,14 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
-const { words, points, neighbours, near, among } = JSON.parse(byId("data").textContent);
+const { words, points, neighbours, near, among, others, total } = JSON.parse(byId("data").textContent);
 const numbers = new Map(words.map((word, number) => [word, number]));
 const canvas = byId("map");
 const pen = canvas.getContext("2d");
-const MARGIN = 30, MOST_ZOOM = 40, REACH = 14, LISTED = 10;
+const MARGIN = 30, MOST_ZOOM = 40, REACH = 14, LISTED = 10, STEP = 60, TAP = 6;
 const view = { x: 0.5, y: 0.5, zoom: 1 }; // the centre, in the points' units
-let chosen = -1, hovered = -1, drag = null, labels = [];
+let chosen = -1, hovered = -1, labels = [];
+const pointers = new Map(); // those that are down, each with where it was last
+let travelled = 0; // by them, in pixels
 
 const scales = () => [canvas.clientWidth, canvas.clientHeight].map((side) => (side - 2 * MARGIN) * view.zoom);
 
@@ -60,7 +62,7 @@ function wordAt({ offsetX, offsetY }) {
   const distances = places().map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
   const least = Math.min(...distances);
   const label = labels.find((own) => offsetX >= own.left && offsetX <= own.right && Math.abs(offsetY - own.middle) < 7);
-  if (label && least > 3) return label.number;
+  if (label) return label.number;
   return least < REACH ? distances.indexOf(least) : -1;
 }
 
@@ -112,39 +114,83 @@ function hover(number) {
   draw();
 }
 
+function move(right, down) {
+  const [across, tall] = scales(), within = (value) => Math.min(Math.max(value, 0), 1);
+  Object.assign(view, { x: within(view.x + right / across), y: within(view.y + down / tall) });
+  draw();
+}
+
+// Whether one letter that is added, dropped or replaced, or two that are swapped, makes one of the other.
+function isNear(first, second) {
+  if (Math.abs(first.length - second.length) > 1) return false;
+  let start = 0;
+  while (start < first.length && first[start] === second[start]) start++;
+  const [a, b] = [first.slice(start), second.slice(start)];
+  return a.slice(1) === b.slice(1) || a.slice(1) === b || a === b.slice(1) || a === b[1] + b[0] + b.slice(2);
+}
+
+function listMatches(typed) {
+  const lower = typed.toLowerCase(), place = (word) => word.toLowerCase().indexOf(lower);
+  const found = words.filter((word) => place(word) >= 0).sort((a, b) => place(a) - place(b));
+  const known = others.find((word) => word === typed) ?? others.find((word) => word.toLowerCase() === lower);
+  let caption = "On the map:", shown = found;
+  if (known !== undefined) {
+    const quoted = /^[\p{L}\p{N}_]+$/u.test(known) ? known : `-- '${known.replaceAll("'", "'\\''")}'`;
+    caption = `“${known}” has a vector, but is too rare for the map. For its neighbours, run: sparknlp-embed similar STORE ${quoted}`;
+  } else if (!found.length) {
+    shown = [...words, ...others].filter((word) => isNear(word.toLowerCase(), lower));
+    const where = total > among ? `among the ${among.toLocaleString("en")} commonest words` : "in the vocabulary";
+    caption = `“${typed}” is not ${where}.${shown.length ? " Near spellings:" : ""}`;
+  }
+  list(caption, shown.slice(0, LISTED).map((word) => [word]));
+}
+
+// Typing never moves the view, since the start of one word is often another. Enter does.
 byId("search").addEventListener("input", ({ target }) => {
   const typed = target.value.trim(), lower = typed.toLowerCase();
   const exact = numbers.get(typed) ?? words.findIndex((word) => word.toLowerCase() === lower);
-  if (!typed || exact >= 0) return choose(exact, exact >= 0);
-  const place = (word) => word.toLowerCase().indexOf(lower);
-  const found = words.filter((word) => place(word) >= 0).sort((a, b) => place(a) - place(b));
-  choose(-1, false);
-  list(found.length ? "On the map:" : `No word on the map holds “${typed}”.`, found.slice(0, LISTED).map((word) => [word]));
+  choose(exact, false);
+  if (typed && exact < 0) listMatches(typed);
 });
 byId("search").addEventListener("keydown", ({ key }) => {
-  if (key === "Enter" && chosen < 0) byId("results").querySelector("button")?.click();
+  if (key !== "Enter") return;
+  if (chosen >= 0) choose(chosen, true);
+  else byId("results").querySelector("button:enabled")?.click();
+});
+canvas.addEventListener("keydown", (event) => {
+  const step = { ArrowLeft: [-STEP, 0], ArrowRight: [STEP, 0], ArrowUp: [0, -STEP], ArrowDown: [0, STEP] }[event.key];
+  const factor = { "+": 1.6, "=": 1.6, "-": 1 / 1.6 }[event.key];
+  if (event.ctrlKey || event.metaKey || event.altKey || !(step || factor)) return;
+  event.preventDefault();
+  if (step) move(...step);
+  else zoom(factor);
 });
 canvas.addEventListener("wheel", (event) => {
   event.preventDefault();
   zoom(event.deltaY < 0 ? 1.25 : 0.8, event.offsetX, event.offsetY);
 }, { passive: false });
 canvas.addEventListener("pointerdown", (event) => {
-  drag = { ...view, fromX: event.clientX, fromY: event.clientY, moved: false };
+  travelled = pointers.size ? Infinity : 0; // a second finger makes it no tap
+  pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
   canvas.setPointerCapture(event.pointerId);
 });
 canvas.addEventListener("pointermove", (event) => {
-  if (!drag) return hover(wordAt(event));
-  const [across, down] = scales(), dx = event.clientX - drag.fromX, dy = event.clientY - drag.fromY;
-  drag.moved ||= Math.hypot(dx, dy) > 4;
-  Object.assign(view, { x: drag.x - dx / across, y: drag.y - dy / down });
-  draw();
+  if (!pointers.has(event.pointerId)) return hover(wordAt(event));
+  const [fromX, fromY] = pointers.get(event.pointerId), { offsetX: x, offsetY: y } = event;
+  pointers.set(event.pointerId, [x, y]);
+  travelled += Math.hypot(x - fromX, y - fromY);
+  const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
+  if (!other) return move(fromX - x, fromY - y);
+  const span = (fingerX, fingerY) => Math.max(Math.hypot(fingerX - other[0], fingerY - other[1]), 1);
+  zoom(span(x, y) / span(fromX, fromY), ...other);
 });
 canvas.addEventListener("pointerup", (event) => {
-  if (drag && !drag.moved) choose(wordAt(event), false);
-  drag = null;
+  if (!pointers.delete(event.pointerId) || travelled > TAP) return;
+  choose(wordAt(event), false);
+  hover(chosen); // on a phone, the list may be off the screen
 });
-canvas.addEventListener("pointercancel", () => { drag = null; });
-canvas.addEventListener("pointerleave", () => hover(-1));
+canvas.addEventListener("pointercancel", ({ pointerId }) => pointers.delete(pointerId));
+canvas.addEventListener("pointerleave", ({ pointerType }) => pointerType === "touch" || hover(-1));
 byId("zoom-in").addEventListener("click", () => zoom(1.6));
 byId("zoom-out").addEventListener("click", () => zoom(1 / 1.6));
 byId("reset").addEventListener("click", () => zoom(0));

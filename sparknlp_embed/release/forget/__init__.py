@@ -1,0 +1,1 @@
+"""Erasing documents, and all that a store has made from them."""

@@ -1,0 +1,124 @@
+"""Which documents, and which entries of a registry, an erasure is about."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sparknlp_embed.corpus.erased import ID, Erased, in_hexadecimal, keys_of, own_ids, texts_of
+from sparknlp_embed.store.parts import Documents
+from sparknlp_embed.text.tokenizer import Tokenizer
+
+SHOWN_IDS = 1000
+
+_GAP = r"[^\pL\pN\pM]"
+_PREFIX = 4  # letters, which a word keeps when it is stemmed or its ending changes
+
+
+@dataclass
+class Found:
+    """The documents that were found. Those of several parts add up."""
+
+    files: Counter[str] = field(default_factory=Counter)
+    ids: list[str] = field(default_factory=list)  # of the first documents
+    asked_ids: set[str] = field(default_factory=set)  # those among the ones asked for
+    keys: set[str] = field(default_factory=set)
+    prefixes: set[str] = field(default_factory=set)
+    erased_before: int = 0
+
+    def __add__(self, other: Found) -> Found:
+        return Found(
+            self.files + other.files,
+            [*self.ids, *other.ids][:SHOWN_IDS],
+            self.asked_ids | other.asked_ids,
+            self.keys | other.keys,
+            self.prefixes | other.prefixes,
+            self.erased_before + other.erased_before,
+        )
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """Finds documents that have one of `ids`, hold a word of `pattern`, or are `copies` of such."""
+
+    ids: list[str]
+    pattern: str | None
+    erased: Erased | None  # by an earlier erasure, and so in no model
+    copies: Erased | None = None
+
+    def find(self, documents: Documents) -> Found:
+        ids = documents.places["document_id"]
+        is_asked = pc.is_in(ids, pa.array(self.ids, ids.type)).to_numpy()
+        matches = is_asked | self._has_word(documents)
+        if self.copies:
+            matches |= self.copies.among(documents)
+        is_old = matches & self.erased.among(documents) if self.erased else matches & False
+        chosen = documents.select(matches & ~is_old)
+        keys = keys_of(chosen)
+        keys[~is_asked[matches & ~is_old], ID] = 0  # an id may be shared, as a customer's is
+        return Found(
+            Counter(chosen.places["file"].to_pylist()),
+            chosen.places["document_id"][:SHOWN_IDS].to_pylist(),
+            set(ids.filter(is_asked).to_pylist()),
+            in_hexadecimal(keys),
+            set(_prefixes(chosen.tokens.words).flatten().to_pylist()),
+            int(is_old.sum()),
+        )
+
+    def _has_word(self, documents: Documents) -> NDArray[np.bool_]:
+        """In its text, in an id of the user's own, or in a label."""
+        columns = []
+        if self.pattern:
+            columns += [texts_of(documents), pa.array(own_ids(documents), pa.string())]
+        if self.pattern and "labels" in documents.places.column_names:
+            columns.append(pc.binary_join(documents.places["labels"].combine_chunks(), " "))
+        found = np.zeros(len(documents.tokens), bool)
+        for column in columns:
+            found |= holds(column, self.pattern)
+        return found
+
+
+def pattern_for(words: Iterable[str], tokenizer: Tokenizer) -> str | None:
+    """Matches each word as it was typed, and as the tokenizer spells it, in any letter case.
+
+    It may stand beside anything but a letter or a digit, as in `smith's` or `jo_smith`.
+    """
+    spellings = set()
+    for word in words:
+        tokens = tokenizer.tokenize(word)
+        is_masked = any(token.startswith("<") for token in tokens)  # and so like any other's
+        for spelled in word, " ".join(tokens) * (not is_masked):
+            pieces = pc.split_pattern_regex(pa.scalar(spelled), f"{_GAP}+").as_py()
+            spellings.add(f"{_GAP}+".join(map(re.escape, filter(None, pieces))))
+    choices = "|".join(sorted(spellings - {""}))
+    return f"(?i)(?:^|{_GAP})(?:{choices})(?:$|{_GAP})" if choices else None
+
+
+def holds(strings: pa.Array | pa.ChunkedArray, pattern: str | None) -> NDArray[np.bool_]:
+    if pattern is None:
+        return np.zeros(len(strings), bool)
+    return pc.match_substring_regex(strings, pattern).fill_null(False).to_numpy(False)
+
+
+def is_made_of(tokens: pa.Array, prefixes: list[str]) -> NDArray[np.bool_]:
+    """Which words or n-grams have only pieces that start as some erased word does.
+
+    That is loose on purpose: an earlier tokenizer may have spelled the same word another way.
+    """
+    pieces = _prefixes(tokens)
+    flat = pieces.flatten()
+    is_other = ~pc.is_in(flat, pa.array(["", *prefixes], flat.type)).to_numpy(False)
+    owners = pc.list_parent_indices(pieces).to_numpy()
+    return np.bincount(owners[is_other], minlength=len(tokens)) == 0
+
+
+def _prefixes(tokens: pa.Array) -> pa.ListArray:
+    pieces = pc.split_pattern_regex(pc.utf8_lower(tokens), f"{_GAP}+")
+    return pa.ListArray.from_arrays(
+        pieces.offsets, pc.utf8_slice_codeunits(pieces.values, 0, _PREFIX)
+    )
