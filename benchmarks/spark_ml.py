@@ -39,25 +39,31 @@ def main() -> None:
     counts = arrays.select(functions.explode("words").alias("word")).groupBy("word").count()
     columns = {"inputCol": "words", "outputCol": "vector", "numPartitions": CORES, "seed": 0}
     models, fitting = [], []
-    for name, module in ("This product", ml), ("MLlib", feature):
+    trainers = {
+        "This product": (ml, {}),
+        "MLlib": (feature, {}),
+        "`maxIter=1`": (ml, {"maxIter": 1}),
+    }
+    for name, (module, params) in trainers.items():
         module.Word2Vec(**columns).fit(arrays.limit(2000))  # to warm the application up
         arrays.count()
         start = time.perf_counter()
-        models.append(module.Word2Vec(**columns).fit(arrays))
+        models.append(module.Word2Vec(**columns, **params).fit(arrays))
         fitting.append(time.perf_counter() - start)
         rows = models[-1].getVectors().join(counts, "word").sort(functions.desc("count")).collect()
         matrix = np.float32([row.vector.toArray() for row in rows])
         scores = score([row.word for row in rows], matrix, options.sets)
-        print_row({"Trainer": name} | score_cells(scores), header=module is ml)
+        print_row({"Trainer": name} | score_cells(scores), header=len(models) == 1)
 
     def tell(work: str, ours: float, theirs: float) -> None:
         cells = {"Work": work, "Seconds": f"{ours:.1f}", "MLlib's": f"{theirs:.1f}"}
         print_row(cells | {"Ratio": f"{theirs / ours:.1f}"}, header=work == "fit")
 
-    tell("fit", *fitting)
+    tell("fit", *fitting[:2])
+    tell("fit, `maxIter=1`", fitting[2], fitting[1])
     from_text = ml.Word2Vec(**columns | {"inputCol": "value"}).fit(texts)
     for work, frames in {
-        "transform, from arrays": [model.transform(arrays) for model in models],
+        "transform, from arrays": [model.transform(arrays) for model in models[:2]],
         "transform, from text": [
             from_text.transform(texts),
             models[1].transform(split.transform(texts)),

@@ -169,7 +169,7 @@ def test_a_word_is_erased_on_an_object_store_with_phrases(spark, s3_bucket, tmp_
     store = f"{s3_bucket}/{uuid4().hex}"
     build(tmp_path, store, spark, text={"phrases": True})
     embed.nightly(store, full=True, settings=Settings(gate={"enabled": False}), spark=spark)
-    assert "vesna_zlatkovic" in embed.Vectors.load(store).words
+    assert NAME in str(embed.Vectors.load(store).tokenizer.phrase_list.to_pylist())
     assert embed.forget(store, words="Vesna Zlatkovic", spark=spark)["documents"] == 12
     assert traces(store) == [] and embed.verify(store)["damaged"] == []
     embed.nightly(store, full=True, settings=Settings(gate={"enabled": False}), spark=spark)

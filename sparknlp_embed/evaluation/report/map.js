@@ -28,13 +28,15 @@ function draw() {
   const style = getComputedStyle(canvas);
   const [accent, mark, ink, card] = ["accent", "mark", "ink", "card"].map((name) => style.getPropertyValue(`--${name}`));
   const nearest = chosen < 0 ? [] : near[chosen].map((word) => numbers.get(word));
-  const marked = new Set([chosen, hovered, ...nearest].filter((number) => number >= 0));
+  // The word under the pointer is only coloured. If it moved a label, a click would miss that.
+  const marked = new Set([chosen, ...nearest].filter((number) => number >= 0));
+  const isLit = (number) => marked.has(number) || number === hovered;
   const spots = places();
   spots.forEach(([x, y], number) => {
-    pen.globalAlpha = marked.has(number) ? 1 : 0.4;
-    pen.fillStyle = marked.has(number) ? mark : accent;
+    pen.globalAlpha = isLit(number) ? 1 : 0.4;
+    pen.fillStyle = isLit(number) ? mark : accent;
     pen.beginPath();
-    pen.arc(x, y, number === chosen ? 5 : marked.has(number) ? 3.5 : 2.2, 0, 2 * Math.PI);
+    pen.arc(x, y, number === chosen ? 5 : isLit(number) ? 3.5 : 2.2, 0, 2 * Math.PI);
     pen.fill();
   });
   Object.assign(pen, { globalAlpha: 1, strokeStyle: card, lineWidth: 3, lineJoin: "round" });
@@ -52,7 +54,7 @@ function draw() {
     const side = sides.find(isFree);
     if (!side) continue;
     labels.push({ number, left: side[0], right: side[0] + length, middle: side[1] });
-    pen.fillStyle = marked.has(number) ? mark : ink;
+    pen.fillStyle = isLit(number) ? mark : ink;
     pen.strokeText(words[number], side[0], side[1] + 4);
     pen.fillText(words[number], side[0], side[1] + 4);
   }
