@@ -16,7 +16,7 @@ def require(module: str, purpose: str) -> None:
 
 
 def require_whole_product(purpose: str) -> None:
-    if not find_spec("keras"):
+    if not (find_spec("keras") and find_spec("pyspark")):
         raise NotInstalledError(f"{purpose} needs the whole product.\n{_remedy('keras')}")
 
 

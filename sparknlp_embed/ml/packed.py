@@ -72,6 +72,10 @@ class Packed[Model]:
             rows = spark.sparkContext.parallelize(rows, len(rows))
         spark.createDataFrame(rows, _SCHEMA).write.parquet(path)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has the archive alone, since an application cannot be copied."""
+        return Packed, (self.content, self.read)
+
     def file(self, name: str) -> bytes:
         with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
             return archive.read(name)

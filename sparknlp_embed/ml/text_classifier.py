@@ -90,8 +90,11 @@ class TextClassifier(
         curve = {} if self.isSet("store") else {"classifier.learning_curve": False}
         settings, name = self._settings(curve, columns), self._value("name")
         with store_for(dataset, self._value("store"), self._value("stagingDir")) as store:
-            train_classifier(store, rows, settings, name=name, spark=dataset.sparkSession)
+            frames = {f"classifier-{name}": rows}
+            train_classifier(store, frames, settings, name=name, spark=dataset.sparkSession)
             model = self._copyValues(TextClassifierModel._from_source(f"{store}@{name}"))
+        if names := rows.schema[1].metadata.get("ml_attr", {}).get("vals"):
+            model._set(labelNames=names)
         return model._resetUid(self.uid)._set(labelType=_label_type(rows.schema[1].dataType))
 
 
@@ -105,10 +108,11 @@ class TextClassifierModel(StageModel[Classifier], _Columns):
     _read_files = staticmethod(_read_classifier)
 
     labelType = param("labelType", "The type of a prediction: string, double or boolean.", str)
+    labelNames = param("labelNames", "What a StringIndexer's labels stand for.", list)
 
     def __init__(self, packed: Packed[Classifier]):
         super().__init__(packed)
-        self._setDefault(inputCol="text", labelType="string")
+        self._setDefault(inputCol="text", labelType="string", labelNames=[])
 
     @classmethod
     def _from_source(cls, source: str) -> Self:
@@ -178,10 +182,12 @@ class TextClassifierModel(StageModel[Classifier], _Columns):
             lambda score: functions.log(functions.greatest(score, functions.lit(_SMALLEST_SCORE))),
         )
         size = {"ml_attr": {"num_attrs": len(labels)}}
+        names = self.getOrDefault(self.labelNames)
+        nominal = {"ml_attr": {"type": "nominal", "vals": names}} if names else {}
         made = [
             (array_to_vector(logs), size),
             (array_to_vector(scores), size),
-            (given if manifest.calibration.multilabel else given[0], {}),
+            (given if manifest.calibration.multilabel else given[0], nominal),
         ]
         named = zip(self._outputs(), made, strict=True)
         added = [column.alias(name, metadata=facts) for name, (column, facts) in named if name]

@@ -21,7 +21,7 @@ from sparknlp_embed.ml.fitting import store_for
 from sparknlp_embed.ml.packed import Packed
 from sparknlp_embed.ml.params import SettingParams, param, setting_names
 from sparknlp_embed.ml.stage_model import StageModel
-from sparknlp_embed.store.layout import TOKENIZER, read_tokenizer
+from sparknlp_embed.store.layout import TOKENIZER, Store, read_tokenizer
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.versions import vector_column
 from sparknlp_embed.training.defaults import default_learning_rate
@@ -70,19 +70,22 @@ class Word2Vec(
             rows = rows.withColumn("id", functions.monotonically_increasing_id())
             settings = settings.over({"input": {"id_column": "id"}})
         with store_for(dataset, self._value("store"), self._value("stagingDir")) as store:
-            train(store, rows, settings, spark=dataset.sparkSession)
+            train(store, {"word2vec": rows}, settings, spark=dataset.sparkSession)
             model = self._copyValues(Word2VecModel._from_source(store))
         return model._resetUid(self.uid)
 
     def _training_settings(self, is_list: bool) -> Settings:
         defaults: dict[str, Any] = {}
         fixed: dict[str, Any] = {"input.text_column": "text"}
+        store = self._value("store")
+        saved = Store(Location.parse(store)).saved().settings if store else {}
         if is_list:  # it may well hold ids, whose spelling means nothing and whose repeats count
-            defaults = {"training.subwords": False, "training.bound_repeats": False}
+            unsaved = {"subwords", "bound_repeats"} - {*saved.get("training", ())}
+            defaults = {f"training.{key}": False for key in unsaved}
             fixed["input.lists"] = "tokens" if self._value("sessions") else "words"
         if self.isSet("seed"):  # MLlib's may be negative
             fixed["training.seed"] = self.getSeed() % 2**63
-        training = self._settings(defaults, fixed).training
+        training = self._settings(defaults, fixed).over(saved).training
         usual = default_learning_rate(training.method, training.dimensions)
         if usual and self.getStepSize() != _MLLIB_STEP_SIZE:
             defaults["training.learning_rate"] = usual * self.getStepSize() / _MLLIB_STEP_SIZE
@@ -152,5 +155,5 @@ class Word2VecModel(StageModel[Vectors], _Word2VecParams):
 
         source = self.getInputCol() if self.isDefined("inputCol") else None
         vectors = array_to_vector(from_texts(dataset, source, embed, _NUMBERS))
-        size = {"ml_attr": {"num_attrs": self.vectors.matrix.shape[1]}}
+        size = {"ml_attr": {"num_attrs": self.getVectorSize()}}
         return dataset.withColumn(name, vectors.alias(name, metadata=size))

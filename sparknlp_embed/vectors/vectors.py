@@ -89,6 +89,10 @@ class Vectors(Lookup):
         query = np.asarray(vector, np.float32)
         if query.shape != (size := self.matrix.shape[1:]):
             raise InputError(f"a vector must have {size[0]} numbers, but got {query.size}.")
+        if not np.isfinite(query).all():
+            raise InputError("a vector must have finite numbers, but got NaN or infinity.")
+        if not query.any():  # as a text of unknown words has, and which has no direction
+            return []
         return self._listed(*self.nearest(query[None], np.full((1, 1), -1), top))[0]
 
     def analogy(

@@ -1,6 +1,7 @@
 """The Spark ML stages, in the tests' own Spark."""
 
 import tempfile
+from copy import deepcopy
 from datetime import date
 from decimal import Decimal
 
@@ -16,6 +17,8 @@ import sparknlp_embed as embed
 from sparknlp_embed.errors import DamagedError, InputError
 from sparknlp_embed.ml import TextClassifier, TextClassifierModel, Word2Vec, Word2VecModel
 from tests.corpora import clustered_lines, labelled_rows, snapshot
+
+pytestmark = pytest.mark.cluster
 
 
 @pytest.fixture(scope="module")
@@ -181,3 +184,26 @@ def test_a_prediction_has_the_kind_of_the_labels(spark, labelled, tmp_path, labe
     assert kind != "double" or BinaryClassificationEvaluator(labelCol="y").evaluate(output) == 1
     assert TextClassifierModel.load(f"{tmp_path}@n").classifier.labels == model.classifier.labels
     assert snapshot(tmp_path) == before
+
+
+def test_a_store_is_fitted_again_on_other_rows(spark, labelled, tmp_path):
+    settings = {"gate.enabled": False}
+    estimator = Word2Vec(inputCol="text", method="svd", vectorSize=4, minCount=1)
+    estimator.setParams(store=str(tmp_path / "store"), settings=settings).fit(labelled)
+    model = estimator.fit(labelled.limit(100))
+    assert embed.info(tmp_path / "store")["documents"] == 100
+    model.transform(labelled)
+    assert deepcopy(model).vectors.words == model.vectors.words
+    model.save(str(tmp_path / "saved"))
+    with pytest.raises(InputError, match="give Word2Vec a store"):
+        embed.Vectors.load(tmp_path / "saved")
+
+
+def test_predictions_keep_the_names_of_a_string_indexer(spark, labelled):
+    stages = [
+        feature.StringIndexer(inputCol="label", outputCol="index"),
+        TextClassifier(labelCol="index", ngrams=1, characters=False),
+        feature.IndexToString(inputCol="prediction", outputCol="name"),
+    ]
+    rows = Pipeline(stages=stages).fit(labelled).transform(labelled).collect()
+    assert np.mean([row.name == str(row.label) for row in rows]) > 0.9

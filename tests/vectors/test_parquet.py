@@ -63,3 +63,17 @@ def test_what_is_no_table_of_vectors_is_refused(tmp_path, columns, message):
     pq.write_table(pa.table(columns), tmp_path / "a.parquet")
     with pytest.raises(InputError, match=message):
         Vectors.load(tmp_path / "a.parquet")
+
+
+def test_partitions_are_read_and_a_usual_name_counts_before_strings(tmp_path):
+    for item in 1, 2:
+        (folder := tmp_path / f"shop={item}").mkdir()
+        columns = {"item": [item], "model": ["als"], "features": [[1.0, item]]}
+        pq.write_table(pa.table(columns), folder / "part.parquet")
+    vectors = Vectors.load(tmp_path)
+    assert sorted(vectors.words) == ["1", "2"] and vectors.similar_to_vector([0, 0]) == []
+    with pytest.raises(InputError, match="finite"):
+        vectors.similar_to_vector([np.nan, 1])
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(InputError, match="Delta or Iceberg"):
+        Vectors.load(tmp_path)

@@ -24,7 +24,26 @@ def parquet_files(source: Location) -> list[Location]:
     if (source / "store.json").exists():
         return []
     is_model = (source / "metadata").exists() and (source / "data").exists()
-    return list(filter(_has_parquet_name, (source / "data" if is_model else source).children()))
+    is_iceberg = is_model and any(
+        path.endswith(".metadata.json") for path in (source / "metadata").walk()
+    )
+    if is_iceberg or (source / "_delta_log").exists():
+        raise InputError(
+            f"{source} is a Delta or Iceberg table, whose files may hold rows that have been "
+            "replaced. Write it to a folder as plain Parquet, and name that."
+        )
+    return _parts(source / "data" if is_model else source)
+
+
+def _parts(folder: Location) -> list[Location]:
+    """Also those in the folders of partitions, which are named `key=value`."""
+    parts = []
+    for child in folder.children():
+        if _has_parquet_name(child):
+            parts.append(child)
+        elif "=" in child.name and not child.is_file():
+            parts += _parts(child)
+    return parts
 
 
 def table_blocks(files: list[Location], limit: int | None, widest: int) -> Iterator[ParsedBlock]:
@@ -53,15 +72,27 @@ def _batches(file: Location) -> Iterator[tuple[int, pa.Array, pa.Array]]:
         with file.open() as stream:
             table, first = pq.ParquetFile(stream), 1
             schema = table.schema_arrow
-            has_strings = any(_is_string(field.type) for field in schema)
-            is_token = _is_string if has_strings else pa.types.is_integer
-            tokens = _column(file, schema, is_token, _TOKEN_NAMES, "strings or integers")
+            tokens = _token_column(file, schema)
             vectors = _column(file, schema, _is_vector, _VECTOR_NAMES, "lists of numbers")
             for batch in table.iter_batches(_BLOCK_ROWS, columns=[tokens, vectors]):
                 yield first, batch[tokens], batch[vectors]
                 first += len(batch)
     except pa.ArrowInvalid as error:
         raise InputError(f"cannot read {file}: {error}") from None
+
+
+def _token_column(file: Location, schema: pa.Schema) -> str:
+    """A usual name counts first, and then strings count before integers."""
+    if schema.names == ["part", "parts", "content"]:
+        raise InputError(
+            f"{file} is part of a saved stage of sparknlp_embed.ml, which only that can load.\n"
+            "To use its vectors elsewhere, give Word2Vec a store, and name that store here."
+        )
+    fitting = [own for own in schema if _is_string(own.type) or pa.types.is_integer(own.type)]
+    usual = [field for field in fitting if field.name.lower() in _TOKEN_NAMES]
+    has_strings = any(_is_string(field.type) for field in usual or fitting)
+    is_token = _is_string if has_strings else pa.types.is_integer
+    return _column(file, schema, is_token, _TOKEN_NAMES, "strings or integers")
 
 
 def _column(
