@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sparknlp_embed.config.settings import Settings
-from sparknlp_embed.errors import DamagedError, InputError
+from sparknlp_embed.errors import DamagedError, HeldBackError, InputError
 from sparknlp_embed.release.forget.erasing import Eraser
 from sparknlp_embed.runtime.inputs import Inputs
 from sparknlp_embed.runtime.request import make_request
@@ -58,5 +58,5 @@ def _try_to_finish(eraser: Eraser) -> None:
     """The run itself may mend what is in the way, so a failure counts only afterwards."""
     try:
         eraser.finish()
-    except (InputError, DamagedError) as error:
+    except (InputError, DamagedError, HeldBackError) as error:
         log.warning(f"{error}\nThe erasure is tried again at the end of this run.")

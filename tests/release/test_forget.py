@@ -13,12 +13,12 @@ import pytest
 
 import sparknlp_embed as embed
 from sparknlp_embed import Settings
-from sparknlp_embed.errors import InputError
+from sparknlp_embed.errors import HeldBackError, InputError
 from sparknlp_embed.store import registry
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.text.hashed_terms import count_terms
-from tests.corpora import labelled_rows, phrase_lines, write_rows
+from tests.corpora import labelled_rows, phrase_lines, write_lines, write_rows
 from tests.faults import KilledError, killed_at
 
 pytestmark = pytest.mark.cluster
@@ -267,3 +267,41 @@ def test_a_new_mask_erases_what_it_matches(spark, tmp_path):
     embed.train_classifier(store, settings=Settings(text={"mask_patterns": "common1"}))
     assert [row["version"] for row in embed.classifier_versions(store)] == [3]
     assert [row["version"] for row in embed.versions(store)] == [2]
+
+
+def small_store(folder, spark, lines, **sections):
+    write_lines(folder / "text" / "1.txt", [*lines, *phrase_lines(200, 1)])
+    settings = Settings(training={"method": "svd", "dimensions": 4}, **sections)
+    embed.train(folder / "store", folder / "text", settings, spark=spark)
+    return folder / "store"
+
+
+def test_a_word_is_found_as_it_is_written(spark, tmp_path):
+    lines = ["Manning rang", "a man came", "Will Zlatkovic wrote", "Zlatkovic Anna called"]
+    lines += [f"{NAME} jo@example.org", "mail al@example.org", "张伟大约三点到"]
+    text = {"stemming": True, "stop_words": "english", "mask": "emails"}
+    store = small_store(tmp_path, spark, lines, text=text)
+    words = ["Manning", "Will Zlatkovic", "jo@example.org", "张伟"]
+    found = embed.forget(store, words=words, dry_run=True, spark=spark)["document_ids"]
+    assert sorted(int(name.rpartition(":")[2]) for name in found) == [1, 3, 5, 7]
+    assert embed.forget(store, words=words, spark=spark)["documents"] == 4
+    assert embed.info(store)["documents"] == 203
+
+
+def test_a_default_id_does_not_pass_to_the_next_line(spark, tmp_path):
+    store = small_store(tmp_path, spark, [f"{NAME} wrote", "another person"])
+    file = write_lines(tmp_path / "text" / "1.txt", ["another person", *phrase_lines(200, 1)])
+    assert embed.forget(store, f"{file}:1", spark=spark)["documents"] == 1
+    assert embed.prepare(store, spark=spark)["documents"] == 201 and traces(store) == []
+
+
+def test_an_erasure_does_not_publish_what_the_gate_has_held_back(spark, tmp_path):
+    more = write_lines(tmp_path / "text" / "2.txt", phrase_lines(2000, 2))
+    store = small_store(tmp_path, spark, [f"{NAME}@example.org"], nightly={"settle_seconds": 0})
+    more.unlink()
+    for settings in Settings(text={"mask": "emails"}), None:
+        with pytest.raises(HeldBackError):
+            embed.nightly(store, settings=settings, spark=spark)
+    assert embed.info(store)["version"] == 1
+    embed.forget(store, force=True, spark=spark)
+    assert embed.info(store)["version"] > 1 and traces(store) == []

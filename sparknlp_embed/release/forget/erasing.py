@@ -87,6 +87,9 @@ class Eraser:
                 event = Event(time=erasure.started, command="forget", model="all", detail=what)
                 history.events.append(event)
         write_erasure(store, None)
+        for number, entry in history.of(VECTORS).versions.items():
+            if entry.imported:
+                log.warning(f"version {number} was imported, and keeps all its words.")
         log.info(f"Erased {what}, and deleted {len(versions):,} version(s).")
         return versions
 
@@ -118,7 +121,7 @@ class Eraser:
         ):
             try:
                 if model == VECTORS:
-                    replacer.vectors()
+                    replacer.vectors(erasure.force)
                 else:
                     replacer.classifier(model.removeprefix(CLASSIFIER), masks)
             except InputError as error:

@@ -17,6 +17,7 @@ from sparknlp_embed.text.tokenizer import Tokenizer
 SHOWN_IDS = 1000
 
 _GAP = r"[^\pL\pN\pM]"
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _PREFIX = 4  # letters, which a word keeps when it is stemmed or its ending changes
 
 
@@ -44,23 +45,30 @@ class Found:
 
 @dataclass(frozen=True)
 class Matcher:
-    """Finds documents that have one of `ids`, hold a word of `pattern`, or are `copies` of such."""
+    """Finds documents that have one of `ids`, hold a word, or are `copies` of such."""
 
     ids: list[str]
-    pattern: str | None
+    pattern: str | None  # for ids and labels
+    text_pattern: str | None
     erased: Erased | None  # by an earlier erasure, and so in no model
     copies: Erased | None = None
+    searched: frozenset[str] = frozenset()  # files whose text has been searched as it is written
+    changed: frozenset[str] = frozenset()  # files whose default ids are now other documents'
 
     def find(self, documents: Documents) -> Found:
         ids = documents.places["document_id"]
         is_asked = pc.is_in(ids, pa.array(self.ids, ids.type)).to_numpy()
+        if self.changed:
+            is_own = np.array([*map(bool, own_ids(documents))], bool)
+            is_asked = is_asked & (is_own | ~_is_from(documents, self.changed))
         matches = is_asked | self._has_word(documents)
         if self.copies:
             matches |= self.copies.among(documents)
         is_old = matches & self.erased.among(documents) if self.erased else matches & False
         chosen = documents.select(matches & ~is_old)
         keys = keys_of(chosen)
-        keys[~is_asked[matches & ~is_old], ID] = 0  # an id may be shared, as a customer's is
+        # An id may be shared, as a customer's is. But without words, a document has no other key.
+        keys[~is_asked[matches & ~is_old] & (chosen.tokens.lengths > 0), ID] = 0
         return Found(
             Counter(chosen.places["file"].to_pylist()),
             chosen.places["document_id"][:SHOWN_IDS].to_pylist(),
@@ -72,31 +80,43 @@ class Matcher:
 
     def _has_word(self, documents: Documents) -> NDArray[np.bool_]:
         """In its text, in an id of the user's own, or in a label."""
-        columns = []
+        found, places = np.zeros(len(documents.tokens), bool), documents.places
+        if self.text_pattern:
+            found |= holds(texts_of(documents), self.text_pattern)
+            found &= ~_is_from(documents, self.searched)
         if self.pattern:
-            columns += [texts_of(documents), pa.array(own_ids(documents), pa.string())]
-        if self.pattern and "labels" in documents.places.column_names:
-            columns.append(pc.binary_join(documents.places["labels"].combine_chunks(), " "))
-        found = np.zeros(len(documents.tokens), bool)
-        for column in columns:
-            found |= holds(column, self.pattern)
+            found |= holds(pa.array(own_ids(documents), pa.string()), self.pattern)
+        if self.pattern and "labels" in places.column_names:
+            found |= holds(pc.binary_join(places["labels"].combine_chunks(), " "), self.pattern)
         return found
 
 
-def pattern_for(words: Iterable[str], tokenizer: Tokenizer) -> str | None:
+def _is_from(documents: Documents, files: frozenset[str]) -> NDArray[np.bool_]:
+    names = documents.places["file"].cast(pa.string())
+    return pc.is_in(names, pa.array(files, pa.string())).to_numpy()
+
+
+def pattern_for(words: Iterable[str], tokenizer: Tokenizer, whole: bool = False) -> str | None:
     """Matches each word as it was typed, and as the tokenizer spells it, in any letter case.
 
-    It may stand beside anything but a letter or a digit, as in `smith's` or `jo_smith`.
+    It may stand beside anything but a letter or a digit, as in `smith's` or `jo_smith`. One that
+    must be `whole`, as an item must, stands between spaces. In a script without spaces it may
+    stand anywhere, since the tokenizer may have parted the text elsewhere.
     """
-    spellings = set()
+    choices, edge = set(), " " if whole else _GAP
     for word in words:
         tokens = tokenizer.tokenize(word)
         is_masked = any(token.startswith("<") for token in tokens)  # and so like any other's
         for spelled in word, " ".join(tokens) * (not is_masked):
-            pieces = pc.split_pattern_regex(pa.scalar(spelled), f"{_GAP}+").as_py()
-            spellings.add(f"{_GAP}+".join(map(re.escape, filter(None, pieces))))
-    choices = "|".join(sorted(spellings - {""}))
-    return f"(?i)(?:^|{_GAP})(?:{choices})(?:$|{_GAP})" if choices else None
+            split = pc.split_pattern_regex(pa.scalar(spelled), f"{edge}+").as_py()
+            if not (pieces := [*filter(None, split)]):
+                continue
+            if not whole and holds(pa.array([spelled]), _UNSPACED)[0]:
+                choices.add(f"{_GAP}*".join(map(re.escape, "".join(pieces))))
+            else:
+                joined = f"{edge}+".join(map(re.escape, pieces))
+                choices.add(f"(?:^|{edge}){joined}(?:$|{edge})")
+    return f"(?i){'|'.join(sorted(choices))}" if choices else None
 
 
 def holds(strings: pa.Array | pa.ChunkedArray, pattern: str | None) -> NDArray[np.bool_]:

@@ -1,6 +1,7 @@
 """Making the corpus, its tables and the current models again, without what is being erased."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -18,6 +19,7 @@ from sparknlp_embed.corpus.erased import Erased
 from sparknlp_embed.corpus.survey import Survey
 from sparknlp_embed.corpus.tables import Features
 from sparknlp_embed.corpus.update import update_corpus
+from sparknlp_embed.errors import DamagedError, HeldBackError
 from sparknlp_embed.release.classifiers import release_classifier
 from sparknlp_embed.release.forget.searching import Frames, corpus_tokenizer, is_in_store
 from sparknlp_embed.release.vectors import Release
@@ -53,13 +55,20 @@ class Replacer:
         corpus, _ = update_corpus(run, self._changes(stored), fewest_words=0)
         Features(run, corpus).rebuild()
 
-    def vectors(self) -> None:
+    def vectors(self, force: bool) -> None:
         """Train from scratch, turn the result onto the current version, and publish it."""
         store, given = self._store, {}
         if is_in_store(store.settings().training.initial_vectors, store):
             given = {"training": {"initial_vectors": None}}
         run, corpus = self._run(store.saved(), given), store.corpus()
         assert corpus
+        if not force and (number := self._held_back_version(corpus)):
+            raise HeldBackError(
+                f"the erasure is unfinished, as the gate has held back version {number}, and a "
+                "replacement would learn from the same files.\n"
+                "Mend the input; or publish it all the same with: "
+                f"sparknlp-embed forget {store.root} --force"
+            )
         Release(run, Settings()).replace(corpus, self._unchanged(corpus, corpus_tokenizer(store)))
 
     def classifier(self, name: str, masks: Masks | None) -> None:
@@ -81,6 +90,18 @@ class Replacer:
         uses_vectors = run.settings.classifier.uses_vectors
         labelled = Labelled(run, name, Settings(), uses_vectors, preferred=files.keys())
         release_classifier(labelled, fit_classifier(labelled, run.settings.classifier, refit=True))
+
+    def _held_back_version(self, corpus: CorpusManifest) -> int | None:
+        """One that was made from these very files, unless the current one was too."""
+        store, model = self._store, self._store.history().of(VECTORS)
+        with suppress(DamagedError):
+            for number in sorted(model.versions):
+                is_later = number > (model.current or 0) and not model.versions[number].name
+                if is_later and store.version(number).failures:
+                    refused, accepted = map(store.version_inputs, (number, model.current))
+                    if refused == corpus.fingerprints != accepted:
+                        return number
+        return None
 
     def _run(self, saved: SavedSettings, given: dict[str, Any]) -> Run:
         """A replacement is published whatever the gate would say, since the old one has to go."""

@@ -31,7 +31,7 @@ from sparknlp_embed.store.parts import read_documents
 from sparknlp_embed.store.provenance import Fingerprint
 from sparknlp_embed.store.registry import KINDS, registry_files
 from sparknlp_embed.store.version_records import VersionManifest
-from sparknlp_embed.text.tokenizer import Tokenizer
+from sparknlp_embed.text.tokenizer import REVISION, Tokenizer
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -47,10 +47,14 @@ class Searched:
 
 
 def search(store: Store, cluster: Cluster, erasure: Erasure, frames: Frames) -> Searched:
-    """The second pass finds the copies of what the first has found, under any id."""
+    """The first pass looks for words as they are written, without stems, stop words or masks.
+
+    The second reads as the models do, and finds the copies of those documents, under any id.
+    """
     searcher = _Searcher(store, cluster, erasure, frames)
-    first, clean = searcher.search(None)
-    found, clean = searcher.search(Erased.of(first.keys)) if first.keys else (first, clean)
+    first, clean = searcher.search(set())
+    found, clean = searcher.search(first.keys) if first.keys else (first, clean)
+    found.erased_before = max(found.erased_before, first.erased_before)
     pattern = pattern_for(erasure.words, corpus_tokenizer(store))
     tables = (file.read_table() for kind in KINDS for file in registry_files(store, kind))
     is_listed = bool(pattern) and any(holds(table["token"], pattern).any() for table in tables)
@@ -78,11 +82,15 @@ class _Searcher:
     erasure: Erasure
     frames: Frames
 
-    def search(self, copies: Erased | None) -> tuple[Found, dict[str, set[Fingerprint]]]:
+    def search(self, copies: set[str]) -> tuple[Found, dict[str, set[Fingerprint]]]:
         """All that is found; and for each model, the inputs that have none of it."""
         store, tokenizer = self.store, corpus_tokenizer(self.store)
-        stored, clean_parts = self._in_corpus(self._matcher(tokenizer, copies))
-        found, clean_inputs = self._in_inputs(VECTORS, store.saved().inputs, tokenizer, copies)
+        inputs: Mapping[str, InputSettings] = store.saved().inputs
+        found, clean_inputs, read = self._in_inputs(VECTORS, inputs, tokenizer, copies)
+        matcher = self._matcher(VECTORS, tokenizer, copies | found.keys if copies else copies)
+        if tokenizer.revision == REVISION:  # or the stored words may not be those just read
+            matcher = replace(matcher, searched=read)
+        stored, clean_parts = self._in_corpus(matcher)
         ids = [*dict.fromkeys(found.ids + stored.ids)]
         found = replace(found + stored, files=found.files | stored.files, ids=ids)
         clean = {VECTORS: clean_parts | clean_inputs}
@@ -92,14 +100,29 @@ class _Searcher:
                 check_frames(saved.inputs, self.frames)
             inputs = {n: LabelledInput(**dict(own)) for n, own in saved.inputs.items()}
             text = Settings().over(saved.settings).text.model_copy(update={"phrases": False})
-            own, clean[model] = self._in_inputs(model, inputs, Tokenizer(text), copies)
+            own, clean[model], _ = self._in_inputs(model, inputs, Tokenizer(text), copies)
             ids = [*dict.fromkeys(found.ids + own.ids)]
             found = replace(found + own, files=found.files | own.files, ids=ids)
         return found, clean
 
-    def _matcher(self, tokenizer: Tokenizer, copies: Erased | None) -> Matcher:
-        pattern = pattern_for(self.erasure.words, tokenizer)
-        return Matcher(self.erasure.ids, pattern, Erased.read(self.store), copies)
+    def _matcher(self, model: str, tokenizer: Tokenizer, copies: set[str]) -> Matcher:
+        corpus, words = self.store.corpus(), self.erasure.words
+        are_items = bool(model == VECTORS and corpus and corpus.summary.rows.are_sessions)
+        return Matcher(
+            self.erasure.ids,
+            pattern_for(words, _as_written(tokenizer)),
+            pattern_for(words, tokenizer, whole=are_items),
+            Erased.read(self.store),
+            Erased.of(copies) if copies else None,
+        )
+
+    def _known(self, model: str) -> Mapping[str, Fingerprint]:
+        """A model's files, as they were when its documents got their ids."""
+        if model == VECTORS:
+            return corpus.fingerprints if (corpus := self.store.corpus()) else {}
+        with suppress(DamagedError):
+            return self.store.version_inputs(self.store.history().of(model).current, model)
+        return {}
 
     def _in_corpus(self, matcher: Matcher) -> tuple[Found, set[Fingerprint]]:
         if not (corpus := self.store.corpus()):
@@ -118,35 +141,53 @@ class _Searcher:
         model: str,
         inputs: Mapping[str, InputSettings],
         tokenizer: Tokenizer,
-        copies: Erased | None,
-    ) -> tuple[Found, set[Fingerprint]]:
-        """Also those that are in quarantine, outside the window or new, so that they stay out."""
-        store, cluster, matcher = self.store, self.cluster, self._matcher(tokenizer, copies)
-        found, clean = Found(), set[Fingerprint]()
-        batch = Batch(
-            1,
-            store.staging,
-            tokenizer,
-            deduplicate=True,  # which hashes the texts
-            handle=lambda _, documents, __: matcher.find(documents),
-            is_tolerant=True,
-        )
+        copies: set[str],
+    ) -> tuple[Found, set[Fingerprint], frozenset[str]]:
+        """What is found, the clean files, and those that were read just as the model knows them.
+
+        Files that are in quarantine, outside the window or new are read too, so that they stay out.
+        """
+        store, cluster, known = self.store, self.cluster, self._known(model)
+        masks, tokenizer = tokenizer.settings, tokenizer if copies else _as_written(tokenizer)
+        matcher = self._matcher(model, tokenizer, copies)
+        matcher = replace(matcher, text_pattern=None) if copies else matcher
+        found, clean, read = Found(), set[Fingerprint](), set[str]()
         for name, reading in inputs.items():
             one = {name: reading.model_copy(update={"window_days": None})}
             frames = {name: self.frames[name]} if name in self.frames else {}
             with suppress(NothingThereError):
-                masks = tokenizer.settings
                 sources = open_sources(
                     one, frames, cluster, store.root, masks=masks, any_format=True
                 )
                 stamps = store.stamps(model).files
                 files = survey(sources, stamps, [], cluster.checksums, is_tolerant=True).usable
+                same = {n for n, file in files.items() if known.get(n) == file.fingerprint}
+                changed = frozenset(files.keys() & known.keys() - same)
+                batch = _finding(replace(matcher, changed=changed), tokenizer, store.staging)
                 jobs = staging_jobs(cluster.context, [*files.values()], sources.frames, batch)
                 parts = [part for job in jobs for part in job.collect()]
                 found = sum((part.result for part in parts), found)
-                unclean = {*found.files, *(file for part in parts for file in part.errors)}
+                unread = {file for part in parts for file in part.errors}
+                unclean, read = {*found.files, *unread}, read | same - unread
                 clean |= {file.fingerprint for n, file in files.items() if n not in unclean}
-        return found, clean
+        return found, clean, frozenset(read)
+
+
+def _finding(matcher: Matcher, tokenizer: Tokenizer, staging: Location) -> Batch:
+    return Batch(
+        1,
+        staging,
+        tokenizer,
+        deduplicate=True,  # which hashes the texts
+        handle=lambda _, documents, __: matcher.find(documents),
+        is_tolerant=True,
+    )
+
+
+def _as_written(tokenizer: Tokenizer) -> Tokenizer:
+    """Without the steps that drop a word, or make it like another."""
+    plain = {"stemming": False, "lemmatization": False, "mask": (), "mask_patterns": ()}
+    return Tokenizer(tokenizer.settings.model_copy(update=plain), stop_list=[])
 
 
 def _clean_versions(store: Store, files: Mapping[str, set[Fingerprint]]) -> list[str]:
