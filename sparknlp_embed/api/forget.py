@@ -65,7 +65,7 @@ def forget(
 def _erase(eraser: Eraser, asked: Erasure) -> dict[str, Any]:
     store = eraser.store
     if asked.force and (earlier := read_erasures(store).unfinished):
-        write_erasure(store, earlier.model_copy(update={"force": True}))
+        write_erasure(store, earlier.model_copy(update={"force": True, "at_any_cost": True}))
     versions = eraser.finish()
     if not (asked.ids or asked.words):
         return {"versions_deleted": _by_model(versions)}

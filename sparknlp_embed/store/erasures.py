@@ -26,7 +26,8 @@ class Erasure(Record):
     started: datetime = Field(default_factory=lambda: datetime.now(UTC))
     ids: list[str] = []
     words: list[str] = []
-    force: bool = False
+    force: bool = False  # whether the documents may have left the input
+    at_any_cost: bool = False  # whether a model may go without a sound replacement
     masks: Masks | None = None
     # The rest is known once the documents have been looked for.
     documents: int | None = None

@@ -244,7 +244,7 @@ def test_text_that_has_left_the_input_is_erased_by_word_or_by_force(spark, saved
 def test_a_model_that_cannot_be_replaced_stays_until_that_is_forced(spark, store):
     (store.parent / "default.jsonl").unlink()
     with pytest.raises(InputError, match="classifier:default cannot be trained again"):
-        embed.forget(store, IDS, spark=spark)
+        embed.forget(store, IDS, force=True, spark=spark)
     assert embed.Classifier.load(store).labels and embed.status(store)["unfinished_erasure"]
     embed.forget(store, force=True, spark=spark)
     assert traces(store) == []
@@ -286,6 +286,15 @@ def test_a_word_is_found_as_it_is_written(spark, tmp_path):
     assert sorted(int(name.rpartition(":")[2]) for name in found) == [1, 3, 5, 7]
     assert embed.forget(store, words=words, spark=spark)["documents"] == 4
     assert embed.info(store)["documents"] == 203
+
+
+def test_the_whole_corpus_is_not_erased(spark, tmp_path):
+    store = small_store(tmp_path, spark, ["one more"])
+    words = ["more", *embed.Vectors.load(store).words]
+    with pytest.raises(InputError, match="all of the corpus"):
+        embed.forget(store, words=words, force=True, spark=spark)
+    assert embed.status(store)["unfinished_erasure"] is None
+    assert embed.nightly(store, spark=spark)["outcome"] == "unchanged"
 
 
 def test_a_default_id_does_not_pass_to_the_next_line(spark, tmp_path):

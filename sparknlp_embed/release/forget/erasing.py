@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from sparknlp_embed.errors import DamagedError, InputError
 from sparknlp_embed.release.forget.deleting import delete_traces, delete_versions
 from sparknlp_embed.release.forget.replacing import Replacer
-from sparknlp_embed.release.forget.searching import Frames, Searched, search
+from sparknlp_embed.release.forget.searching import Frames, Searched, WholeCorpusError, search
 from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.store.erasures import Erasure, read_erasures, write_erasure
 from sparknlp_embed.store.history import CLASSIFIER, VECTORS, Event
@@ -60,13 +60,16 @@ class Eraser:
     def begin(self, erasure: Erasure) -> Searched:
         """Record an erasure, and look for its documents. If there is nothing to do, it is over."""
         write_erasure(self.store, erasure)
-        searched = search(self.store, self.cluster, erasure, self.frames)
+        rest = Erasure(documents=0, masks=erasure.masks) if erasure.masks else None
+        try:
+            searched = search(self.store, self.cluster, erasure, self.frames)
+        except WholeCorpusError:
+            write_erasure(self.store, rest)
+            raise
         if has_work(erasure, searched):
             write_erasure(self.store, with_findings(erasure, searched), searched.found.keys)
         else:
-            write_erasure(
-                self.store, Erasure(documents=0, masks=erasure.masks) if erasure.masks else None
-            )
+            write_erasure(self.store, rest)
         return searched
 
     def finish(self) -> list[tuple[str, int]]:
@@ -121,11 +124,11 @@ class Eraser:
         ):
             try:
                 if model == VECTORS:
-                    replacer.vectors(erasure.force)
+                    replacer.vectors(erasure.at_any_cost)
                 else:
                     replacer.classifier(model.removeprefix(CLASSIFIER), masks)
             except InputError as error:
-                if not erasure.force:
+                if not erasure.at_any_cost:
                     raise InputError(
                         f"the erasure is unfinished, as {model} cannot be trained again: {error}\n"
                         "Mend that; or delete the model with: "

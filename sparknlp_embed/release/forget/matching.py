@@ -31,6 +31,7 @@ class Found:
     keys: set[str] = field(default_factory=set)
     prefixes: set[str] = field(default_factory=set)
     erased_before: int = 0
+    tokens: int = 0
 
     def __add__(self, other: Found) -> Found:
         return Found(
@@ -40,6 +41,7 @@ class Found:
             self.keys | other.keys,
             self.prefixes | other.prefixes,
             self.erased_before + other.erased_before,
+            self.tokens + other.tokens,
         )
 
 
@@ -76,6 +78,7 @@ class Matcher:
             in_hexadecimal(keys),
             set(_prefixes(chosen.tokens.words).flatten().to_pylist()),
             int(is_old.sum()),
+            len(chosen.tokens.ids),
         )
 
     def _has_word(self, documents: Documents) -> NDArray[np.bool_]:

@@ -18,7 +18,7 @@ from sparknlp_embed.corpus.listing import NothingThereError
 from sparknlp_embed.corpus.sources import open_sources
 from sparknlp_embed.corpus.staging import Batch
 from sparknlp_embed.corpus.survey import survey
-from sparknlp_embed.errors import DamagedError
+from sparknlp_embed.errors import DamagedError, InputError
 from sparknlp_embed.release.forget.matching import Found, Matcher, holds, pattern_for
 from sparknlp_embed.runtime.spark import Cluster
 from sparknlp_embed.runtime.tasks import Tasks
@@ -37,6 +37,10 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 Frames = Mapping[str, "DataFrame"]
+
+
+class WholeCorpusError(InputError):
+    """No model could be trained on what an erasure would leave."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +136,11 @@ class _Searcher:
         found = tasks.reduce(
             lambda name: matcher.find(read_documents(root, name)), names, Found.__add__
         )
+        if found.tokens >= corpus.summary.rows.tokens:
+            raise WholeCorpusError(
+                "that would erase all of the corpus, so nothing was erased.\n"
+                "If you mean to, delete the store."
+            )
         # A file's copy of a document may have been dropped as a duplicate, and be in no part.
         records = (record for name, record in corpus.files.items() if name not in found.files)
         return found, {own.fingerprint for own in records if not own.rows.duplicates_removed}
