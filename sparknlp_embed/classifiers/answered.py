@@ -8,8 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from sparknlp_embed.classifiers.f1 import Counts, f1_scores, mean_f1
 from sparknlp_embed.classifiers.labels import label_targets
-from sparknlp_embed.classifiers.metrics import Counts, f1_scores, mean_f1
 
 
 @dataclass(frozen=True)

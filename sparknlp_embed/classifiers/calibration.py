@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparknlp_embed.classifiers.answers import answers, best_labels, probabilities
-from sparknlp_embed.classifiers.metrics import f1_scores, mean_f1
+from sparknlp_embed.classifiers.f1 import f1_scores, mean_f1
 from sparknlp_embed.store.classifier_records import Calibration
 from sparknlp_embed.vectors.neighbours import Matrix
 

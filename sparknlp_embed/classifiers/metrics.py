@@ -5,20 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sparknlp_embed.classifiers.f1 import Counts, f1_scores
+
 if TYPE_CHECKING:
     from sparknlp_embed.classifiers.findings import Findings
-
-Counts = Any  # an array with a count for each label, or their sum
-
-
-def f1_scores(right: Counts, support: Counts, given: Counts) -> NDArray[np.float64]:
-    """From the rows that rightly got each label, those that have it, and those that got it."""
-    return 2 * right / np.maximum(support + given, 1e-30)
-
-
-def mean_f1(right: Counts, support: Counts, given: Counts) -> float:
-    """The macro F1, over the labels that some row has or got."""
-    return float(f1_scores(right, support, given).sum()) / max(int((support + given > 0).sum()), 1)
 
 
 def averages(scores: dict[str, Any]) -> dict[str, float]:
