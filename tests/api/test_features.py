@@ -120,8 +120,10 @@ def test_rebel_rebel(spark, tmp_path):
 
 @pytest.mark.cluster
 def test_tables_are_the_same_with_1_and_16_partitions(spark, texts, tmp_path, monkeypatch):
-    frame = spark.createDataFrame([(text,) for text in texts], "text string")
-    settings, tables = Settings(tfidf={"ngrams": 2, "max_terms": 9000}), []
+    """The rows have ids, since default ones take a shuffle, which joins small partitions."""
+    frame = spark.createDataFrame([*enumerate(texts)], "id long not null, text string")
+    settings = Settings(input={"id_column": "id"}, tfidf={"ngrams": 2, "max_terms": 9000})
+    tables = []
     for partitions in (1, 16):
         monkeypatch.setattr(type(spark.sparkContext), "defaultParallelism", partitions)
         store = tmp_path / str(partitions)
