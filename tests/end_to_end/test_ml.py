@@ -41,6 +41,11 @@ def test_one_pipeline_runs_with_mllibs_word2vec_and_with_ours(tmp_path, release)
     assert facts(run(*submit, "load", tmp_path / "moved", modules[0], cwd=tmp_path)) == [ours]
 
 
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
 def test_models_transform_under_spark_connect(spark, tmp_path):
     rows, store = write_rows(tmp_path / "a.jsonl", labelled_rows(300)), tmp_path / "store"
     train(store, rows, Settings(training={"method": "svd", "dimensions": 4}), spark=spark)
@@ -55,8 +60,10 @@ def test_models_transform_under_spark_connect(spark, tmp_path):
     with (tmp_path / "log").open("w") as log:
         server = psutil.Popen(command, stdout=log, stderr=subprocess.STDOUT, cwd=tmp_path)
     try:
-        while "Spark Connect server started" not in (tmp_path / "log").read_text():
-            assert server.poll() is None, (tmp_path / "log").read_text()
+        deadline = time.monotonic() + 180
+        while not is_listening(port):
+            is_starting = server.poll() is None and time.monotonic() < deadline
+            assert is_starting, (tmp_path / "log").read_text()
             time.sleep(0.2)
         [found] = facts(run(sys.executable, HERE / "ml_connect.py", tmp_path, port))
     finally:
