@@ -16,6 +16,8 @@ from sparknlp_embed.text.tokenizer import Tokenizer
 
 SHOWN_IDS = 1000
 
+Pattern = list[str]  # a regular expression for each spelling; one for all would grow too large
+
 _GAP = r"[^\pL\pN\pM]"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _PREFIX = 4  # letters, which a word keeps when it is stemmed or its ending changes
@@ -50,8 +52,8 @@ class Matcher:
     """Finds documents that have one of `ids`, hold a word, or are `copies` of such."""
 
     ids: list[str]
-    pattern: str | None  # for ids and labels
-    text_pattern: str | None
+    pattern: Pattern | None  # for ids and labels
+    text_pattern: Pattern | None
     erased: Erased | None  # by an earlier erasure, and so in no model
     copies: Erased | None = None
     searched: frozenset[str] = frozenset()  # files whose text has been searched as it is written
@@ -99,7 +101,7 @@ def _is_from(documents: Documents, files: frozenset[str]) -> NDArray[np.bool_]:
     return pc.is_in(names, pa.array(files, pa.string())).to_numpy()
 
 
-def pattern_for(words: Iterable[str], tokenizer: Tokenizer, whole: bool = False) -> str | None:
+def pattern_for(words: Iterable[str], tokenizer: Tokenizer, whole: bool = False) -> Pattern | None:
     """Matches each word as it was typed, and as the tokenizer spells it, in any letter case.
 
     It may stand beside anything but a letter or a digit, as in `smith's` or `jo_smith`. One that
@@ -114,18 +116,19 @@ def pattern_for(words: Iterable[str], tokenizer: Tokenizer, whole: bool = False)
             split = pc.split_pattern_regex(pa.scalar(spelled), f"{edge}+").as_py()
             if not (pieces := [*filter(None, split)]):
                 continue
-            if not whole and holds(pa.array([spelled]), _UNSPACED)[0]:
+            if not whole and holds(pa.array([spelled]), [_UNSPACED])[0]:
                 choices.add(f"{_GAP}*".join(map(re.escape, "".join(pieces))))
             else:
                 joined = f"{edge}+".join(map(re.escape, pieces))
                 choices.add(f"(?:^|{edge}){joined}(?:$|{edge})")
-    return f"(?i){'|'.join(sorted(choices))}" if choices else None
+    return [f"(?i){choice}" for choice in sorted(choices)] or None
 
 
-def holds(strings: pa.Array | pa.ChunkedArray, pattern: str | None) -> NDArray[np.bool_]:
-    if pattern is None:
-        return np.zeros(len(strings), bool)
-    return pc.match_substring_regex(strings, pattern).fill_null(False).to_numpy(False)
+def holds(strings: pa.Array | pa.ChunkedArray, pattern: Pattern | None) -> NDArray[np.bool_]:
+    found = np.zeros(len(strings), bool)
+    for choice in pattern or ():
+        found |= pc.match_substring_regex(strings, choice).fill_null(False).to_numpy(False)
+    return found
 
 
 def is_made_of(tokens: pa.Array, prefixes: list[str]) -> NDArray[np.bool_]:
