@@ -14,8 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
-import smart_open
-from days import BAD, SPAM, TEMPLATE, UNSEEN, Material, good_days
+from days import BAD, SPAM, TEMPLATE, UNSEEN, Material, good_days, interleaved, read_lines
 from local_spark import start_spark
 from scores import print_row
 
@@ -78,11 +77,6 @@ class Nights:
         return [{w for w, _ in near} for near in embed.Vectors.load(self.store).most_similar(words)]
 
 
-def read_lines(file: Path) -> list[str]:
-    with smart_open.open(file, encoding="utf-8") as stream:
-        return stream.read().splitlines()
-
-
 def read_texts(file: Path) -> list[str]:
     """The documents of a file in any format, each on one line."""
     (found,) = list_files({str(file.absolute()): InputSettings()})
@@ -123,13 +117,6 @@ def bad_days(nights: Nights, material: Material, kinds: dict, sizes: list[int]) 
                 "set aside" if is_set_aside else kept({"good.txt": good} | files)
             )
         print_row(row, header=False)
-
-
-def interleaved(good: list[str], bad: list[str], generator: random.Random) -> list[str]:
-    places = generator.sample(
-        [iter(good)] * len(good) + [iter(bad)] * len(bad), len(good) + len(bad)
-    )
-    return list(map(next, places))
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The text of good and bad days, for `bad_days.py`. Each bad kind makes a given number of lines."""
+"""The text of good and bad days, for `bad_days.py` and `year.py`."""
 
 import base64
 import codecs
@@ -6,6 +6,9 @@ import random
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
+
+import smart_open
 
 SPAM = "buy the best pills online at our casino now"
 TEMPLATE = "Congratulations {name}, you have won the best prize of {number} dollars at our casino"
@@ -97,6 +100,18 @@ UNSEEN = {
     ),
     "A sorted word list": (_word_list, "file"),
 }
+
+
+def read_lines(file: Path) -> list[str]:
+    with smart_open.open(file, encoding="utf-8") as stream:
+        return stream.read().splitlines()
+
+
+def interleaved(good: list[str], bad: list[str], generator: random.Random) -> list[str]:
+    places = generator.sample(
+        [iter(good)] * len(good) + [iter(bad)] * len(bad), len(good) + len(bad)
+    )
+    return list(map(next, places))
 
 
 def good_days(sources: dict[str, list[str]], days: int) -> Iterator[tuple[str, list[str]]]:

@@ -1,0 +1,196 @@
+"""A year of nights with a moving window, and every kind of trouble, beside a run from scratch.
+
+PYTHONPATH=. python benchmarks/year.py CORPUS... --foreign TEXT --sets EVALUATION_FILE...
+
+On a folder it needs root, to mount the disk that it fills. With --s3 the store is on the tests'
+SeaweedFS, and two Horovod workers train. The exit status is 1 if anything was wrong.
+"""
+
+import argparse
+import logging
+import math
+import os
+import random
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import mean, median
+
+import pyarrow as pa
+from days import BAD, UNSEEN, Material, read_lines
+from fault_injection import filled, served, small_disk
+from local_spark import start_spark
+from scores import print_row, score, score_cells
+from year_consumer import Consumer
+from year_inbox import Inbox, write_lines
+from year_nights import Nights
+
+import sparknlp_embed as embed
+from sparknlp_embed.store.location import Location
+from tests.servers.clouds import ROOTS, SERVERS, client_variables
+from tests.servers.proxy import reserve_port
+
+YEAR, MONTH = 365, 30
+QUIET_START = 5  # nights without trouble
+FAILING_SHARE = 0.03  # of a bad night's requests to S3
+
+Night = Callable[[list[str]], None]
+
+
+@contextmanager
+def on_a_folder(folder: Path, generator: random.Random) -> Iterator[tuple[str, Callable]]:
+    """A store, and a fault that leaves it 1 kB to 30 MB of room."""
+    with small_disk(folder / "disk", gigabytes=3) as disk:
+        yield str(disk / "store"), lambda: filled(disk, int(10 ** generator.uniform(3, 7.5)))
+
+
+@contextmanager
+def on_s3(folder: Path, _: random.Random) -> Iterator[tuple[str, Callable]]:
+    """A store, and a fault that refuses some requests and loses the replies to others."""
+    reserved = {scheme: reserve_port() for scheme in SERVERS}
+    os.environ |= client_variables(reserved)
+    server, program = SERVERS["s3"]
+    with server(Path(sys.prefix) / program, folder, reserved["s3"]) as faults:
+
+        @contextmanager
+        def failing() -> Iterator[None]:
+            faults.share = FAILING_SHARE
+            yield
+            faults.clear()
+
+        yield f"{ROOTS['s3']}/store", failing
+
+
+def schedule(nights: Nights, count: int, fault: Callable, generator: random.Random) -> list[Night]:
+    """What each night brings. Fewer nights than a year's get their share of each kind.
+
+    An erasure trains from scratch and deletes the old versions. That would flatter the last month's
+    space and score, so erasures come in the second quarter, after the first month that is measured.
+    """
+
+    def share(times: int) -> int:
+        return math.ceil(times * count / YEAR)
+
+    kinds = generator.sample([*BAD | UNSEEN], len(BAD | UNSEEN))
+    trouble = [partial(nights.bad_day, kind=k) for k in islice(cycle(kinds), share(2 * len(kinds)))]
+    trouble += [nights.killed] * share(15) + [partial(nights.failing, fault=fault)] * share(8)
+    trouble += [nights.rolled_back, nights.synced_again] * share(8)
+    trouble += [nights.half_synced, nights.empty] * share(4)
+    erasures = {
+        int(count * (0.27 + 0.07 * n)): partial(nights.erasure, by_id=n % 2, is_killed=n < 2)
+        for n in range(share(4))
+    }
+    free = [night for night in range(QUIET_START, count - 1) if night not in erasures]
+    planned = dict(zip(generator.sample(free, len(trouble)), trouble, strict=True)) | erasures
+    return [planned.get(night, nights.ordinary) for night in range(count)]
+
+
+def size_of(store: str) -> int:
+    entries = (entry for own in Location.parse(store).tree().values() for entry in own)
+    return sum(entry.size for entry in entries if entry.is_file)
+
+
+def table(store: str, name: str) -> pa.Table:
+    files = Location.parse(embed.info(store)["tables"][name]).children()
+    return pa.concat_tables(file.read_table() for file in files)
+
+
+def counts(store: str) -> list[list[tuple]]:
+    """The vocabulary, and each file's count of every word. Ids and folders play no part."""
+    by_part = table(store, "counts").join(table(store, "dictionary"), ["part", "id"]).to_pandas()
+    by_part["file"] = by_part["file"].astype(str).str.rpartition("/")[2]
+    by_file = by_part.groupby(["file", "token"])[["count", "document_count"]].sum()
+    vocabulary = table(store, "vocabulary").drop_columns("id").to_pandas()
+    return [[*by_file.itertuples()], [*vocabulary.itertuples()]]
+
+
+def from_scratch(inbox: Inbox, folder: Path, train: Callable) -> str:
+    """A new store of the text that the year's should hold."""
+    (folder / "text").mkdir(parents=True)
+    for file, day in inbox.expected.items():
+        write_lines(folder / "text" / file.name, day.lines)
+    train(folder / "store", folder / "text")
+    return str(folder / "store")
+
+
+def print_growth(seconds: dict[int, float], sizes: dict[int, int], window: int) -> None:
+    """The month just after the window first filled, beside the last one."""
+    length = min(MONTH, (len(sizes) - window) // 2)
+    months = [range(first, first + length) for first in (window + 1, len(sizes) - length + 1)]
+    for number, (name, values, summed) in enumerate(
+        [
+            ("A night's mean seconds", seconds, mean),
+            ("Its median", seconds, median),
+            ("The store's mean MB", {night: size / 1e6 for night, size in sizes.items()}, mean),
+            ("Its most", {night: size / 1e6 for night, size in sizes.items()}, max),
+        ]
+    ):
+        first, last = (summed(values[n] for n in month if n in values) for month in months)
+        cells = {
+            f"Nights {m[0]} to {m[-1]}": f"{v:.1f}"
+            for m, v in zip(months, (first, last), strict=True)
+        }
+        print_row({"Figure": name} | cells | {"Ratio": f"{last / first:.2f}"}, header=not number)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path, nargs="+")
+    parser.add_argument("--foreign", type=Path, required=True, help="text in another language")
+    parser.add_argument(
+        "--sets", type=Path, nargs="+", required=True, help="the first of similarity"
+    )
+    parser.add_argument("--nights", type=int, default=YEAR)
+    parser.add_argument("--window", type=int, default=60, help="in days")
+    parser.add_argument("--day", type=int, help="its lines; by default a 365th of the corpora")
+    parser.add_argument("--s3", action="store_true")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    logging.disable(logging.WARNING)
+    generator = random.Random(options.seed)
+    lines = [line for corpus in options.corpora for line in read_lines(corpus) if line.strip()]
+    day = options.day or len(lines) // YEAR
+    material = Material(lines, read_lines(options.foreign), generator)
+    # Without an interval, so small a night would get only one worker.
+    training = {"workers": 2, "merge_tokens": 16_384} if options.s3 else {}
+    with (
+        tempfile.TemporaryDirectory() as name,
+        (on_s3 if options.s3 else on_a_folder)(folder := Path(name), generator) as (store, fault),
+        start_spark("1g") as spark,
+    ):
+        inbox = Inbox(folder / "inbox", options.nights, options.window)
+        consumer, sizes = Consumer(store, options.sets[0]), {}
+        nights = Nights(store, inbox, consumer, material, spark, training)
+        for number, night in enumerate(schedule(nights, options.nights, fault, generator), 1):
+            inbox.night = number
+            night(lines[(number - 1) * day : number * day])
+            sizes[number] = size_of(store)
+            kind, seconds = getattr(night, "func", night).__name__, nights.seconds.get(number, 0)
+            print(
+                f"{number}: {kind}, {seconds:.1f} s, {sizes[number] / 1e6:.0f} MB", file=sys.stderr
+            )
+
+        scratch = from_scratch(inbox, folder / "scratch", partial(embed.train, spark=spark))
+        for own, label in (store, "Night by night"), (scratch, "From scratch"):
+            scores = score(*served(own)[1:], options.sets)
+            print_row({"Vectors": label} | score_cells(scores), header=own == store)
+        ours, theirs = counts(store), counts(scratch)
+        problems = nights.problems + consumer.complaints + embed.verify(store)["damaged"]
+        problems += [] if ours == theirs else ["the counts differ from those of a run from scratch"]
+
+    print_growth(nights.seconds, sizes, options.window)
+    print("", *(f"{what}: {times}" for what, times in sorted(nights.tally.items())), sep="\n")
+    print(f"Versions served: {consumer.versions}")
+    print(f"The worst fall in {options.sets[0].stem}: {consumer.worst_drop:.3f}")
+    print(f"The worst rise in the cosine between the spam's words: {consumer.worst_spam_rise:.3f}")
+    print(f"Compared: {len(theirs[0]):,} counts by file and word, and {len(theirs[1]):,} words")
+    print(f"Problems: {len(problems)}", *problems, sep="\n")
+    sys.exit(bool(problems))
+
+
+if __name__ == "__main__":
+    main()
