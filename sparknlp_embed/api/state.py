@@ -132,6 +132,7 @@ def _last_run(run: RunSummary | None) -> dict[str, Any] | None:
 def _still_there(store: Store, model: str, quarantine: list[Quarantined]) -> list[Quarantined]:
     """Without the files that the model's last run found deleted or changed."""
     stamps = store.stamps(model).files if quarantine else {}
+    stamps = {name: stamp for name, stamp in stamps.items() if not stamp.missed_ns}
     seen = {stamp.checksum for stamp in stamps.values()}
     return [
         e

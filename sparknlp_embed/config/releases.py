@@ -53,7 +53,7 @@ class RetentionSettings(Section):
     """How much history a store keeps. Current, just-replaced and pinned versions always stay."""
 
     versions: int = Field(default=7, ge=1)
-    """The published versions to keep, and also the held-back or rolled-back ones."""
+    """The published versions to keep, and the most held-back or rolled-back ones."""
     candidates: int = Field(default=20, ge=1)
     """The candidates of `train --name` to keep."""
     runs: int = Field(default=400, ge=1)

@@ -17,6 +17,7 @@ from sparknlp_embed.text.tokenizer import REVISION
 
 _DAY_SECONDS = 86_400
 _PUT_OFF_BYTES = 1 << 24
+_MISSED_DAYS = 30
 
 
 def is_stale(file: InputFile, stamps: Mapping[str, Stamp]) -> bool:
@@ -65,6 +66,25 @@ def partition_stamp(unit: InputFile, old: Stamp | None) -> Stamp:
     since = old.since_ns if old and old.checksum == unit.checksum else time.time_ns()
     since = unit.modified_ns or since
     return Stamp(size=unit.size, modified_ns=None, checksum=unit.checksum, since_ns=since)
+
+
+def to_keep(stamps: Mapping[str, Stamp], present: Sequence[InputFile]) -> dict[str, Stamp]:
+    """The stamps of the `present` inputs; and with a window, of files that have lately gone.
+
+    A sync that fails may delete files, and the next bring them back with today's date. Without
+    their stamps, old text would then pass for new.
+    """
+    names, now = {file.name for file in present}, time.time_ns()
+    has_window = any(file.settings.window_days for file in present)
+    kept = {}
+    for name, stamp in stamps.items():
+        if name in names:
+            kept[name] = stamp.model_copy(update={"missed_ns": None}) if stamp.missed_ns else stamp
+        elif has_window and stamp.modified_ns:
+            missed = stamp.missed_ns or now
+            if (now - missed) / 1e9 < _MISSED_DAYS * _DAY_SECONDS:
+                kept[name] = stamp.model_copy(update={"missed_ns": missed})
+    return kept
 
 
 def with_checksum(file: InputFile, stamps: Mapping[str, Stamp]) -> InputFile:

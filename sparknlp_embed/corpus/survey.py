@@ -13,6 +13,7 @@ from sparknlp_embed.corpus.stamps import (
     is_stale,
     partition_stamp,
     renewed,
+    to_keep,
     with_checksum,
 )
 from sparknlp_embed.errors import HeldBackError, InputError
@@ -102,11 +103,7 @@ def survey(
             for file in (*sources.files, *partitions)
             if file.name not in seen and not is_in_window(file, file.modified_ns)
         ],
-        stamps={
-            file.name: stamps[file.name]
-            for file in (*sources.files, *partitions)
-            if file.name in stamps
-        },
+        stamps=to_keep(stamps, [*sources.files, *partitions]),
     )
 
 

@@ -89,6 +89,12 @@ def die_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
+def _give_memory_back() -> None:
+    """glibc keeps what a training has freed, which would make an idle worker too large to keep."""
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def _receive(orders: SimpleQueue[bytes]) -> None:
     """Pass on each piece of work, and exit when the parent closes its end of the pipe."""
     try:
@@ -120,7 +126,9 @@ def _main() -> None:
     threading.Thread(target=_receive, args=[orders], daemon=True).start()
     try:
         while True:
-            pickle.dump(_error_of(pickle.loads(orders.get())), replies)
+            error = _error_of(pickle.loads(orders.get()))
+            _give_memory_back()
+            pickle.dump(error, replies)
     except Exception:
         traceback.print_exc()
     finally:

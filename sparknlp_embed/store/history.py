@@ -153,9 +153,17 @@ class ModelHistory(BaseModel):
         """Drop old versions, and return their numbers.
 
         Each kind is counted apart, so that bad nights and experiments push out no good version.
+        A bad night's version also goes once as many later ones have been published, or a few bad
+        nights a year would double the store's size.
         """
-        old = self.in_state("published")[: -settings.versions]
-        old += self.in_state("held_back", "rolled_back")[: -settings.versions]
+        published, refused = self.in_state("published"), self.in_state("held_back", "rolled_back")
+        old = published[: -settings.versions]
+        old += [
+            number
+            for number in refused
+            if number not in refused[-settings.versions :]
+            or sum(later > number for later in published) >= settings.versions
+        ]
         old += self.in_state("candidate")[: -settings.candidates]
         needed = self.current, self.previous, self.baseline
         retired = [n for n in old if n not in needed and not self.versions[n].pinned]

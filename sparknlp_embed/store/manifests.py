@@ -98,6 +98,7 @@ class Stamp(Record):
     modified_ns: int | None
     checksum: str
     since_ns: int | None  # the earliest modification time that it had with this content
+    missed_ns: int | None = None  # when it was first found gone, if it still is
 
 
 class Stamps(Manifest):

@@ -1,4 +1,4 @@
-"""Append-only registries, which make sure that an id never changes its word."""
+"""The registries of words and terms, which make sure that an id never changes its word."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -13,24 +13,34 @@ from sparknlp_embed.store.layout import MANIFEST, Store, numbered, numbers_in
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.manifests import Contents
 from sparknlp_embed.text.hashing import FIRST_ID
+from sparknlp_embed.threads import in_threads
 
 KINDS = WORDS, TERMS = "words", "terms"
+# Each night adds a file, and the driver reads them all. At this many they are merged into one.
+MOST_WORD_FILES = 32
 
 _ERASED = "\0"  # before its id, in place of the token of an erased entry
 
 
 def assign_ids(store: Store, tokens: pa.ChunkedArray, staging: Location) -> pa.Array:
     """The id of each of the distinct `tokens`. New ones are appended in the order given."""
-    files = [file.read_table() for file in registry_files(store, WORDS)]
-    known = pa.concat_tables([schemas.REGISTRY.empty_table(), *files])
+    files = registry_files(store, WORDS)
+    tables = in_threads(Location.read_table, files)
+    known = pa.concat_tables([schemas.REGISTRY.empty_table(), *tables])
     ids = known["id"].take(pc.index_in(tokens, known["token"])).fill_null(0).to_numpy().copy()
     new = ids == 0
     if new.any():
         first = int(known["id"].to_numpy().max(initial=FIRST_ID - 1)) + 1
         ids[new] = np.arange(first, first + new.sum())
+        added = pa.table([ids[new], tokens.filter(new)], schema=schemas.REGISTRY)
+        merged = files if len(files) >= MOST_WORD_FILES else []
+        if merged:  # after a killed merge, an id may be in two files
+            _, rows = np.unique(known["id"].to_numpy(), return_index=True)
+            added = pa.concat_tables([known.take(rows), added])
         staged = staging / "registry.parquet"
-        staged.write_table(pa.table([ids[new], tokens.filter(new)], schema=schemas.REGISTRY))
+        staged.write_table(added)
         append(store, WORDS, [staged])
+        _remove(store, merged)
     return pa.array(ids)
 
 
@@ -97,13 +107,17 @@ def erase(
             staged.append(staging / kind / file.name)
             staged[-1].write_table(kept)
     append(store, kind, staged)
-    if old:
-        listing, gone = registry_contents(store), set(map(store.relative, old))
+    _remove(store, old)
+
+
+def _remove(store: Store, files: Sequence[Location]) -> None:
+    """Delete files whose ids have arrived in others."""
+    if files:
+        listing, gone = registry_contents(store), set(map(store.relative, files))
         contents = {path: file for path, file in listing.contents.items() if path not in gone}
         manifest = Contents(folder=listing.folder, contents=contents)
         store.lock.write(store.registry / MANIFEST, manifest.to_json())
-    for file in old:
-        file.delete()
+        in_threads(Location.delete, files)
 
 
 def _files(folder: Location) -> list[Location]:

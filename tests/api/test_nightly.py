@@ -177,6 +177,22 @@ def test_a_touch_does_not_keep_a_file_in_the_window(nights):
     assert "ancient" not in word_counts(nights.prepare(window_days=2))
 
 
+def test_a_file_that_was_missing_for_under_a_month_keeps_its_age(nights, monkeypatch):
+    old = nights.add("old.txt", ["ancient " * 9])
+    nights_ago(old, 3)
+    assert "ancient" in word_counts(nights.prepare(window_days=4))
+    for days, is_new in (29, False), (31, True):
+        old.unlink()
+        nights.prepare(window_days=2)
+        with monkeypatch.context() as later:
+            later.setattr(
+                time, "time_ns", lambda days=days: int(time.time() + days * 86_400) * 10**9
+            )
+            nights.prepare()
+        nights.add("old.txt", ["ancient " * 9])
+        assert ("ancient" in word_counts(nights.prepare())) == is_new
+
+
 def test_a_night_of_real_size_replays_old_text_and_is_judged_on_held_out_text(
     spark, tmp_path, monkeypatch
 ):

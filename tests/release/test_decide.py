@@ -114,5 +114,15 @@ def test_retention_counts_each_kind_apart_and_spares_the_last_trained_version():
     for number in 6, 7, 8:
         model.add(number, Entry(state="candidate", made_from=MadeFrom(), imported=True))
         model.publish(number, {})
-    assert model.retire(RetentionSettings(versions=1, candidates=1)) == [6, 2, 4]
+    assert model.retire(RetentionSettings(versions=1, candidates=1)) == [6, 2, 3, 4]
     assert (model.current, model.previous, model.baseline) == (8, 7, 1)
+
+
+def test_a_refused_version_stays_for_as_many_later_nights_as_a_published_one():
+    model, retired = history(HELD, UNDONE, HELD), []
+    model.versions[3].pinned = True
+    for number in 5, 6, 7:
+        model.add(number, Entry(state="candidate", made_from=MadeFrom()))
+        model.publish(number, {})
+        retired.append(model.retire(RetentionSettings(versions=3)))
+    assert retired == [[], [], [1, 2, 4]]

@@ -1,4 +1,6 @@
 import json
+import shutil
+from contextlib import nullcontext
 
 import pyarrow as pa
 import pytest
@@ -12,10 +14,11 @@ from sparknlp_embed.errors import EmbedError, InputError
 from sparknlp_embed.store import parts
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.store.registry import assign_ids
+from sparknlp_embed.store.registry import MOST_WORD_FILES, WORDS, assign_ids, registry_files
 from sparknlp_embed.store.writing import writing
 from sparknlp_embed.text.word_index import WordIndex
 from tests.corpora import input_files, snapshot, write_lines
+from tests.faults import KilledError, killed_at
 
 
 @given(st.lists(st.lists(st.sampled_from("abcde"), max_size=12), min_size=1, max_size=8))
@@ -44,6 +47,24 @@ def test_an_id_never_changes_its_word(tmp_path):
     assert ids("b", "a") == [2, 3]
     assert ids("c", "a") == [4, 3]
     assert ids("d", "b", "c") == [5, 2, 4]
+
+
+def test_the_registry_is_merged_and_loses_no_id_wherever_that_is_killed(tmp_path):
+    def ids(folder, *tokens):
+        root = Location(str(tmp_path / folder))
+        return assign_ids(Store(root), pa.chunked_array([tokens]), root).to_pylist()
+
+    words = [f"w{number}" for number in range(MOST_WORD_FILES + 2)]
+    for word in words[:-2]:
+        ids("start", word)
+    for write in 0, 1, 2, 3, 9, None:
+        folder = shutil.copytree(tmp_path / "start", tmp_path / str(write))
+        with nullcontext() if write is None else pytest.raises(KilledError), killed_at(write):
+            ids(folder.name, words[-2])
+        assert ids(folder.name, *words) == list(range(2, len(words) + 2))
+        files = registry_files(Store(Location(str(folder))), WORDS)
+        assert write == 9 or sum(len(file.read_table()) for file in files) == len(words)
+    assert len(files) == 2
 
 
 def test_a_second_writer_is_turned_away(tmp_path):
