@@ -166,8 +166,7 @@ def main() -> None:
         consumer, sizes = Consumer(store, options.sets[0]), {}
         nights = Nights(store, inbox, consumer, material, spark, training)
         for number, night in enumerate(schedule(nights, options.nights, fault, generator), 1):
-            inbox.night = number
-            night(lines[(number - 1) * day : number * day])
+            nights.run(night, lines[(number - 1) * day : number * day])
             sizes[number] = size_of(store)
             kind, seconds = getattr(night, "func", night).__name__, nights.seconds.get(number, 0)
             print(

@@ -7,6 +7,7 @@ import random
 import shutil
 import subprocess
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -48,6 +49,14 @@ class Nights:
         self.tally: Counter[str] = Counter()
         self.problems: list[str] = []
 
+    def run(self, night: Callable[[list[str]], None], lines: list[str]) -> None:
+        """Run the next night. An error is reported, and the year goes on."""
+        self.inbox.night += 1
+        try:
+            night(lines)
+        except Exception:
+            self._report(traceback.format_exc())
+
     def ordinary(self, lines: list[str]) -> None:
         self.inbox.deliver("day", lines)
         self._run()
@@ -56,7 +65,8 @@ class Nights:
         """Bad files stay in the folder. A stored file that was spoiled is restored afterwards."""
         inbox, (make, place) = self.inbox, (BAD | UNSEEN)[kind]
         bad = make(self._material, size := self._random.choice(BAD_SIZES))
-        spoiled, day = self._random.choice([*inbox.expected.items()])
+        stored = [(file, day) for file, day in inbox.expected.items() if day.lines]
+        spoiled, day = self._random.choice([pair for pair in stored if "day" in pair[0].name])
         file = inbox.deliver(
             "day", interleaved(lines, bad, self._random) if place == "mixed" else lines
         )
@@ -106,11 +116,11 @@ class Nights:
         self.tally["Re-syncs of every file"] += 1
 
     def half_synced(self, lines: list[str]) -> None:
-        """Two thirds of the files are missing for a night, which must be held back."""
+        """Three quarters of the files are missing for a night, which must be held back."""
         self.inbox.deliver("day", lines)
         files, away = [*self.inbox.expected], self.inbox.folder.with_name("away")
         away.mkdir()
-        for file in self._random.sample(files[:-1], 2 * len(files) // 3):
+        for file in self._random.sample(files[:-1], 3 * len(files) // 4):
             shutil.move(file, away)
         self._run(outcomes={"held_back"})
         for file in away.iterdir():
@@ -121,7 +131,7 @@ class Nights:
 
     def empty(self, _: list[str]) -> None:
         self.inbox.deliver("day", [])
-        self._run(outcomes={"unchanged", "held_back"}, is_counted=True)
+        self._run(outcomes={"unchanged"})
         self.tally["Empty days"] += 1
 
     def erasure(self, lines: list[str], by_id: bool, is_killed: bool) -> None:
@@ -159,7 +169,6 @@ class Nights:
         outcomes: set[str] = frozenset({"published"}),
         doubtful: Path | None = None,
         is_retrained: bool = False,
-        is_counted: bool = False,
     ) -> bool:
         """Run tonight's `nightly` and check it. Returns whether it set `doubtful` aside."""
         inbox, start = self.inbox, time.perf_counter()
@@ -185,7 +194,7 @@ class Nights:
         if summary["outcome"] not in outcomes and not is_all_bad:
             self._report(f"the run ended as {summary['outcome']}: {summary['error']}")
         documents = sum(len(day.lines) for day in inbox.expected.values())
-        if (outcomes != {"held_back"} or is_counted) and summary["documents"] != documents:
+        if "held_back" not in outcomes and summary["documents"] != documents:
             self._report(f"the corpus has {summary['documents']:,} documents, not {documents:,}")
         return doubtful in aside
 
