@@ -89,7 +89,7 @@ def semantic_part(sets: list[Path], folder: Path) -> list[Path]:
 
 
 def compare(options: argparse.Namespace, folder: Path) -> None:
-    tokens, rest = folder / "tokens.txt", folder / "rest.txt"
+    tokens = folder / "tokens.txt"
     with smart_open.open(options.corpus, encoding="utf-8") as lines:
         tokenize_in_python(lines, tokens)
     models = [fasttext_model(tokens), product_model(options.corpus, folder / "store")]
@@ -107,6 +107,12 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
         parts = score(words, matrix, semantic_part(options.sets, folder))
         print_row(cells | {k: f"{v:.3f}" for k, v in parts.items()}, header=model is models[0])
 
+    if not options.scores_only:
+        compare_unknown_words(models, words, folder)
+
+
+def compare_unknown_words(models: list[Model], words: list[str], folder: Path) -> None:
+    tokens, rest = folder / "tokens.txt", folder / "rest.txt"
     middling = words[MIDDLING] or words[len(words) // 2 :]
     left_out = random.Random(0).sample(middling, min(LEFT_OUT, len(middling) // 10))
     dropped = set(left_out)
@@ -129,6 +135,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="text, a document on each line")
     parser.add_argument("sets", type=Path, nargs="+", help="similarity and analogy files")
     parser.add_argument("--gensim", action="store_true", help="also gensim's skip-gram")
+    parser.add_argument("--scores-only", action="store_true", help="train each only once")
     parser.add_argument("--keep", type=Path, help="a new folder, in which the models stay")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:

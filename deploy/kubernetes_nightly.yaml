@@ -20,7 +20,7 @@ spec:
           restartPolicy: Never
           containers:
             - name: nightly
-              image: sparknlp-embed:0.1.0
+              image: sparknlp-embed:0.2.0
               args:
                 - spark-submit
                 - --master=local[8]

@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 MOST_ROWS = 50_000_000
 
 _CONFLICTS = 0.05  # of the rows; fewer are the usual disagreements
+_FEW_CONFLICTS = 5  # rows, which a small set may have by chance
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,8 @@ def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples
             f"{empty:,} row(s) have an empty list of labels. If that means that none fits, and not "
             "that the row is still to be labelled, use --set classifier.multilabel=true"
         )
-    _warn_of_a_row_for_each_label(table["key"].to_numpy(), targets)
+    if settings.classifier.multilabel is not False:
+        _check_has_one_row_a_text(table["key"].to_numpy(), targets)
     share, seed = settings.classifier.validation_share, settings.training.seed
     strata = np.where(is_labelled, strata_of(targets), np.int32(-1))
     levels = assign_levels(table["key"].to_numpy(), strata, share, seed)
@@ -158,16 +160,18 @@ def _check_are_not_flags(lists: pa.Array, settings: Settings) -> None:
         )
 
 
-def _warn_of_a_row_for_each_label(keys: Keys, targets: csr_matrix) -> None:
+def _check_has_one_row_a_text(keys: Keys, targets: csr_matrix) -> None:
+    """A row for each of a text's labels would teach that each of them rules out the others."""
     is_single = np.diff(targets.indptr) == 1
     texts, labels = keys[is_single], targets.indices[targets.indptr[:-1][is_single]]
     distinct, pairs = (
         len(runs(np.sort(own))[0]) for own in (texts, texts + labels.astype(np.uint64))
     )
-    if pairs - distinct > _CONFLICTS * len(keys):
-        log.warning(
-            f"{pairs - distinct:,} rows give another label to the text of an earlier row. If a "
-            "text has several labels, give it one row with a list of them."
+    if pairs - distinct > max(_CONFLICTS * len(keys), _FEW_CONFLICTS):
+        raise InputError(
+            f"{pairs - distinct:,} of {len(keys):,} rows give another label to the text of an "
+            "earlier row.\nIf a text has several labels, give it one row with a list of them. If "
+            "the rows only disagree, use --set classifier.multilabel=false"
         )
 
 

@@ -173,7 +173,12 @@ def forget(
         list[str] | None, _repeated("--word", "WORD", "Erase every document that has it.")
     ] = None,
     force: Annotated[
-        bool, Option("--force", help="Go on if nothing is found, or a model cannot be replaced.")
+        bool,
+        Option(
+            "--force",
+            help="Go on if nothing is found. For an unfinished erasure, also delete a model that "
+            "cannot be trained again.",
+        ),
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
     verbose: Verbose = False,

@@ -175,3 +175,12 @@ def test_a_file_with_shuffled_lists_of_labels_is_held_back(train, tmp_path):
     write_rows(tmp_path / "rows" / "bad.jsonl", [a | {"label": b["label"]} for a, b in pairs])
     with pytest.raises(HeldBackError, match=r"new labels of \S+bad.jsonl"):
         train(tmp_path / "rows")
+
+
+def test_a_row_for_each_label_of_a_text_is_refused_until_rows_are_said_to_disagree(train, tmp_path):
+    rows = [row | {"label": label} for row in tagged_rows(200) for label in row["label"]]
+    for multilabel in None, True:
+        with pytest.raises(InputError, match="give it one row with a list"):
+            train(rows, multilabel=multilabel)
+    train(rows, multilabel=False)
+    assert Classifier.load(tmp_path / "store").labels == ["a", "b", "c"]

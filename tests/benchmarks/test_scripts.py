@@ -18,6 +18,9 @@ ASKED += ["computer", "horse", "january", "king", "beautiful"]
 
 # Each command line, and a pattern for what it must print. The longest come first.
 COMMANDS = {
+    "year.py text.txt --foreign text.txt --sets pairs.txt --nights 18 --window 8 --day 150": (
+        r"Problems: 0"
+    ),
     "nightly.py --corpora text.txt --sets pairs.txt --nights 1": r"(\w+: [\d,]+ rows, equal\n){5}",
     "bad_days.py text.txt text.txt text.txt --kinds Base64 --sizes 500 --days 1": r"0 of 3 good",
     "startup.py rows.jsonl --repeats 1": r"\| plot store",
@@ -106,11 +109,13 @@ def test_a_script_runs(line, inputs, request, monkeypatch):
     command, expected = [sys.executable, FOLDER / script, *arguments], COMMANDS[line]
     if script == "faults.py" and can_mount(inputs):
         command, expected = [*OWN_MOUNTS, *command, 0], rf"{expected}.*\n\| 0 MB free"
+    if script == "year.py":
+        command = [*OWN_MOUNTS, *command] if can_mount(inputs) else [*command, "--s3"]
     printed = run(*command, cwd=inputs).stdout
     assert re.search(expected, printed), printed
 
 
 def can_mount(folder):
-    """Whether faults.py can have its small disk, in a mount namespace that ends with it."""
+    """Whether a script can have its small disk, in a mount namespace that ends with it."""
     mount = [*OWN_MOUNTS, "mount", "-t", "tmpfs", "tmpfs", folder]
     return subprocess.run(mount, capture_output=True).returncode == 0

@@ -1,6 +1,5 @@
 """Erasing a person from a store that has every kind of artifact."""
 
-import io
 import json
 import shutil
 from itertools import count
@@ -8,18 +7,17 @@ from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 import sparknlp_embed as embed
 from sparknlp_embed import Settings
-from sparknlp_embed.errors import HeldBackError, InputError
+from sparknlp_embed.errors import InputError
 from sparknlp_embed.store import registry
 from sparknlp_embed.store.layout import Store
 from sparknlp_embed.store.location import Location
-from sparknlp_embed.text.hashed_terms import count_terms
-from tests.corpora import labelled_rows, phrase_lines, write_lines, write_rows
+from tests.corpora import labelled_rows, phrase_lines, write_rows
 from tests.faults import KilledError, killed_at
+from tests.traces import traces
 
 pytestmark = pytest.mark.cluster
 
@@ -65,19 +63,6 @@ def build(folder, store, spark, **sections):
     (Location.parse(store) / "checkpoints" / "000002-0" / "words.txt").write_text(NAME)
 
 
-def traces(store, name=NAME):
-    """The files that hold the name: as it is, in a table, or as a classifier's hashed term."""
-    root, found = Location.parse(store), []
-    keys, _ = count_terms(embed.Tokenizer().encode([name]), 1, False)
-    for path in root.walk():
-        content = (root / path).read_bytes()
-        if path.endswith(".parquet"):
-            content += str(pq.read_table(io.BytesIO(content)).to_pylist()).encode()
-        if name.encode() in content.lower() or keys.tobytes() in content:
-            found.append(path)
-    return found
-
-
 def ids_of(store):
     root = Store(Location.parse(store))
     tables = (
@@ -105,7 +90,7 @@ def restored(saved):
 
 
 def assert_is_erased(store, before):
-    assert traces(store) == [] and embed.verify(store)["damaged"] == []
+    assert traces(store, NAME) == [] and embed.verify(store)["damaged"] == []
     assert embed.status(store)["unfinished_erasure"] is None
     assert [
         event["command"] for event in embed.history(store) if "document(s)" in event["detail"]
@@ -129,7 +114,7 @@ def test_nothing_is_left_and_the_documents_stay_out(spark, store):
         "classifiers",
         "checkpoints",
     }
-    assert {path.split("/")[0] for path in traces(store)} == kinds
+    assert {path.split("/")[0] for path in traces(store, NAME)} == kinds
     files = {path: (store / path).read_bytes() for path in Location.parse(store).walk()}
     plan = embed.forget(store, [*IDS, "typo"], dry_run=True, spark=spark)
     assert files == {path: (store / path).read_bytes() for path in Location.parse(store).walk()}
@@ -171,9 +156,9 @@ def test_a_word_is_erased_on_an_object_store_with_phrases(spark, s3_bucket, tmp_
     embed.nightly(store, full=True, settings=Settings(gate={"enabled": False}), spark=spark)
     assert NAME in str(embed.Vectors.load(store).tokenizer.phrase_list.to_pylist())
     assert embed.forget(store, words="Vesna Zlatkovic", spark=spark)["documents"] == 12
-    assert traces(store) == [] and embed.verify(store)["damaged"] == []
+    assert traces(store, NAME) == [] and embed.verify(store)["damaged"] == []
     embed.nightly(store, full=True, settings=Settings(gate={"enabled": False}), spark=spark)
-    assert traces(store) == []
+    assert traces(store, NAME) == []
 
 
 def test_a_forget_that_is_killed_is_finished_by_the_next_run(spark, saved):
@@ -238,7 +223,7 @@ def test_text_that_has_left_the_input_is_erased_by_word_or_by_force(spark, saved
                 and len(embed.versions(store)) == 2
             )
         embed.forget(store, spark=spark, **request)
-        assert traces(store) == []
+        assert traces(store, NAME) == []
 
 
 def test_a_model_that_cannot_be_replaced_stays_until_that_is_forced(spark, store):
@@ -247,7 +232,7 @@ def test_a_model_that_cannot_be_replaced_stays_until_that_is_forced(spark, store
         embed.forget(store, IDS, force=True, spark=spark)
     assert embed.Classifier.load(store).labels and embed.status(store)["unfinished_erasure"]
     embed.forget(store, force=True, spark=spark)
-    assert traces(store) == []
+    assert traces(store, NAME) == []
     assert list(json.loads((store / "classifiers.json").read_text())["current"]) == ["other"]
 
 
@@ -258,7 +243,7 @@ def test_a_new_mask_erases_what_it_matches(spark, tmp_path):
     embed.pin(store)
     embed.train_classifier(store, file, Settings(classifier=QUICK), spark=spark)
     embed.prepare(store, settings=Settings(text={"mask": "emails"}), spark=spark)
-    assert traces(store) == [] and embed.verify(store)["damaged"] == []
+    assert traces(store, NAME) == [] and embed.verify(store)["damaged"] == []
     assert (
         "<email>" in embed.Vectors.load(store).words
         and "<email>" in embed.Tfidf.load(store).terms["token"].to_pylist()
@@ -267,50 +252,3 @@ def test_a_new_mask_erases_what_it_matches(spark, tmp_path):
     embed.train_classifier(store, settings=Settings(text={"mask_patterns": "common1"}))
     assert [row["version"] for row in embed.classifier_versions(store)] == [3]
     assert [row["version"] for row in embed.versions(store)] == [2]
-
-
-def small_store(folder, spark, lines, **sections):
-    write_lines(folder / "text" / "1.txt", [*lines, *phrase_lines(200, 1)])
-    settings = Settings(training={"method": "svd", "dimensions": 4}, **sections)
-    embed.train(folder / "store", folder / "text", settings, spark=spark)
-    return folder / "store"
-
-
-def test_a_word_is_found_as_it_is_written(spark, tmp_path):
-    lines = ["Manning rang", "a man came", "Will Zlatkovic wrote", "Zlatkovic Anna called"]
-    lines += [f"{NAME} jo@example.org", "mail al@example.org", "张伟大约三点到"]
-    text = {"stemming": True, "stop_words": "english", "mask": "emails"}
-    store = small_store(tmp_path, spark, lines, text=text)
-    words = ["Manning", "Will Zlatkovic", "jo@example.org", "张伟"]
-    found = embed.forget(store, words=words, dry_run=True, spark=spark)["document_ids"]
-    assert sorted(int(name.rpartition(":")[2]) for name in found) == [1, 3, 5, 7]
-    assert embed.forget(store, words=words, spark=spark)["documents"] == 4
-    assert embed.info(store)["documents"] == 203
-
-
-def test_the_whole_corpus_is_not_erased(spark, tmp_path):
-    store = small_store(tmp_path, spark, ["one more"])
-    words = ["more", *embed.Vectors.load(store).words]
-    with pytest.raises(InputError, match="all of the corpus"):
-        embed.forget(store, words=words, force=True, spark=spark)
-    assert embed.status(store)["unfinished_erasure"] is None
-    assert embed.nightly(store, spark=spark)["outcome"] == "unchanged"
-
-
-def test_a_default_id_does_not_pass_to_the_next_line(spark, tmp_path):
-    store = small_store(tmp_path, spark, [f"{NAME} wrote", "another person"])
-    file = write_lines(tmp_path / "text" / "1.txt", ["another person", *phrase_lines(200, 1)])
-    assert embed.forget(store, f"{file}:1", spark=spark)["documents"] == 1
-    assert embed.prepare(store, spark=spark)["documents"] == 201 and traces(store) == []
-
-
-def test_an_erasure_does_not_publish_what_the_gate_has_held_back(spark, tmp_path):
-    more = write_lines(tmp_path / "text" / "2.txt", phrase_lines(2000, 2))
-    store = small_store(tmp_path, spark, [f"{NAME}@example.org"], nightly={"settle_seconds": 0})
-    more.unlink()
-    for settings in Settings(text={"mask": "emails"}), None:
-        with pytest.raises(HeldBackError):
-            embed.nightly(store, settings=settings, spark=spark)
-    assert embed.info(store)["version"] == 1
-    embed.forget(store, force=True, spark=spark)
-    assert embed.info(store)["version"] > 1 and traces(store) == []
