@@ -26,6 +26,7 @@ from fault_injection import filled, served, small_disk
 from local_spark import start_spark
 from scores import print_row, score, score_cells
 from year_consumer import Consumer
+from year_figures import counts, print_growth, size_of
 from year_inbox import Inbox, write_lines
 from year_nights import Nights
 
@@ -43,14 +44,14 @@ Night = Callable[[list[str]], None]
 
 @contextmanager
 def on_a_folder(folder: Path, generator: random.Random) -> Iterator[tuple[str, Callable]]:
-    """A store, and a fault that leaves it 1 kB to 30 MB of room."""
+    """A place for stores, and a fault that leaves it 1 kB to 30 MB of room."""
     with small_disk(folder / "disk", gigabytes=3) as disk:
-        yield str(disk / "store"), lambda: filled(disk, int(10 ** generator.uniform(3, 7.5)))
+        yield str(disk), lambda: filled(disk, int(10 ** generator.uniform(3, 7.5)))
 
 
 @contextmanager
 def on_s3(folder: Path, _: random.Random) -> Iterator[tuple[str, Callable]]:
-    """A store, and a fault that refuses some requests and loses the replies to others."""
+    """A place for stores, and a fault that refuses some requests and loses some replies."""
     reserved = {scheme: reserve_port() for scheme in SERVERS}
     os.environ |= client_variables(reserved)
     server, program = SERVERS["s3"]
@@ -62,7 +63,7 @@ def on_s3(folder: Path, _: random.Random) -> Iterator[tuple[str, Callable]]:
             yield
             faults.clear()
 
-        yield f"{ROOTS['s3']}/store", failing
+        yield ROOTS["s3"], failing
 
 
 def schedule(nights: Nights, count: int, fault: Callable, generator: random.Random) -> list[Night]:
@@ -89,25 +90,6 @@ def schedule(nights: Nights, count: int, fault: Callable, generator: random.Rand
     return [planned.get(night, nights.ordinary) for night in range(count)]
 
 
-def size_of(store: str) -> int:
-    entries = (entry for own in Location.parse(store).tree().values() for entry in own)
-    return sum(entry.size for entry in entries if entry.is_file)
-
-
-def table(store: str, name: str) -> pa.Table:
-    files = Location.parse(embed.info(store)["tables"][name]).children()
-    return pa.concat_tables(file.read_table() for file in files)
-
-
-def counts(store: str) -> list[list[tuple]]:
-    """The vocabulary, and each file's count of every word. Ids and folders play no part."""
-    by_part = table(store, "counts").join(table(store, "dictionary"), ["part", "id"]).to_pandas()
-    by_part["file"] = by_part["file"].astype(str).str.rpartition("/")[2]
-    by_file = by_part.groupby(["file", "token"])[["count", "document_count"]].sum()
-    vocabulary = table(store, "vocabulary").drop_columns("id").to_pandas()
-    return [[*by_file.itertuples()], [*vocabulary.itertuples()]]
-
-
 def from_scratch(inbox: Inbox, folder: Path, train: Callable) -> str:
     """A new store of the text that the year's should hold."""
     (folder / "text").mkdir(parents=True)
@@ -117,24 +99,19 @@ def from_scratch(inbox: Inbox, folder: Path, train: Callable) -> str:
     return str(folder / "store")
 
 
-def print_growth(seconds: dict[int, float], sizes: dict[int, int], window: int) -> None:
-    """The month just after the window first filled, beside the last one."""
-    length = min(MONTH, (len(sizes) - window) // 2)
-    months = [range(first, first + length) for first in (window + 1, len(sizes) - length + 1)]
-    for number, (name, values, summed) in enumerate(
-        [
-            ("A night's mean seconds", seconds, mean),
-            ("Its median", seconds, median),
-            ("The store's mean MB", {night: size / 1e6 for night, size in sizes.items()}, mean),
-            ("Its most", {night: size / 1e6 for night, size in sizes.items()}, max),
-        ]
-    ):
-        first, last = (summed(values[n] for n in month if n in values) for month in months)
-        cells = {
-            f"Nights {m[0]} to {m[-1]}": f"{v:.1f}"
-            for m, v in zip(months, (first, last), strict=True)
-        }
-        print_row({"Figure": name} | cells | {"Ratio": f"{last / first:.2f}"}, header=not number)
+def young_store(nights: Nights, days: list[list[str]]) -> Iterator[None]:
+    """Fill another store's window at once, and then run one of its nights at each step.
+
+    A shared machine's speed drifts more within an hour than a night may grow in a year. So the
+    last month is also timed in turn with the first, which this store runs again.
+    """
+    window = nights.inbox.window
+    for lines in days[: window - 1]:
+        nights.inbox.night += 1
+        nights.inbox.deliver("day", lines)
+    nights.run(nights.ordinary, days[window - 1])
+    for lines in days[window:]:
+        yield nights.run(nights.ordinary, lines)
 
 
 def main() -> None:
@@ -154,34 +131,44 @@ def main() -> None:
     generator = random.Random(options.seed)
     lines = [line for corpus in options.corpora for line in read_lines(corpus) if line.strip()]
     day = options.day or len(lines) // YEAR
+    days = [lines[night * day : (night + 1) * day] for night in range(options.nights)]
+    month = min(MONTH, (options.nights - options.window) // 2)
+    first_month = range(options.window + 1, options.window + month + 1)
+    last_month = range(options.nights - month + 1, options.nights + 1)
     material = Material(lines, read_lines(options.foreign), generator)
     # Without an interval, so small a night would get only one worker.
     training = {"workers": 2, "merge_tokens": 16_384} if options.s3 else {}
     with (
         tempfile.TemporaryDirectory() as name,
-        (on_s3 if options.s3 else on_a_folder)(folder := Path(name), generator) as (store, fault),
+        (on_s3 if options.s3 else on_a_folder)(folder := Path(name), generator) as (root, fault),
         start_spark("1g") as spark,
     ):
-        inbox = Inbox(folder / "inbox", options.nights, options.window)
-        consumer, sizes = Consumer(store, options.sets[0]), {}
-        nights = Nights(store, inbox, consumer, material, spark, training)
+
+        def start(name: str) -> Nights:
+            inbox = Inbox(folder / f"{name}-inbox", options.nights, options.window)
+            consumer = Consumer(f"{root}/{name}", options.sets[0])
+            return Nights(f"{root}/{name}", inbox, consumer, material, spark, training)
+
+        nights, young, megabytes = start("year"), start("young"), {}
+        store, inbox, consumer = nights.store, nights.inbox, nights.consumer
+        young_nights = young_store(young, days)
         for number, night in enumerate(schedule(nights, options.nights, fault, generator), 1):
-            nights.run(night, lines[(number - 1) * day : number * day])
-            sizes[number] = size_of(store)
+            if number in last_month:
+                next(young_nights)
+            nights.run(night, days[number - 1])
+            megabytes[number] = size_of(store) / 1e6
             kind, seconds = getattr(night, "func", night).__name__, nights.seconds.get(number, 0)
-            print(
-                f"{number}: {kind}, {seconds:.1f} s, {sizes[number] / 1e6:.0f} MB", file=sys.stderr
-            )
+            print(f"{number}: {kind}, {seconds:.1f} s, {megabytes[number]:.0f} MB", file=sys.stderr)
 
         scratch = from_scratch(inbox, folder / "scratch", partial(embed.train, spark=spark))
         for own, label in (store, "Night by night"), (scratch, "From scratch"):
             scores = score(*served(own)[1:], options.sets)
             print_row({"Vectors": label} | score_cells(scores), header=own == store)
         ours, theirs = counts(store), counts(scratch)
-        problems = nights.problems + consumer.complaints + embed.verify(store)["damaged"]
+        problems = nights.problems + young.problems + consumer.complaints + embed.verify(store)["damaged"]
         problems += [] if ours == theirs else ["the counts differ from those of a run from scratch"]
 
-    print_growth(nights.seconds, sizes, options.window)
+    print_growth(nights.seconds, young.seconds, megabytes, first_month, last_month)
     print("", *(f"{what}: {times}" for what, times in sorted(nights.tally.items())), sep="\n")
     print(f"Versions served: {consumer.versions}")
     print(f"The worst fall in {options.sets[0].stem}: {consumer.worst_drop:.3f}")

@@ -21,18 +21,18 @@ class Day:
 class Inbox:
     def __init__(self, folder: Path, nights: int, window: int):
         self.folder, self.night = folder, 0
-        self._nights, self._window, self._end = nights, window, time.time()
+        self._nights, self.window, self._end = nights, window, time.time()
         self._days: dict[Path, Day] = {}
         folder.mkdir()
 
     @property
     def window_days(self) -> int:
-        return self._window + self._nights - self.night
+        return self.window + self._nights - self.night
 
     @property
     def expected(self) -> dict[Path, Day]:
         """The files that should be counted tonight."""
-        first = self.night - self._window + 1
+        first = self.night - self.window + 1
         return {file: day for file, day in self._days.items() if day.night >= first}
 
     def deliver(self, name: str, lines: list[str]) -> Path:

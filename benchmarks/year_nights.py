@@ -42,7 +42,7 @@ class Nights:
         spark: SparkSession,
         training: dict[str, int],
     ):
-        self.store, self.inbox, self._consumer, self._spark = store, inbox, consumer, spark
+        self.store, self.inbox, self.consumer, self._spark = store, inbox, consumer, spark
         self._material, self._training = material, training
         self._random: random.Random = material.random
         self.seconds: dict[int, float] = {}  # of each night's run that published
@@ -88,7 +88,7 @@ class Nights:
         self.inbox.deliver("day", lines)
         line, longest = self._random.choice(_MOMENTS)
         self.tally["Nights killed"] += kill(self._command(), line, self._random.uniform(0, longest))
-        self._consumer.look()
+        self.consumer.look()
         self._run(outcomes={"published", "unchanged"})
 
     def failing(self, lines: list[str], fault: Callable[[], AbstractContextManager]) -> None:
@@ -99,14 +99,14 @@ class Nights:
         self.tally[f"Nights with failing storage, status {done.returncode}"] += 1
         if done.returncode not in (0, 1) or "Traceback" in done.stderr:
             self._report(done.stderr)
-        self._consumer.look()
+        self.consumer.look()
         self._run(outcomes={"published", "unchanged"})
 
     def rolled_back(self, lines: list[str]) -> None:
         file = self.inbox.deliver("day", lines)
         self._run()
         embed.rollback(self.store)
-        self._consumer.look()
+        self.consumer.look()
         self.inbox.expect_without(file)
         self.tally["Rollbacks"] += 1
 
@@ -152,7 +152,7 @@ class Nights:
             self.tally["Erasures killed"] += kill(forget, "Erasing", self._random.uniform(0, 8))
         else:
             subprocess.run(forget, check=True, capture_output=True)
-        self._consumer.look(is_retrained=True)
+        self.consumer.look(is_retrained=True)
         self.inbox.expected[file].lines = lines[TICKETS:]
         self._run(outcomes={"unchanged"}, is_retrained=True)
         self.tally["Erasures"] += 1
@@ -182,7 +182,7 @@ class Nights:
         seconds, summary = time.perf_counter() - start, embed.status(self.store)
         if summary["outcome"] == "published":
             self.seconds[inbox.night] = seconds
-        self._consumer.look(is_retrained)
+        self.consumer.look(is_retrained)
 
         aside = {Path(name) for name in summary["set_aside"]}
         for file in aside & inbox.expected.keys():
