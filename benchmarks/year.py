@@ -18,9 +18,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import mean, median
 
-import pyarrow as pa
 from days import BAD, UNSEEN, Material, read_lines
 from fault_injection import filled, served, small_disk
 from local_spark import start_spark
@@ -31,7 +29,6 @@ from year_inbox import Inbox, write_lines
 from year_nights import Nights
 
 import sparknlp_embed as embed
-from sparknlp_embed.store.location import Location
 from tests.servers.clouds import ROOTS, SERVERS, client_variables
 from tests.servers.proxy import reserve_port
 
@@ -165,7 +162,9 @@ def main() -> None:
             scores = score(*served(own)[1:], options.sets)
             print_row({"Vectors": label} | score_cells(scores), header=own == store)
         ours, theirs = counts(store), counts(scratch)
-        problems = nights.problems + young.problems + consumer.complaints + embed.verify(store)["damaged"]
+        problems = (
+            nights.problems + young.problems + consumer.complaints + embed.verify(store)["damaged"]
+        )
         problems += [] if ours == theirs else ["the counts differ from those of a run from scratch"]
 
     print_growth(nights.seconds, young.seconds, megabytes, first_month, last_month)

@@ -23,6 +23,8 @@ from year_inbox import Inbox
 
 import sparknlp_embed as embed
 from sparknlp_embed.errors import HeldBackError, InputError
+from sparknlp_embed.store.layout import Store
+from sparknlp_embed.store.location import Location
 from tests.traces import traces
 
 BAD_SIZES = 50, 500, 5000  # lines
@@ -182,6 +184,10 @@ class Nights:
         seconds, summary = time.perf_counter() - start, embed.status(self.store)
         if summary["outcome"] == "published":
             self.seconds[inbox.night] = seconds
+            usage = Store(Location.parse(self.store)).version(summary["version"]).usage
+            self.tally["Nights whose workers merged through Horovod"] += bool(
+                usage.get("merge_bytes")
+            )
         self.consumer.look(is_retrained)
 
         aside = {Path(name) for name in summary["set_aside"]}
