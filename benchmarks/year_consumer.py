@@ -9,6 +9,7 @@ from scores import score
 
 MOST_SCORE_DROP, MOST_SPAM_RISE = 0.05, 0.1
 _SPAM_WORDS = sorted({word for word in f"{SPAM} {TEMPLATE}".lower().split() if len(word) > 3})
+_FEWEST_SPAM_WORDS = 4  # in the vocabulary; the mean of fewer cosines is noise
 
 
 class Consumer:
@@ -54,4 +55,4 @@ class Consumer:
         ).values()
         spam = [vectors[w] / np.linalg.norm(vectors[w]) for w in _SPAM_WORDS if w in words]
         cosines = [a @ b for number, a in enumerate(spam) for b in spam[:number]]
-        return scored, float(np.mean(cosines)) if cosines else 0.0
+        return scored, float(np.mean(cosines)) if len(spam) >= _FEWEST_SPAM_WORDS else 0.0

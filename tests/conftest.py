@@ -22,7 +22,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-LONGEST = {"test_state_machine.py", "test_yarn.py"}  # start first, so that none runs on alone
+# These start first, so that none runs on alone.
+LONGEST = {"test_state_machine.py", "test_yarn.py", "test_examples.py"}
 SERVER_FIXTURES = {"s3_bucket", "start_cluster"}
 
 

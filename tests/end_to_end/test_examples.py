@@ -38,7 +38,8 @@ WORDS = ["film", "movie", "man", "woman", "good", "bad", "story", "plot"]
 
 
 def write_inputs(folder, reviews):
-    rows = pd.DataFrame({"text": [*reviews, "A letter from Lindqvist about the plot"]})
+    named = [f"{text[:200]} From Paris in France to Rome in Italy" for text in reviews[:5]]
+    rows = pd.DataFrame({"text": [*reviews, *named, "A letter from Lindqvist about the plot"]})
     rows["id"] = [f"T-{1000 + number}" for number in rows.index]
     rows["review"] = rows["text"]
     rows["stars"] = rows["category"] = rows["label"] = rows["text"].str.contains(" she ")
