@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import mean
 
 from days import BAD, UNSEEN, Material, read_lines
 from fault_injection import filled, served, small_disk
@@ -26,13 +27,14 @@ from scores import print_row, score, score_cells
 from year_consumer import Consumer
 from year_figures import counts, print_growth, size_of
 from year_inbox import Inbox, write_lines
-from year_nights import Nights
+from year_nights import THROUGH_HOROVOD, Nights
 
 import sparknlp_embed as embed
 from tests.servers.clouds import ROOTS, SERVERS, client_variables
 from tests.servers.proxy import reserve_port
 
 YEAR, MONTH = 365, 30
+MOST_SCORE_LOSS, MOST_GROWTH = 0.02, 1.2
 QUIET_START = 5  # nights without trouble
 FAILING_SHARE = 0.03  # of a bad night's requests to S3
 
@@ -158,16 +160,24 @@ def main() -> None:
             print(f"{number}: {kind}, {seconds:.1f} s, {megabytes[number]:.0f} MB", file=sys.stderr)
 
         scratch = from_scratch(inbox, folder / "scratch", partial(embed.train, spark=spark))
+        means = []
         for own, label in (store, "Night by night"), (scratch, "From scratch"):
             scores = score(*served(own)[1:], options.sets)
             print_row({"Vectors": label} | score_cells(scores), header=own == store)
+            means.append(mean(scores.values()))
         ours, theirs = counts(store), counts(scratch)
         problems = (
             nights.problems + young.problems + consumer.complaints + embed.verify(store)["damaged"]
         )
         problems += [] if ours == theirs else ["the counts differ from those of a run from scratch"]
 
-    print_growth(nights.seconds, young.seconds, megabytes, first_month, last_month)
+    ratios = print_growth(nights.seconds, young.seconds, megabytes, first_month, last_month)
+    if not means[0] >= means[1] - MOST_SCORE_LOSS:
+        problems.append(f"the mean score is {means[1] - means[0]:.3f} below a full retrain's")
+    if month == MONTH:  # a few nights tell nothing of growth
+        problems += [f"{name}: {r:.2f} times" for name, r in ratios.items() if r > MOST_GROWTH]
+    if options.s3 and nights.tally[THROUGH_HOROVOD] < len(nights.seconds):
+        problems.append("some nights were not trained through Horovod")
     print("", *(f"{what}: {times}" for what, times in sorted(nights.tally.items())), sep="\n")
     print(f"Versions served: {consumer.versions}")
     print(f"The worst fall in {options.sets[0].stem}: {consumer.worst_drop:.3f}")

@@ -43,9 +43,9 @@ class Consumer:
         drop, rise = old_score - new_score, new_spam - old_spam
         self.worst_drop = max(self.worst_drop, drop)
         self.worst_spam_rise = max(self.worst_spam_rise, rise)
-        if drop > MOST_SCORE_DROP:
+        if not drop <= MOST_SCORE_DROP:
             self.complaints.append(f"version {version} scores {drop:.3f} lower")
-        if rise > MOST_SPAM_RISE:
+        if not rise <= MOST_SPAM_RISE:
             self.complaints.append(f"version {version} has the spam's words {rise:.3f} closer")
 
     def _measure(self, words: list[str], vectors: dict[str, np.ndarray]) -> tuple[float, float]:

@@ -34,8 +34,11 @@ def print_growth(
     megabytes: dict[int, float],
     first_month: range,
     last_month: range,
-) -> None:
-    """The last month beside the first. `young_seconds` are of a store that ran the first again."""
+) -> dict[str, float]:
+    """Print the last month beside the first, and return each figure's ratio.
+
+    `young_seconds` are those of a store that ran the first month again, in turn with the last.
+    """
     figures = {
         "A night's seconds, mean": (seconds, seconds, mean),
         "A night's seconds, median": (seconds, seconds, median),
@@ -44,6 +47,7 @@ def print_growth(
         "The store's MB, mean": (megabytes, megabytes, mean),
         "The store's MB, most": (megabytes, megabytes, max),
     }
+    ratios = {}
     for number, (name, (early, late, summed)) in enumerate(figures.items()):
         first = summed(early[night] for night in first_month if night in early)
         last = summed(late[night] for night in last_month if night in late)
@@ -54,3 +58,5 @@ def print_growth(
             "Ratio": f"{last / first:.2f}",
         }
         print_row(cells, header=not number)
+        ratios[name] = last / first
+    return ratios

@@ -29,6 +29,7 @@ from tests.traces import traces
 
 BAD_SIZES = 50, 500, 5000  # lines
 TICKETS = 6  # that name the person who is to be forgotten
+THROUGH_HOROVOD = "Nights whose workers merged through Horovod"
 
 # From a line of the log, the seconds within which a kill comes.
 _MOMENTS = ("Preparing", 4), ("Prepared", 4), ("Epoch 1", 2)
@@ -185,9 +186,7 @@ class Nights:
         if summary["outcome"] == "published":
             self.seconds[inbox.night] = seconds
             usage = Store(Location.parse(self.store)).version(summary["version"]).usage
-            self.tally["Nights whose workers merged through Horovod"] += bool(
-                usage.get("merge_bytes")
-            )
+            self.tally[THROUGH_HOROVOD] += bool(usage.get("merge_bytes"))
         self.consumer.look(is_retrained)
 
         aside = {Path(name) for name in summary["set_aside"]}

@@ -1,6 +1,7 @@
 """Erasing documents from a store."""
 
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,9 @@ log = logging.getLogger(__name__)
 
 Names = str | int | Iterable[str | int]
 
+_HEADERS = "id", "ids", "document_id"
+_SHOWN_IDS = 20
+
 
 def forget(
     source: PathLike,
@@ -43,7 +47,7 @@ def forget(
     """
     store, named = Store.open_latest(source), name_inputs(inputs)
     frames = {name: frame for name, frame in named.items() if frame is not None}
-    listed = read_lines(Location.parse(ids_file)) if ids_file else []
+    listed = _ids_in(Location.parse(ids_file), store) if ids_file else []
     asked = Erasure(ids=_names([*_names(ids), *listed]), words=_names(words), force=force)
     if any(pattern_for([word], Tokenizer()) is None for word in asked.words):
         raise InputError("a word to forget needs a letter or a digit.")
@@ -80,9 +84,23 @@ def _erase(eraser: Eraser, asked: Erasure) -> dict[str, Any]:
             "If they have left the input, the models may still hold them: add --force"
         )
     summary = _summary(asked, searched, versions + eraser.finish())
-    if missing := summary["ids_not_found"]:
-        log.warning(f"{len(missing):,} id(s) were not found. If they have left, add --force")
+    if (missing := summary["ids_not_found"]) and not asked.force:
+        # The error is stored with the run's summary, and so must not quote them.
+        log.warning(f"not found: {', '.join(missing[:_SHOWN_IDS])}")
+        raise InputError(
+            f"{len(missing):,} of {len(asked.ids):,} id(s) were not found. The documents that were "
+            "found are erased.\nCheck those ids; if their documents have left the input, add --force"
+        )
     return summary
+
+
+def _ids_in(file: Location, store: Store) -> list[str]:
+    """One on each line. The file may be a spreadsheet's column, with quotes and a header."""
+    cells = (line.strip().rstrip(",;").strip() for line in read_lines(file))
+    ids = [re.sub(r'^"(.*)"$', lambda m: m[1].replace('""', '"'), cell) for cell in cells if cell]
+    columns = (own.id_column for own in store.saved().inputs.values())
+    headers = {*_HEADERS, *(column.casefold() for column in columns if column)}
+    return ids[1:] if ids and ids[0].casefold() in headers else ids
 
 
 def _summary(

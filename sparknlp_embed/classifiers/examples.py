@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 MOST_ROWS = 50_000_000
 
 _CONFLICTS = 0.05  # of the rows; fewer are the usual disagreements
-_FEW_CONFLICTS = 5  # rows, which a small set may have by chance
+_FEW_CONFLICTS = 20  # rows, which a small set may have by chance
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,13 @@ def stage_labelled(place: Place, documents: Documents, rejected: pa.Table) -> pa
     return pa.table({"labels": labels, "file": files.dictionary_encode(), "key": keys})
 
 
-def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples:
-    """Name the classes of the parts that `stage_labelled` wrote, and set validation rows aside."""
+def split_examples(
+    staged: Sequence[StagedPart], settings: Settings, is_replacement: bool = False
+) -> Examples:
+    """Name the classes of the parts that `stage_labelled` wrote, and set validation rows aside.
+
+    An erasure's replacement takes rows that disagree, since a new mask may have made them alike.
+    """
     rows = RowCounts.total(rows_by_file(staged).values())
     if not 0 < rows.documents <= MOST_ROWS or not rows.tokens:
         raise InputError(
@@ -134,7 +139,7 @@ def split_examples(staged: Sequence[StagedPart], settings: Settings) -> Examples
             f"{empty:,} row(s) have an empty list of labels. If that means that none fits, and not "
             "that the row is still to be labelled, use --set classifier.multilabel=true"
         )
-    if settings.classifier.multilabel is not False:
+    if settings.classifier.multilabel is not False and not is_replacement:
         _check_has_one_row_a_text(table["key"].to_numpy(), targets)
     share, seed = settings.classifier.validation_share, settings.training.seed
     strata = np.where(is_labelled, strata_of(targets), np.int32(-1))
@@ -164,12 +169,14 @@ def _check_has_one_row_a_text(keys: Keys, targets: csr_matrix) -> None:
     """A row for each of a text's labels would teach that each of them rules out the others."""
     is_single = np.diff(targets.indptr) == 1
     texts, labels = keys[is_single], targets.indices[targets.indptr[:-1][is_single]]
-    distinct, pairs = (
-        len(runs(np.sort(own))[0]) for own in (texts, texts + labels.astype(np.uint64))
-    )
-    if pairs - distinct > max(_CONFLICTS * len(keys), _FEW_CONFLICTS):
+    pairs = texts + labels.astype(np.uint64)
+    _, pair_of, copies = np.unique(pairs, return_inverse=True, return_counts=True)
+    # A text that comes twice with one label is a common one, such as "ok", on which people differ.
+    texts = texts[~np.isin(texts, texts[copies[pair_of] > 1])]
+    further = len(texts) - len(runs(np.sort(texts))[0])
+    if further > max(_CONFLICTS * len(keys), _FEW_CONFLICTS):
         raise InputError(
-            f"{pairs - distinct:,} of {len(keys):,} rows give another label to the text of an "
+            f"{further:,} of {len(keys):,} rows give another label to the text of an "
             "earlier row.\nIf a text has several labels, give it one row with a list of them. If "
             "the rows only disagree, use --set classifier.multilabel=false"
         )

@@ -176,7 +176,8 @@ class Labelled:
         )
         files = list(inputs.usable.values())
         context, start = self.tasks.context, time.perf_counter()
-        examples = split_examples(take_in(context, files, inputs.frames, batch), run.settings)
+        staged = take_in(context, files, inputs.frames, batch)
+        examples = split_examples(staged, run.settings, run.summary.command == "forget")
         run.count("read", time.perf_counter() - start)
         if rejected := examples.rows.rejected:
             reasons = ", ".join(f"{reason} ({rows:,})" for reason, rows in rejected.items())

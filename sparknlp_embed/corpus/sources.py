@@ -23,6 +23,7 @@ class Sources:
     files: list[InputFile]
     tables: list[InputFile]  # the units of catalog tables and DataFrames, described like files
     frames: dict[str, DataFrame]  # by the name of the input
+    paths: list[str]  # the files, folders and globs that `files` were listed from
 
 
 def open_sources(
@@ -47,4 +48,4 @@ def open_sources(
     described = [
         unit for name in frames for unit in describe_frame(frames[name], name, inputs[name])
     ]
-    return Sources(files, described, frames)
+    return Sources(files, described, frames, list(paths))

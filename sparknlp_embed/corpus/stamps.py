@@ -4,6 +4,7 @@ A stamp holds a file's checksum beside the size and modification time that it ha
 only say when to look again, so touching a file costs one read and changes nothing else.
 """
 
+import re
 import time
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
@@ -68,19 +69,21 @@ def partition_stamp(unit: InputFile, old: Stamp | None) -> Stamp:
     return Stamp(size=unit.size, modified_ns=None, checksum=unit.checksum, since_ns=since)
 
 
-def to_keep(stamps: Mapping[str, Stamp], present: Sequence[InputFile]) -> dict[str, Stamp]:
-    """The stamps of the `present` inputs; and with a window, of files that have lately gone.
+def to_keep(
+    stamps: Mapping[str, Stamp], present: Sequence[InputFile], paths: Sequence[str]
+) -> dict[str, Stamp]:
+    """The stamps of the `present` inputs; and with a window, of files lately gone from `paths`.
 
     A sync that fails may delete files, and the next bring them back with today's date. Without
     their stamps, old text would then pass for new.
     """
     names, now = {file.name for file in present}, time.time_ns()
     has_window = any(file.settings.window_days for file in present)
-    kept = {}
+    starts, kept = tuple(re.split(r"[*?[]", path)[0] for path in paths), {}
     for name, stamp in stamps.items():
         if name in names:
             kept[name] = stamp.model_copy(update={"missed_ns": None}) if stamp.missed_ns else stamp
-        elif has_window and stamp.modified_ns:
+        elif has_window and stamp.modified_ns and name.startswith(starts):
             missed = stamp.missed_ns or now
             if (now - missed) / 1e9 < _MISSED_DAYS * _DAY_SECONDS:
                 kept[name] = stamp.model_copy(update={"missed_ns": missed})

@@ -103,7 +103,7 @@ def survey(
             for file in (*sources.files, *partitions)
             if file.name not in seen and not is_in_window(file, file.modified_ns)
         ],
-        stamps=to_keep(stamps, [*sources.files, *partitions]),
+        stamps=to_keep(stamps, [*sources.files, *partitions], sources.paths),
     )
 
 

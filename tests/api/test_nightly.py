@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from sparknlp_embed import Settings, Vectors, diff, features, info, nightly, versions
+from sparknlp_embed import Settings, Vectors, diff, features, info, nightly, prepare, versions
 from sparknlp_embed.corpus import intake
 from sparknlp_embed.corpus import update as prepare
 from sparknlp_embed.errors import EmbedError, InputError
@@ -191,6 +191,17 @@ def test_a_file_that_was_missing_for_under_a_month_keeps_its_age(nights, monkeyp
             nights.prepare()
         nights.add("old.txt", ["ancient " * 9])
         assert ("ancient" in word_counts(nights.prepare())) == is_new
+
+
+def test_the_files_of_a_removed_input_do_not_keep_their_age(nights, spark, tmp_path):
+    old = write_lines(tmp_path / "other" / "old.txt", ["ancient " * 9])
+    nights_ago(old, 3)
+    prepare(nights.store, old.parent, spark=spark)
+    prepare(
+        nights.store, (), Settings(input={"window_days": 2}), remove_inputs=old.parent, spark=spark
+    )
+    old.touch()
+    assert "ancient" in word_counts(prepare(nights.store, old.parent, spark=spark))
 
 
 def test_a_night_of_real_size_replays_old_text_and_is_judged_on_held_out_text(

@@ -14,7 +14,7 @@ from sparknlp_embed import (
     train_classifier,
 )
 from sparknlp_embed.errors import HeldBackError, InputError
-from tests.corpora import write_lines, write_rows
+from tests.corpora import labelled_rows, write_lines, write_rows
 
 
 def tagged_rows(count, seed=0):
@@ -184,3 +184,9 @@ def test_a_row_for_each_label_of_a_text_is_refused_until_rows_are_said_to_disagr
             train(rows, multilabel=multilabel)
     train(rows, multilabel=False)
     assert Classifier.load(tmp_path / "store").labels == ["a", "b", "c"]
+
+
+def test_common_texts_may_come_with_several_labels(train, tmp_path):
+    common = [{"text": f"ok{n}", "label": label} for n in range(40) for label in "aab"]
+    train(common + labelled_rows(200, labels="ab"))
+    assert Classifier.load(tmp_path / "store").multilabel is False

@@ -95,6 +95,12 @@ def test_the_examples_of_a_page_run(page, folder, spark, monkeypatch):
     rows = [(f"a review of film {number}", str(number)) for number in range(9)]
     names = {"spark": spark, "frame": spark.createDataFrame(rows, ["body", "id"])}
     for language, code in to_run(page):
+        if language == "python" and "SparkSession.builder" in code:  # a job of its own
+            (folder / "job.py").write_text(code)
+            run(
+                "spark-submit", "--master", "local[2]", "--conf", "spark.ui.enabled=false", "job.py"
+            )
+            continue
         if language == "python":
             exec(with_claims(code), names)
             continue

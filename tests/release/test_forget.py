@@ -119,7 +119,7 @@ def test_nothing_is_left_and_the_documents_stay_out(spark, store):
     plan = embed.forget(store, [*IDS, "typo"], dry_run=True, spark=spark)
     assert files == {path: (store / path).read_bytes() for path in Location.parse(store).walk()}
     assert sorted(plan.pop("document_ids")) == [*IDS, *(f"copy-{n}" for n in range(6))]
-    assert embed.forget(store, [*IDS, "typo"], spark=spark) == plan
+    assert embed.forget(store, IDS, spark=spark) == plan | {"ids_not_found": []}
     assert (plan["documents"], plan["ids_not_found"]) == (12, ["typo"])
     assert plan["versions_deleted"] == {"vectors": [2], "classifier:default": [1]}
     assert_is_erased(store, before)
@@ -223,7 +223,7 @@ def test_text_that_has_left_the_input_is_erased_by_word_or_by_force(spark, saved
                 and len(embed.versions(store)) == 2
             )
         embed.forget(store, spark=spark, **request)
-        assert traces(store, NAME) == []
+        assert traces(store, NAME) == traces(store, "vesna") == []
 
 
 def test_a_model_that_cannot_be_replaced_stays_until_that_is_forced(spark, store):

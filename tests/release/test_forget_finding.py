@@ -58,3 +58,22 @@ def test_an_erasure_does_not_publish_what_the_gate_has_held_back(spark, tmp_path
     assert embed.info(store)["version"] == 1
     embed.forget(store, force=True, spark=spark)
     assert embed.info(store)["version"] > 1 and traces(store, NAME) == []
+
+
+def test_ids_are_read_from_a_spreadsheet_and_one_that_is_not_found_is_an_error(spark, tmp_path):
+    store = small_store(tmp_path, spark, [f"{NAME} wrote", f"{NAME} rang", f"{NAME} came"])
+    file, listed = tmp_path / "text" / "1.txt", tmp_path / "ids.csv"
+    listed.write_text(f'ID,\r\n"{file}:1",\r\n,\r\n{file}:2;\r\n', encoding="utf-8-sig")
+    assert embed.forget(store, ids_file=listed, spark=spark)["documents"] == 2
+    with pytest.raises(InputError, match="1 of 2 id"):
+        embed.forget(store, [f"{file}:3", f"{NAME}-typo"], spark=spark)
+    assert traces(store, NAME) == [] and embed.status(store)["worst_exit_status"] == 2
+
+
+def test_the_name_of_a_deleted_file_is_not_kept(spark, tmp_path):
+    file = write_lines(tmp_path / "text" / f"{NAME}.txt", [f"{NAME} wrote"] * 5)
+    store = small_store(tmp_path, spark, [], input={"window_days": 9})
+    file.unlink()
+    embed.prepare(store, spark=spark)
+    embed.forget(store, words=NAME, spark=spark)
+    assert traces(store, NAME) == []

@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sparknlp_embed.release.forget.matching import holds, is_made_of, pattern_for
-from sparknlp_embed.release.forget.searching import corpus_tokenizer
+from sparknlp_embed.release.forget.matching import is_made_of
 from sparknlp_embed.store import registry
 from sparknlp_embed.store.corpora import totals_folder
 from sparknlp_embed.store.erasures import Erasure
@@ -38,20 +37,30 @@ def delete_traces(store: Store, erasure: Erasure, staging: Location) -> None:
     """All else that may hold the text: earlier artifacts, checkpoints, registries and summaries."""
     collect_garbage(store, keep_previous=False)
     store.checkpoints.delete()
-    pattern = pattern_for(erasure.words, corpus_tokenizer(store))
-    # What a mask hides, or a document that has left, cannot be told from other unused words.
-    is_any = erasure.force or bool(erasure.masks and not erasure.masks.only)
+    # What a mask hides cannot be told from other unused words. Neither can the words of a document
+    # that has left the input, and any of those may have had a word that is being erased.
+    is_any = erasure.force or bool(erasure.words or (erasure.masks and not erasure.masks.only))
 
     def is_suspect(tokens: pa.Array) -> NDArray[np.bool_]:
         if is_any:
             return np.ones(len(tokens), bool)
-        is_theirs = is_made_of(tokens, erasure.prefixes) & bool(erasure.prefixes)
-        return is_theirs | holds(tokens, pattern)
+        return is_made_of(tokens, erasure.prefixes) & bool(erasure.prefixes)
 
     registry.erase(store, registry.WORDS, is_suspect, _words_in_use(store), staging)
     registry.erase(store, registry.TERMS, is_suspect, _terms_in_use(store), staging)
     strip_summaries(store)
+    _drop_stamps_of_missing_files(store)
     store.staging.delete()
+
+
+def _drop_stamps_of_missing_files(store: Store) -> None:
+    """A file that has been deleted may be named for the person."""
+    for model in store.history().models:
+        saved = store.stamps(model)
+        files = {name: stamp for name, stamp in saved.files.items() if not stamp.missed_ns}
+        if files != saved.files:
+            kept = saved.model_copy(update={"files": files})
+            store.lock.write(store.stamps_file(model), kept.to_json())
 
 
 def _words_in_use(store: Store) -> Iterator[Location]:

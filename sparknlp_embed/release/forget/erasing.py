@@ -84,8 +84,8 @@ class Eraser:
         versions = list(versions_to_erase(store, erasure))
         delete_versions(store, versions)
         delete_traces(store, erasure, self.staging)
+        what = _in_words(erasure)
         with changing_history(store) as history:
-            what = "what new masks match" if erasure.masks else f"{erasure.documents:,} document(s)"
             if all(event.time != erasure.started for event in history.events):
                 event = Event(time=erasure.started, command="forget", model="all", detail=what)
                 history.events.append(event)
@@ -140,6 +140,14 @@ class Eraser:
             erasure = erasure.model_copy(update={"clean": [*erasure.clean, store.relative(folder)]})
             write_erasure(store, erasure)
         return erasure
+
+
+def _in_words(erasure: Erasure) -> str:
+    if erasure.masks:
+        return "what new masks match"
+    if erasure.documents:
+        return f"{erasure.documents:,} document(s)"
+    return "what was left of documents that are no longer in the input"
 
 
 def _uses_vectors(store: Store, model: str) -> bool:
