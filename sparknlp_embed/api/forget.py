@@ -89,7 +89,8 @@ def _erase(eraser: Eraser, asked: Erasure) -> dict[str, Any]:
         log.warning(f"not found: {', '.join(missing[:_SHOWN_IDS])}")
         raise InputError(
             f"{len(missing):,} of {len(asked.ids):,} id(s) were not found. The documents that were "
-            "found are erased.\nCheck those ids; if their documents have left the input, add --force"
+            "found are erased.\n"
+            "Check those ids. If their documents have left the input, add --force"
         )
     return summary
 

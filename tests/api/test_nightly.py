@@ -12,7 +12,7 @@ import pytest
 
 from sparknlp_embed import Settings, Vectors, diff, features, info, nightly, prepare, versions
 from sparknlp_embed.corpus import intake
-from sparknlp_embed.corpus import update as prepare
+from sparknlp_embed.corpus import update
 from sparknlp_embed.errors import EmbedError, InputError
 from sparknlp_embed.store.parts import ROW_GROUP_TOKENS
 from sparknlp_embed.training import driver
@@ -63,9 +63,7 @@ def mean_cosine(old, new):
 def test_tables_after_changing_nights_equal_those_from_scratch(
     nights, spark, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(
-        prepare, "count_vocabulary", counter := Mock(wraps=prepare.count_vocabulary)
-    )
+    monkeypatch.setattr(update, "count_vocabulary", counter := Mock(wraps=update.count_vocabulary))
     for number in range(5):  # a part each
         nights.add(
             f"{number}.txt", [*phrase_lines(50, seed=number), "rare words", f"only{number} " * 5]
@@ -154,7 +152,7 @@ def test_a_file_that_changes_as_it_is_read_is_left_out(nights, monkeypatch, fail
                 raise InputError("cut short")
         return staged
 
-    monkeypatch.setattr(prepare, "take_in", take_in)
+    monkeypatch.setattr(update, "take_in", take_in)
     assert {"half", "whole"} & word_counts(nights.prepare()).keys() == {"whole"}
     assert nights.summary["postponed"] == [str(growing)]
 

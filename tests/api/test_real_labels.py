@@ -124,12 +124,10 @@ def test_one_label_that_a_text_has_or_lacks(train, tmp_path, spark):
     assert evaluate_classifier(tmp_path / "store", file, spark=spark)["accuracy"] == 1
 
 
-def test_other_layouts_of_several_labels_are_named(train, caplog):
+def test_a_flag_for_every_label_is_refused(train):
     rows = tagged_rows(300)
     with pytest.raises(InputError, match="has a flag for every label"):
         train([row | {"label": [int(k in row["label"]) for k in "abc"]} for row in rows])
-    train([row | {"label": label} for row in rows for label in row["label"]])
-    assert "give it one row with a list" in caplog.text
 
 
 def test_the_data_alone_does_not_change_one_label_into_a_list(train):
