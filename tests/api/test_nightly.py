@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 from sparknlp_embed import Settings, Vectors, diff, features, info, nightly, prepare, versions
-from sparknlp_embed.corpus import intake
-from sparknlp_embed.corpus import update
+from sparknlp_embed.corpus import intake, update
 from sparknlp_embed.errors import EmbedError, InputError
 from sparknlp_embed.store.parts import ROW_GROUP_TOKENS
 from sparknlp_embed.training import driver
