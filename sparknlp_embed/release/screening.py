@@ -29,7 +29,7 @@ from sparknlp_embed.release.text_checks import (
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.runtime.shuffle import task_count
 from sparknlp_embed.store.corpora import Placed
-from sparknlp_embed.store.history import VECTORS, ModelHistory, Quarantined, covered
+from sparknlp_embed.store.history import ERASED_REASON, VECTORS, ModelHistory, Quarantined, covered
 from sparknlp_embed.store.manifests import FileRecord, RowCounts
 from sparknlp_embed.store.pointers import changing_history
 from sparknlp_embed.store.provenance import Files, files_beyond
@@ -223,11 +223,14 @@ def with_news_marked(
 ) -> dict[str, Quarantined]:
     """The files that a run leaves out. One that it could not read last night either is no news."""
     earlier = {(q.file, q.reason): q for q in model.quarantine if not q.is_readable}
-    news = {"judged_by": settings.shaping(Shapes.GATE)}
+
+    def marked(entry: Quarantined) -> Quarantined:
+        old = earlier.get((entry.file, entry.reason)) or earlier.get((entry.file, ERASED_REASON))
+        judged_by = old.judged_by if old else settings.shaping(Shapes.GATE)
+        return (old or entry).model_copy(update={"judged_by": judged_by, "reason": entry.reason})
+
     found = (changes.quarantined[name] for name in changes.set_aside)
-    return changes.quarantined | {
-        q.file: earlier.get((q.file, q.reason)) or q.model_copy(update=news) for q in found
-    }
+    return changes.quarantined | {entry.file: marked(entry) for entry in found}
 
 
 def _tokens_before(changes: Changes, files: Files) -> dict[str, int]:

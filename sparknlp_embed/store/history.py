@@ -17,6 +17,9 @@ from sparknlp_embed.store.provenance import Files, Fingerprint, MadeFrom
 # A model is named VECTORS, or CLASSIFIER and then the classifier's name.
 VECTORS, CLASSIFIER = "vectors", "classifier:"
 
+# Takes the place of a quarantined file's reason.
+ERASED_REASON = "its reason was deleted by an erasure, since it may have quoted the text"
+
 State = Literal["published", "held_back", "rolled_back", "candidate"]
 
 

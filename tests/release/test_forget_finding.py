@@ -77,3 +77,13 @@ def test_the_name_of_a_deleted_file_is_not_kept(spark, tmp_path):
     embed.prepare(store, spark=spark)
     embed.forget(store, words=NAME, spark=spark)
     assert traces(store, NAME) == []
+
+
+def test_a_file_that_was_unreadable_before_an_erasure_is_no_news_after_it(spark, tmp_path):
+    store = small_store(tmp_path, spark, [f"{NAME} wrote"], nightly={"settle_seconds": 0})
+    (tmp_path / "text" / "bad.txt").write_bytes(b"caf\xe9\n" * 9)
+    with pytest.raises(InputError, match="set aside"):
+        embed.nightly(store, spark=spark)
+    embed.forget(store, words=NAME, spark=spark)
+    assert embed.nightly(store, spark=spark)["outcome"] == "unchanged"
+    assert "encoding" in embed.status(store)["quarantine"][0]["reason"]

@@ -12,13 +12,11 @@ from sparknlp_embed.store.corpora import totals_folder
 from sparknlp_embed.store.erasures import Erasure
 from sparknlp_embed.store.features import feature_tables, table_files
 from sparknlp_embed.store.garbage_collection import collect_garbage
-from sparknlp_embed.store.history import VECTORS
+from sparknlp_embed.store.history import ERASED_REASON, VECTORS
 from sparknlp_embed.store.layout import Store, table_file
 from sparknlp_embed.store.location import Location
 from sparknlp_embed.store.pointers import changing_history
 from sparknlp_embed.store.runs import strip_summaries
-
-_NO_REASON = "its reason was deleted by an erasure, since it may have quoted the text"
 
 
 def delete_versions(store: Store, versions: Sequence[tuple[str, int]]) -> None:
@@ -28,7 +26,9 @@ def delete_versions(store: Store, versions: Sequence[tuple[str, int]]) -> None:
             history.of(model).erase(number)
         for own in history.models.values():
             for entries in own.quarantine, own.accepted:
-                entries[:] = [entry.model_copy(update={"reason": _NO_REASON}) for entry in entries]
+                entries[:] = [
+                    entry.model_copy(update={"reason": ERASED_REASON}) for entry in entries
+                ]
     if history.of(VECTORS).current is None:
         store.lock.delete(store.version_pointer)
 
