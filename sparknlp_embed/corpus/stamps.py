@@ -19,12 +19,35 @@ from sparknlp_embed.text.tokenizer import REVISION
 _DAY_SECONDS = 86_400
 _PUT_OFF_BYTES = 1 << 24
 _MISSED_DAYS = 30
+_TOO_OLD = "outside the window"  # in place of the checksum of a file that has not been read
 
 
 def is_stale(file: InputFile, stamps: Mapping[str, Stamp]) -> bool:
     """Whether the file may have changed since its stamp was made, or has none."""
     stamp = stamps.get(file.name)
     return not stamp or (stamp.size, stamp.modified_ns) != (file.size, file.modified_ns)
+
+
+def was_read(file: InputFile, stamps: Mapping[str, Stamp]) -> bool:
+    return file.name in stamps and stamps[file.name].checksum != _TOO_OLD
+
+
+def of_old_files(files: Sequence[InputFile], stamps: Mapping[str, Stamp]) -> dict[str, Stamp]:
+    """Stamps for the new or changed `files` that are outside the window, and so are not read.
+
+    An archive may be far larger than its window. So if a sync later gives such a file today's date,
+    only its name and size tell that it is the old one.
+    """
+    return {
+        file.name: Stamp(
+            size=file.size,
+            modified_ns=file.modified_ns,
+            checksum=_TOO_OLD,
+            since_ns=file.modified_ns,
+        )
+        for file in files
+        if not is_in_window(file, file.modified_ns) and is_stale(file, stamps)
+    }
 
 
 def renewed(
@@ -53,7 +76,7 @@ def renewed(
     for file in stale:
         checksum = read.get(file.location, UNREAD)
         old, times = stamps.get(file.name), [file.modified_ns]
-        if old and old.checksum == checksum:
+        if old and (old.checksum == checksum or (old.checksum, old.size) == (_TOO_OLD, file.size)):
             times.append(old.since_ns)
         since = min(filter(None, times), default=None)
         stamps[file.name] = Stamp(

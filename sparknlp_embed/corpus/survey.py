@@ -11,9 +11,11 @@ from sparknlp_embed.corpus.sources import Sources
 from sparknlp_embed.corpus.stamps import (
     is_in_window,
     is_stale,
+    of_old_files,
     partition_stamp,
     renewed,
     to_keep,
+    was_read,
     with_checksum,
 )
 from sparknlp_embed.errors import HeldBackError, InputError
@@ -62,9 +64,9 @@ def survey(
     A file that cannot be read is an error, unless the run `is_tolerant`. With the sizes of the
     corpus's files, one that is certainly new may stay `UNREAD`.
     """
-    seen = stamps.keys()
+    seen, stamps = stamps, {**stamps, **of_old_files(sources.files, stamps)}
     files = [file for file in sources.files if is_in_window(file, file.modified_ns)]
-    stale = [file for file in files if is_stale(file, stamps)]
+    stale = [file for file in files if is_stale(file, stamps) or not was_read(file, stamps)]
     in_flight = set() if settle_seconds is None else files_in_flight(stale, settle_seconds)
     stale = [file for file in stale if file.name not in in_flight]
     # First, so that a wrong setting is reported before a large input is read.
@@ -101,7 +103,7 @@ def survey(
         outside_window=[
             file.name
             for file in (*sources.files, *partitions)
-            if file.name not in seen and not is_in_window(file, file.modified_ns)
+            if not was_read(file, seen) and not is_in_window(file, file.modified_ns)
         ],
         stamps=to_keep(stamps, [*sources.files, *partitions], sources.paths),
     )

@@ -201,6 +201,16 @@ def test_the_files_of_a_removed_input_do_not_keep_their_age(nights, spark, tmp_p
     assert "ancient" in word_counts(prepare(nights.store, old.parent, spark=spark))
 
 
+def test_a_sync_does_not_bring_in_a_file_that_was_too_old_to_be_read(nights):
+    for name in "same", "edited", "widened":
+        nights_ago(nights.add(f"{name}.txt", [f"{name} " * 9]), 3)
+    nights.prepare(window_days=2)
+    (nights.text / "same.txt").touch()
+    nights.add("edited.txt", ["edited " * 10])
+    assert {"same", "edited", "widened"} & word_counts(nights.prepare()).keys() == {"edited"}
+    assert {"same", "edited", "widened"} <= word_counts(nights.prepare(window_days=4)).keys()
+
+
 def test_a_night_of_real_size_replays_old_text_and_is_judged_on_held_out_text(
     spark, tmp_path, monkeypatch
 ):
