@@ -16,6 +16,7 @@ class Units:
     """The pieces of work: the row groups of the documents' parts, or of the cells' files."""
 
     files: Sequence[str]
+    whole_files: Sequence[Sequence[int]]  # the tokens of all row groups, also those not selected
     file_of: NDArray[np.int64]
     row_groups: NDArray[np.int64]
     tokens: NDArray[np.int64]  # for GloVe, a cell counts as a token
@@ -23,12 +24,13 @@ class Units:
     @classmethod
     def of(cls, row_group_tokens: Mapping[str, Sequence[int]]) -> Units:
         """The units of files, given the tokens in each row group of each file."""
-        files = row_group_tokens.values()
+        files = list(row_group_tokens.values())
         units = [(n, *group) for n, file in enumerate(files) for group in enumerate(file)]
-        return cls(list(row_group_tokens), *np.array(units, np.int64).reshape(-1, 3).T)
+        return cls(list(row_group_tokens), files, *np.array(units, np.int64).reshape(-1, 3).T)
 
     def select(self, chosen: NDArray[np.bool_]) -> Units:
-        return Units(self.files, self.file_of[chosen], self.row_groups[chosen], self.tokens[chosen])
+        arrays = self.file_of, self.row_groups, self.tokens
+        return Units(self.files, self.whole_files, *(array[chosen] for array in arrays))
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -32,7 +32,8 @@ class WordChunks:
         # An unknown word is -1, which indexes the extra 0, and so is never kept.
         self.keep = np.append(keep_probabilities(counts, plan.sample), np.float32(0))
         self.noise = noise_weights(counts, plan.sample, plan.negative_exponent)
-        self._surplus: dict[int, NDArray[np.uint8] | None] = {}  # by unit: a bit for each token
+        # By file and row group: a bit for each token.
+        self._surplus: dict[tuple[int, int], NDArray[np.uint8] | None] = {}
         self._searching = [Lock() for _ in plan.units.files]
 
     def read(self, unit: int, generator: np.random.Generator) -> tuple[Ids, Ids]:
@@ -56,21 +57,24 @@ class WordChunks:
         return _subsampled(ids, documents, dictionary.rows, self.keep, draws)
 
     def _surplus_of(self, unit: int) -> NDArray[np.uint8] | None:
-        """A unit's surplus copies, if it has any. All of its stretch is searched at once."""
+        """A unit's surplus copies, if it has any.
+
+        All of its stretch is searched, also row groups that a night does not train on. In a few of
+        them alone, a passage may have too few copies to be found.
+        """
         plan, units = self.plan, self.plan.units
-        with self._searching[file := units.file_of[unit]]:
-            if unit not in self._surplus:
-                part, together = units.files[file], np.flatnonzero(units.file_of == file)
-                stretches = stretch_numbers(units.tokens[together])
-                together = together[stretches == stretches[together == unit]]
-                tokens = read_tokens(plan.source, part, units.row_groups[together].tolist())
-                surplus = find_repeats(*tokens, self.dictionary(part).is_number).left_out(
-                    plan.words
-                )
-                pieces = np.split(surplus, units.tokens[together].cumsum()[:-1])
-                for number, piece in zip(together.tolist(), pieces, strict=True):
-                    self._surplus[number] = np.packbits(piece) if piece.any() else None
-        return self._surplus[unit]
+        file, row_group = int(units.file_of[unit]), int(units.row_groups[unit])
+        with self._searching[file]:
+            if (file, row_group) not in self._surplus:
+                part, sizes = units.files[file], np.array(units.whole_files[file])
+                stretches = stretch_numbers(sizes)
+                together = np.flatnonzero(stretches == stretches[row_group]).tolist()
+                tokens = read_tokens(plan.source, part, together)
+                repeats = find_repeats(*tokens, self.dictionary(part).is_number)
+                pieces = np.split(repeats.left_out(plan.words), sizes[together].cumsum()[:-1])
+                for number, piece in zip(together, pieces, strict=True):
+                    self._surplus[file, number] = np.packbits(piece) if piece.any() else None
+        return self._surplus[file, row_group]
 
     def batches(self, units: list[tuple[Ids, Ids]], generator: np.random.Generator) -> Arrays:
         """Words, documents and noise weights: (steps, chunks, length), with shuffled segments."""

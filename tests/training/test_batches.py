@@ -15,6 +15,7 @@ from sparknlp_embed.training.objectives import _pair_weights
 from sparknlp_embed.training.plan import StepSettings, Units
 from sparknlp_embed.training.schedule import Schedule
 from sparknlp_embed.training.subsampling import keep_probabilities
+from sparknlp_embed.training.warm_start.replay import _with_replay
 from tests.corpora import clustered_lines
 
 
@@ -33,6 +34,28 @@ def test_every_token_is_fed_once_the_tail_too(planned):
     expected = Counter(" ".join(lines).split())
     del expected["rare"]
     assert Counter(tokens.tolist()) == expected
+
+
+def test_a_replayed_row_group_leaves_out_its_few_copies_of_the_parts_spam(planned):
+    lines = [
+        " ".join(map("w{}".format, row))
+        for row in np.random.default_rng(0).integers(5000, size=(4000, 20))
+    ]
+    spam = "congratulations you have won a prize at our casino"
+    plan, vocabulary = planned([*[spam] * 45, *lines, *[spam] * 5], sample=0)
+    last = plan.units.select(plan.units.row_groups == 1)
+    casino = vocabulary["token"].to_pylist().index("casino")
+    for is_bounded, copies in (False, 5), (True, 0):
+        words, documents, _ = chunks(
+            replace(plan, units=last, bound_repeats=is_bounded), vocabulary
+        )
+        assert np.count_nonzero(words[documents >= 0] == casino) == copies
+
+
+def test_a_large_replay_comes_from_few_parts():
+    units = Units.of({f"part{number}": [65_536] * 20 for number in range(1000)})
+    chosen = _with_replay(units, units.files[50:], replay=1, seed=0)
+    assert len(chosen) == 2000 and len(set(chosen.file_of)) == 100
 
 
 def test_words_share_a_document_number_only_if_they_share_a_document(planned):

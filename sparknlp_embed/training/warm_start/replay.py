@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sparknlp_embed.runtime.job_spec import Resources
 from sparknlp_embed.runtime.run import Run
 from sparknlp_embed.store.manifests import CorpusManifest, PartRecord
+from sparknlp_embed.store.parts import ROW_GROUP_TOKENS
 from sparknlp_embed.store.provenance import Files, files_beyond
 from sparknlp_embed.store.version_records import VersionManifest
 from sparknlp_embed.training.corpus_kinds import settings_for
@@ -19,6 +20,7 @@ from sparknlp_embed.training.plan import Plan, Units
 log = logging.getLogger(__name__)
 
 _FEWEST_REPLAYED = 100_000  # tokens, so that a night of one line, or of none, has pairs to train on
+_DRAWS = 16  # places in the old text, which make a fair enough sample
 _LEAST_KEPT_SQUARES = 0.5
 _GLOVE_EPOCHS = 0.25  # of a full training's
 # Known words have seen far more than one night; at the full rate, it would only shake them.
@@ -66,7 +68,12 @@ def _with_replay(units: Units, known: list[str], replay: float, seed: int) -> Un
     """The new units, and a random sample of those of the `known` parts."""
     chosen = _is_new(units, known)
     wanted = max(replay * units.tokens[chosen].sum(), _FEWEST_REPLAYED)
-    old = np.random.default_rng(seed).permutation(np.flatnonzero(~chosen))
+    # Each part that is drawn from is searched whole for repeats, so a large replay takes row groups
+    # in runs. A run's random rank is that of its first row group.
+    run_length = max(int(wanted // (_DRAWS * ROW_GROUP_TOKENS)), 1)
+    ranks = np.random.default_rng(seed).random(len(units))
+    ranks = ranks[np.arange(len(units)) - units.row_groups % run_length]
+    old = np.flatnonzero(~chosen)[np.argsort(ranks[~chosen], kind="stable")]
     chosen[old[: np.searchsorted(units.tokens[old].cumsum(), wanted) + 1]] = True
     return units.select(chosen)
 
