@@ -15,7 +15,7 @@ from sparknlp_embed.threads import in_threads
 
 # What programs call a file until they have written all of it.
 _UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".inprogress", "._copying_")
-_WILDCARD = re.compile(r"[*?[]")
+WILDCARD = re.compile(r"[*?[]")
 _TABLE_FOLDERS = {"_delta_log", ".hoodie", "metadata"}
 
 Found = tuple[Location, fs.FileInfo]
@@ -55,14 +55,14 @@ class NothingThereError(InputError):
         if not problem and Location(path).exists():
             problem = "holds 0 files (the store, and names such as _a, .a and a.tmp, are skipped)"
         elif not problem:
-            problem = "matches no file" if _WILDCARD.search(path) else "does not exist"
+            problem = "matches no file" if WILDCARD.search(path) else "does not exist"
         super().__init__(f"the input {path} {problem}.")
         self.path = path
 
 
 def _matches(location: Location, skipped: set[Location]) -> list[Found]:
     in_threads(_refuse_managed_table, location.parents())
-    wildcard, info = _WILDCARD.search(location.uri), location.info()
+    wildcard, info = WILDCARD.search(location.uri), location.info()
     if info.type != fs.FileType.NotFound or not wildcard:  # a real name may hold brackets
         return _walk(location, info, ["**"], skipped)
     folder = Location(location.uri[: wildcard.start()]).parent

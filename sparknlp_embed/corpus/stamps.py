@@ -4,12 +4,12 @@ A stamp holds a file's checksum beside the size and modification time that it ha
 only say when to look again, so touching a file costs one read and changes nothing else.
 """
 
-import re
 import time
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
 from sparknlp_embed.corpus.input_file import InputFile
+from sparknlp_embed.corpus.listing import WILDCARD
 from sparknlp_embed.errors import InputError
 from sparknlp_embed.store.checksums import UNREAD, Checksums
 from sparknlp_embed.store.layout import Store
@@ -102,7 +102,7 @@ def to_keep(
     """
     names, now = {file.name for file in present}, time.time_ns()
     has_window = any(file.settings.window_days for file in present)
-    starts, kept = tuple(re.split(r"[*?[]", path)[0] for path in paths), {}
+    starts, kept = tuple(WILDCARD.split(path)[0] for path in paths), {}
     for name, stamp in stamps.items():
         if name in names:
             kept[name] = stamp.model_copy(update={"missed_ns": None}) if stamp.missed_ns else stamp
